@@ -1,0 +1,154 @@
+"""What a camera saw. A `Frame` that exists is a valid one."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, as_number, as_pose
+
+DEPTH_STEPS_PER_METRE = 10_000
+MAX_PIXELS = 4096 * 3072
+MIN_SIDE, MAX_SIDE = 32, 8192
+# Where the nearest surfaces of a scene that an arm works in can be. Outside it, the units are wrong.
+MIN_NEAREST, MAX_NEAREST = 0.05, 2.5
+NEAREST_SHARE = 0.001  # Of the readings: more than speckle, less than one small object.
+MAX_CAMERA_OFFSET = 100.0  # Metres from the world's origin; a larger one is in millimetres.
+
+
+@dataclass(frozen=True)
+class Intrinsics:
+    """A pinhole camera, in pixels. Pixel centres are at whole coordinates."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, as_number(getattr(self, field.name), f"intrinsics.{field.name}"))
+        for name, focal in (("fx", self.fx), ("fy", self.fy)):
+            if focal <= 0:
+                raise InvalidInput(f"intrinsics.{name}: a focal length must be positive, got {focal:g}")
+
+    def back_project(self, depth: Array) -> Array:
+        """The H×W×3 points of a depth image, in the optical frame."""
+        height, width = depth.shape
+        points = np.empty((height, width, 3), np.float32)
+        points[..., 0] = depth * ((np.arange(width) - self.cx) / self.fx).astype(np.float32)
+        points[..., 1] = depth * ((np.arange(height) - self.cy) / self.fy).astype(np.float32)[:, None]
+        points[..., 2] = depth
+        return points
+
+    def project(self, points: Array) -> Array:
+        """The (..., 2) columns and rows of points in the optical frame."""
+        pixels: Array = points[..., :2] / np.maximum(points[..., 2:], 1e-6) * (self.fx, self.fy) + (self.cx, self.cy)
+        return pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One view. The arrays are copied, so a camera may reuse its buffers.
+
+    Attributes:
+        depth: H×W metres along the optical axis, rounded to 0.1 mm. Zero, negative, NaN and infinite values
+            mean no reading, and are stored as zero.
+        intrinsics: Of the depth image.
+        color: H×W×3 uint8 RGB, aligned to the depth.
+        world_from_camera: The optical frame's 4×4 pose in a world whose z is up.
+        timestamp: Seconds on the caller's clock; the plan echoes it.
+    """
+
+    depth: Array
+    intrinsics: Intrinsics
+    color: Array | None = None
+    world_from_camera: Array | None = None
+    timestamp: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "depth", _checked_depth(self.depth))
+        check_intrinsics(self.intrinsics, *self.depth.shape)
+        if self.color is not None:
+            object.__setattr__(self, "color", _checked_color(self.color, self.depth.shape))
+        if self.world_from_camera is not None:
+            object.__setattr__(self, "world_from_camera", _checked_camera_pose(self.world_from_camera))
+        if self.timestamp is not None:
+            object.__setattr__(self, "timestamp", as_number(self.timestamp, "timestamp"))
+
+    def check_aligned(self, image: Array, field: str) -> None:
+        """Refuse a mask or a label image whose size is not the depth's."""
+        if image.shape != self.depth.shape:
+            raise InvalidInput(f"{field}: its shape is {image.shape}, but the depth's is {self.depth.shape}")
+
+
+def check_size(height: int, width: int, field: str) -> None:
+    if min(height, width) < MIN_SIDE or max(height, width) > MAX_SIDE or height * width > MAX_PIXELS:
+        raise InvalidInput(
+            f"{field}: {width}×{height} pixels is outside the limits: "
+            f"{MIN_SIDE} to {MAX_SIDE} a side and {MAX_PIXELS:,} in all"
+        )
+
+
+def check_intrinsics(intrinsics: Intrinsics, height: int, width: int) -> None:
+    if not isinstance(intrinsics, Intrinsics):
+        raise InvalidInput(f"intrinsics: expected an Intrinsics, got {type(intrinsics).__name__}")
+    for name, centre, size in (("cx", intrinsics.cx, width), ("cy", intrinsics.cy, height)):
+        if not 0.05 * size <= centre <= 0.95 * size:
+            raise InvalidInput(
+                f"intrinsics.{name}: {centre:g} is at or past the edge of a {width}×{height} image; "
+                "are these intrinsics for another resolution?"
+            )
+    for name, focal, size in (("fx", intrinsics.fx, width), ("fy", intrinsics.fy, height)):
+        if not 0.15 * size <= focal <= 50 * size:
+            raise InvalidInput(f"intrinsics.{name}: {focal:g} fits no camera of {width}×{height}; give it in pixels")
+
+
+def _checked_depth(values: Array) -> Array:
+    depth = np.asarray(values)
+    if depth.ndim != 2:
+        raise InvalidInput(f"depth: expected an H×W array, got shape {depth.shape}")
+    check_size(*depth.shape, "depth")
+    if depth.dtype.kind != "f":
+        raise InvalidInput(f"depth: expected floats in metres, got {depth.dtype}; divide millimetres by 1000")
+    with np.errstate(over="ignore", invalid="ignore"):
+        depth = np.multiply(depth, DEPTH_STEPS_PER_METRE, dtype=np.float32, order="C")
+    np.rint(depth, out=depth)
+    depth /= DEPTH_STEPS_PER_METRE
+    valid = (depth > 0) & (depth < np.inf)
+    np.copyto(depth, 0, where=~valid)
+    _check_units(depth, int(np.count_nonzero(valid)))
+    depth.flags.writeable = False
+    return depth
+
+
+def _check_units(depth: Array, readings: int) -> None:
+    if readings == 0:
+        raise InvalidInput("depth: no pixel has a valid reading")
+    holes = depth.size - readings
+    if np.count_nonzero(depth <= MAX_NEAREST) - holes < NEAREST_SHARE * readings:
+        nearest = np.quantile(depth[depth > 0], NEAREST_SHARE)
+        raise InvalidInput(
+            f"depth: the nearest surfaces are {nearest:.4g} m away, past the {MAX_NEAREST} m limit; "
+            "depth must be in metres, not millimetres or device units"
+        )
+    if np.count_nonzero(depth < MIN_NEAREST) - holes > readings / 2:
+        raise InvalidInput(f"depth: most readings are under {MIN_NEAREST} m; depth must be in metres, scaled once")
+
+
+def _checked_color(values: Array, size: tuple[int, ...]) -> Array:
+    color = np.array(values, order="C")
+    if color.shape != (*size, 3):
+        raise InvalidInput(f"color: expected shape {(*size, 3)} to match the depth, got {color.shape}")
+    if color.dtype != np.uint8:
+        raise InvalidInput(f"color: expected uint8 RGB, got {color.dtype}")
+    color.flags.writeable = False
+    return color
+
+
+def _checked_camera_pose(values: Array) -> Array:
+    pose = as_pose(values, "world_from_camera")
+    offset = np.abs(pose[:3, 3]).max()
+    if offset > MAX_CAMERA_OFFSET:
+        raise InvalidInput(f"world_from_camera: the camera is {offset:.4g} m from the origin; give metres")
+    return pose

@@ -1,0 +1,126 @@
+"""What a plan asks for, and what comes back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Literal, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, as_number, as_numbers, as_pose
+from graspd.grippers import FRANKA_HAND, Gripper, find_gripper
+
+MAX_OBJECTS = 128
+MAX_AVOIDED = 256
+APPROACH_DISTANCE = 0.1
+"""Metres along −z from which the straight path to a grasp is checked for collisions."""
+
+FrameName = Literal["world", "camera"]
+Target = Array | tuple[int, int] | int | str
+
+
+@dataclass(frozen=True, eq=False)
+class Grasp:
+    pose: Array
+    """4×4. The origin is the TCP, midway between the pads; +z is the approach and y the closing axis."""
+    opening: float
+    """Metres between the pads, to be set before approaching."""
+    score: float
+    """The probability of reaching the pose untouched and lifting the object."""
+    object_id: int
+    """The object's label, as `detect` gives it for the same frame."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pose", as_pose(self.pose, "grasp.pose"))
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    grasps: list[Grasp]
+    """Best first."""
+    reason: str
+    """Why there is no grasp; empty when there is one."""
+    frame: FrameName
+    gripper: str
+    timestamp: float | None = None
+    """The frame's own."""
+    depth_scale: float = 1.0
+    """What the depth was multiplied by to agree with `table_height`."""
+    timings: Mapping[str, float] = field(default_factory=dict)
+    """Seconds in each stage."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    labels: Array
+    """H×W integers: 0 for background, then 1, 2, ... from the largest object down."""
+
+
+class PlanArguments(TypedDict, total=False):
+    """The keywords of `plan`; docs/api.md describes each."""
+
+    gripper: str | Gripper
+    target: Target | None
+    workspace: ArrayLike | None
+    table_height: float | None
+    depth_scale_tolerance: float
+    avoid: Sequence[Grasp] | None
+    min_score: float
+    seed: int
+
+
+class PlanOptions:
+    """`PlanArguments`, checked and with their defaults."""
+
+    def __init__(
+        self,
+        gripper: str | Gripper = FRANKA_HAND.name,
+        target: Target | None = None,
+        workspace: ArrayLike | None = None,
+        table_height: float | None = None,
+        depth_scale_tolerance: float = 0.02,
+        avoid: Sequence[Grasp] | None = None,
+        min_score: float = 0.5,
+        seed: int = 0,
+    ) -> None:
+        self.gripper = find_gripper(gripper)
+        self.target = _checked_target(target)
+        self.workspace = None if workspace is None else _checked_workspace(workspace)
+        self.table_height = None if table_height is None else as_number(table_height, "table_height")
+        self.depth_scale_tolerance = _within(depth_scale_tolerance, "depth_scale_tolerance", 0.5)
+        self.avoid = list(avoid or ())
+        if len(self.avoid) > MAX_AVOIDED or not all(isinstance(grasp, Grasp) for grasp in self.avoid):
+            raise InvalidInput(f"avoid: expected at most {MAX_AVOIDED} Grasp values")
+        self.min_score = _within(min_score, "min_score", 1)
+        if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**64:
+            raise InvalidInput(f"seed: expected a whole number from 0 to 2^64 − 1, got {seed!r}")
+        self.seed = int(seed)
+
+
+def _within(value: float, name: str, most: float) -> float:
+    number = as_number(value, name)
+    if not 0 <= number <= most:
+        raise InvalidInput(f"{name}: expected 0 to {most}, got {number:g}")
+    return number
+
+
+def _checked_workspace(corners: ArrayLike) -> Array:
+    workspace = as_numbers(corners, "workspace", (2, 3))
+    if (workspace[0] >= workspace[1]).any():
+        raise InvalidInput("workspace: expected (low, high) corners, with low under high on every axis")
+    return workspace
+
+
+def _checked_target(target: Target | None) -> Array | tuple[int, int] | int | None:
+    if target is None:
+        return None
+    if isinstance(target, str):
+        raise InvalidInput("target: objects cannot be picked by name; pass a mask, a pixel or an object id")
+    values = np.asarray(target)
+    if values.ndim == 2 and values.dtype == bool:
+        return values.copy()
+    if values.dtype.kind in "iu" and values.shape in ((), (2,)) and ((values >= 0) & (values < 2**31)).all():
+        return int(values) if values.ndim == 0 else (int(values[0]), int(values[1]))
+    raise InvalidInput("target: expected an H×W boolean mask, a (column, row) pixel or an object id")

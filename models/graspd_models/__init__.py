@@ -1,0 +1,1 @@
+"""The models, and the one pipeline that runs them."""

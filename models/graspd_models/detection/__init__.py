@@ -1,0 +1,1 @@
+"""Detection: a mask for each object, of any kind."""

@@ -1,0 +1,1 @@
+"""Training for the detection model. It needs the train extra."""

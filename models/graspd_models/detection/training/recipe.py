@@ -1,0 +1,49 @@
+"""`graspd train detection`."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from graspd_models.detection.detector import Detector
+from graspd_models.detection.features import CHANNELS
+from graspd_models.detection.training.network import DetectionNetwork
+from graspd_models.detection.training.samples import detection_loss, make_example
+from graspd_models.folder import Manifest
+from graspd_models.training.loop import fit, low_precision, to_batch
+from graspd_models.training.replay import Replay
+from graspd_models.training.run import Run, to_onnx
+from graspd_models.training.views import random_scene
+from graspd_sim.layouts import Layout
+from graspd_sim.measures import overlap_f
+
+STEPS, BATCH = 32_000, 8
+LIMITS = "Opaque objects of 1 to 30 cm on a table or in a bin, seen from 0.3 to 1.5 m. Trained in simulation only."
+
+
+def train(run: Run) -> Manifest:
+    # Crowded layouts are repeated: that is where masks are hard.
+    layouts = [layout for layout in run.layouts() for _ in range(1 + len(layout.objects) // 3)]
+    replay = Replay(partial(make_example, layouts), run.seed, fresh_per_step=2, window=1000)
+    network = DetectionNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def loss_of(step: int, rng: Generator) -> Tensor:
+        batch = to_batch([example.vary(rng) for example in replay.draw(step, BATCH, rng)])
+        with low_precision():
+            masks, to_centre = network(batch["image"].contiguous(memory_format=torch.channels_last))
+        return detection_loss(masks, to_centre, batch)
+
+    fit(network, loss_of, run.scaled(STEPS), 3e-3, run.checkpoint(), run.seed)
+    weights = to_onnx(network, {"image": torch.zeros(1, CHANNELS, 240, 320)}, free_axes=(2, 3))
+    return run.publish(weights, partial(evaluate, run.layouts(held_out=True)), LIMITS)
+
+
+def evaluate(layouts: list[Layout], models: Path) -> dict[str, float]:
+    detector, scores = Detector(models), {}
+    for name, in_color in (("overlap_f", True), ("overlap_f_without_color", False)):
+        scenes = (random_scene(layouts, (240, 320), in_color, np.random.default_rng(i)) for i in range(len(layouts)))
+        scores[name] = float(np.mean([overlap_f(detector.detect(scene), view.labels) for _, view, scene in scenes]))
+    return scores

@@ -1,0 +1,1 @@
+"""Training for the grasp model. It needs the train extra."""

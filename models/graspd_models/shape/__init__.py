@@ -1,0 +1,1 @@
+"""Shape: each object's whole point cloud, from the part that the camera saw."""

@@ -1,0 +1,52 @@
+"""The shape stage."""
+
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+
+from graspd.geometry import Array
+from graspd_models.folder import Model
+from graspd_models.scene import Scene
+from graspd_models.shape.crops import POINTS_PER_ANCHOR, crop_objects
+
+BATCH = 16  # One large batch would grow ONNX Runtime's arena for good.
+FREE_SPACE_SLACK = 0.003  # Metres that a point may lie in front of what was measured: about the sensor's noise.
+
+
+class Completer:
+    def __init__(self, models: Path | None = None) -> None:
+        self.model = Model("shape", models)
+
+    def complete(self, scene: Scene, labels: Array) -> dict[int, Array]:
+        """A K×3 float32 cloud, in the table frame, for each label that has depth readings."""
+        crops = crop_objects(scene, labels)
+        if not crops.labels:
+            return {}
+        batches = (
+            self.model(**{name: values[first : first + BATCH] for name, values in crops.inputs.items()})[0]
+            for first in range(0, len(crops.labels), BATCH)
+        )
+        clouds = crops.to_table(np.concatenate(list(batches)))
+        anchors = crops.to_table(crops.inputs["anchors"])
+        _respect_measurements(clouds, anchors, scene.depth, scene.pinhole, scene.camera_from_table.astype(np.float32))
+        return dict(zip(crops.labels, clouds, strict=True))
+
+
+@njit(cache=True, nogil=True)
+def _respect_measurements(clouds: Array, anchors: Array, depth: Array, pinhole: Array, pose: Array) -> None:
+    """Lift points out of the table, and return those in space seen to be empty to the measured point they came from."""
+    fx, fy, cx, cy = pinhole
+    for k in range(clouds.shape[0]):
+        for i in range(clouds.shape[1]):
+            anchor = anchors[k, i // POINTS_PER_ANCHOR]
+            clouds[k, i, 2] = max(clouds[k, i, 2], min(anchor[2], 0))
+            px, py, pz = clouds[k, i, 0], clouds[k, i, 1], clouds[k, i, 2]
+            z = max(pose[2, 0] * px + pose[2, 1] * py + pose[2, 2] * pz + pose[2, 3], 1e-3)
+            column = int(np.floor((pose[0, 0] * px + pose[0, 1] * py + pose[0, 2] * pz + pose[0, 3]) / z * fx + cx))
+            row = int(np.floor((pose[1, 0] * px + pose[1, 1] * py + pose[1, 2] * pz + pose[1, 3]) / z * fy + cy))
+            if 0 <= row < depth.shape[0] - 1 and 0 <= column < depth.shape[1] - 1:
+                nearest = min(depth[row, column], depth[row, column + 1], depth[row + 1, column], depth[row + 1, column + 1])
+                if z < nearest - FREE_SPACE_SLACK:
+                    for axis in range(3):
+                        clouds[k, i, axis] = anchor[axis]

@@ -1,0 +1,1 @@
+"""Training for the shape model. It needs the train extra."""

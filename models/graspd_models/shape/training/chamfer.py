@@ -1,0 +1,49 @@
+"""The Chamfer loss. Neighbours are found outside autograd, which is many times quicker than a distance matrix."""
+
+import numpy as np
+import torch
+from numba import njit
+from torch import Tensor
+
+from graspd.geometry import Array
+
+_INDEX_BITS = np.int32(2047)  # So clouds hold at most 2,048 points.
+COVERAGE_WEIGHT = 1.5  # A missed surface is worse than a spare point: the hand hits it.
+
+
+def chamfer_loss(predicted: Tensor, true: Tensor) -> Tensor:
+    """One value for each pair of clouds."""
+    pairs = _nearest(*(cloud.detach().transpose(1, 2).contiguous().cpu().numpy() for cloud in (predicted, true)))
+    nearest_true, nearest_predicted = (torch.from_numpy(index).to(true.device)[..., None].expand(-1, -1, 3) for index in pairs)
+    accuracy = _distance(predicted, true.gather(1, nearest_true))
+    return accuracy + COVERAGE_WEIGHT * _distance(true, predicted.gather(1, nearest_predicted))
+
+
+def _distance(a: Tensor, b: Tensor) -> Tensor:
+    return ((a - b).square().sum(2) + 1e-6).sqrt().mean(1)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _nearest(a: Array, b: Array) -> tuple[Array, Array]:
+    """For B×3×N and B×3×M points, each one's nearest in the other.
+
+    Positive floats sort as their bits do, so an index kept in the low bits turns argmin into a vectorised min.
+    """
+    in_b, in_a = np.empty((len(a), a.shape[2]), np.int64), np.empty((len(b), b.shape[2]), np.int64)
+    squared = np.empty(b.shape[2], np.float32)
+    bits = squared.view(np.int32)
+    for k in range(len(a)):
+        xs, ys, zs = b[k, 0], b[k, 1], b[k, 2]
+        best_for_b = np.full(len(xs), 2**31 - 1, np.int32)
+        for i in range(a.shape[2]):
+            x, y, z = a[k, 0, i], a[k, 1, i], a[k, 2, i]
+            for j in range(len(xs)):
+                squared[j] = (xs[j] - x) * (xs[j] - x) + (ys[j] - y) * (ys[j] - y) + (zs[j] - z) * (zs[j] - z)
+            best = np.int32(2**31 - 1)
+            for j in range(len(xs)):
+                high = bits[j] & ~_INDEX_BITS
+                best = min(best, np.int32(high | j))
+                best_for_b[j] = min(best_for_b[j], np.int32(high | i))
+            in_b[k, i] = best & _INDEX_BITS
+        in_a[k] = best_for_b & _INDEX_BITS
+    return in_b, in_a

@@ -1,0 +1,36 @@
+"""The shape network. Each measured anchor point grows a few points of the whole surface, so that what was seen
+stays sharp and only what was not is guessed."""
+
+import torch
+from torch import Tensor, nn
+
+from graspd_models.shape.crops import CAMERA_VALUES, CHANNELS, POINTS_PER_ANCHOR
+from graspd_models.training.layers import Residual, Up, conv, mlp
+
+
+class ShapeNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.to_16 = nn.Sequential(conv(CHANNELS, 32, kernel=4, stride=2), Residual(conv(32, 32)))
+        self.to_8 = nn.Sequential(conv(32, 64, stride=2), Residual(conv(64, 64)))
+        self.to_code = nn.Sequential(conv(64, 96, stride=2), conv(96, 64), nn.Flatten(), mlp(1024, 192))
+        self.outline = mlp(3, 48)
+        self.with_camera = nn.Sequential(mlp(192 + 48 + CAMERA_VALUES, 256), Residual(mlp(256, 256)))
+        self.code_to_map, self.code_to_point = nn.Linear(256, 64), nn.Linear(256, 96)
+        self.mix, self.up = conv(64, 64), Up(64, 32)
+        self.local_to_point = nn.Linear(32 + 48, 96)
+        self.grow = mlp(96, 96, 64)
+        self.head = nn.Linear(64, 3 * POINTS_PER_ANCHOR)
+
+    def forward(self, crop: Tensor, camera: Tensor, anchors: Tensor, cells: Tensor) -> Tensor:
+        fine = self.to_16(crop)
+        coarse = self.to_8(fine)
+        places = self.outline(anchors.clamp(-3, 3))
+        code = self.with_camera(torch.cat([self.to_code(coarse), places.mean(1), camera.to(places.dtype)], 1))
+        fine = self.up(self.mix(coarse + self.code_to_map(code)[:, :, None, None]), fine)
+        rows = fine.permute(0, 2, 3, 1).flatten(1, 2)
+        each = torch.arange(rows.shape[0], device=rows.device)[:, None]
+        local = nn.functional.embedding(cells + each * rows.shape[1], rows.flatten(0, 1))
+        hidden = torch.relu(self.local_to_point(torch.cat([local, places], 2)) + self.code_to_point(code)[:, None])
+        offsets: Tensor = self.head(self.grow(hidden)).float().unflatten(2, (POINTS_PER_ANCHOR, 3))
+        return (anchors[:, :, None] + offsets).flatten(1, 2)

@@ -1,0 +1,98 @@
+"""The one optimisation loop: shown, checkpointed, and seeded by step so that a resumed run equals an unbroken one."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.progress import MofNCompleteColumn, Progress, TextColumn
+from torch import Tensor, nn
+
+from graspd.geometry import Array
+
+Batch = dict[str, Tensor]
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+SECONDS_BETWEEN_CHECKPOINTS = 60
+WARM_UP_STEPS = 100
+
+
+def to_batch(samples: list[dict[str, Array]]) -> Batch:
+    return {key: torch.from_numpy(np.stack([sample[key] for sample in samples])).to(DEVICE) for key in samples[0]}
+
+
+def low_precision() -> torch.autocast:
+    """bfloat16 where the hardware has it: about twice the speed. Emulated, it is far slower than float32."""
+    native = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
+
+
+def fit(
+    network: nn.Module,
+    loss_of: Callable[[int, np.random.Generator], Tensor],
+    steps: int,
+    learning_rate: float,
+    checkpoint: Path,
+    seed: int,
+) -> None:
+    """Minimise `loss_of`, which draws its own batch, carrying on from `checkpoint` where that exists."""
+    network.to(DEVICE).train()
+    optimisers = _optimisers(network)
+    start, average = 0, 0.0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, DEVICE)
+        network.load_state_dict(saved["network"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+        start, average = saved["step"], saved["loss"]
+    saved_at = time.monotonic()
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), TextColumn("loss {task.fields[loss]:.4f}")) as progress:
+        task = progress.add_task(f"Training {checkpoint.stem}", total=steps, completed=start, loss=average)
+        for step in range(start, steps):
+            loss = loss_of(step, np.random.default_rng([seed, step]))
+            network.zero_grad()
+            torch.autograd.backward(loss)
+            nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
+            rate = learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (0.7 * steps))
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.step()
+            average += (loss.item() - average) / min(step + 1, 100)
+            progress.update(task, advance=1, loss=average)
+            if step == steps - 1 or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
+                states = [optimiser.state_dict() for optimiser in optimisers]
+                partial = checkpoint.with_suffix(".partial")
+                torch.save({"network": network.state_dict(), "optimisers": states, "step": step + 1, "loss": average}, partial)
+                partial.replace(checkpoint)
+                saved_at = time.monotonic()
+                if not progress.console.is_terminal:
+                    progress.console.print(f"{checkpoint.stem}: step {step + 1} of {steps}, loss {average:.4f}")
+    network.eval()
+
+
+class _MatrixMuon(torch.optim.Muon):
+    """Muon, which needs far fewer samples than Adam, over weights of any rank. Torch's takes only matrices."""
+
+    def __init__(self, weights: list[nn.Parameter]) -> None:
+        self.weights = weights
+        self.matrices = [self._flat(weight.detach()) for weight in weights]
+        super().__init__(self.matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+
+    @staticmethod
+    def _flat(tensor: Tensor) -> Tensor:
+        """A view, with one row for each output, of a contiguous or channels-last tensor."""
+        return tensor.as_strided((len(tensor), tensor[0].numel()), (tensor[0].numel(), 1))
+
+    def step(self, closure: None = None) -> None:
+        for weight, matrix in zip(self.weights, self.matrices, strict=True):
+            matrix.grad = None if weight.grad is None else self._flat(weight.grad)
+        super().step()  # type: ignore[no-untyped-call]
+
+
+def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+    named = list(network.named_parameters())
+    hidden = {name for name, weight in named if weight.ndim > 1 and "head" not in name}
+    return [
+        _MatrixMuon([weight for name, weight in named if name in hidden]),
+        torch.optim.AdamW([weight for name, weight in named if name not in hidden], weight_decay=0, fused=True),
+    ]

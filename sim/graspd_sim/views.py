@@ -1,0 +1,67 @@
+"""Random views of a layout through random cameras, with the truth beside them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from graspd.frame import Intrinsics
+from graspd.geometry import Array, invert, look_at, transform
+from graspd_sim.layouts import Layout
+from graspd_sim.objects import make_object
+from graspd_sim.paint import paint
+from graspd_sim.raster import rasterise
+from graspd_sim.rooms import furnish
+from graspd_sim.sensor import Sensor
+
+
+@dataclass(frozen=True)
+class View:
+    depth: Array
+    color: Array | None
+    labels: Array
+    """0 for anything that is not an object, else one more than the object's index in the layout."""
+    intrinsics: Intrinsics
+    world_from_camera: Array
+
+
+def orbit(target: Array, distance: float, tilt: float, azimuth: float) -> Array:
+    """`world_from_camera` for a camera aimed at `target`, `tilt` radians from straight above it."""
+    direction = np.array([np.sin(tilt) * np.cos(azimuth), np.sin(tilt) * np.sin(azimuth), np.cos(tilt)])
+    return look_at(target + distance * direction, target)
+
+
+def random_camera(layout: Layout, rng: Generator) -> Array:
+    distance = float(np.clip(rng.lognormal(np.log(0.5 + layout.radius), 0.3), 0.3, 1.5))
+    tilt = np.radians(rng.uniform(0, 40) if layout.walls or rng.random() < 0.2 else rng.uniform(25, 70))
+    pose = orbit(np.append(rng.normal(0, 0.06 * distance, 2), 0.05), distance, tilt, rng.uniform(0, 2 * np.pi))
+    roll = rng.normal(0, 0.08) if tilt > 0.4 and rng.random() < 0.93 else rng.uniform(-np.pi, np.pi)
+    pose[:3, :3] = pose[:3, :3] @ Rotation.from_euler("z", roll).as_matrix()
+    return pose
+
+
+def render_view(
+    layout: Layout,
+    world_from_camera: Array,
+    focal: float,
+    size: tuple[int, int],
+    sensor: Sensor,
+    rng: Generator,
+    in_color: bool = False,
+) -> View:
+    intrinsics = Intrinsics(focal, focal, (size[1] - 1) / 2, (size[0] - 1) / 2)
+    room = furnish(layout, world_from_camera[:3, 3], rng)
+    bodies = room + [(make_object(placed.seed).triangles * np.float32(placed.scale), placed.pose) for placed in layout.objects]
+    camera_from_body = invert(world_from_camera) @ np.array([pose for _, pose in bodies])
+    seen = [transform(pose, triangles.reshape(-1, 3)) for (triangles, _), pose in zip(bodies, camera_from_body, strict=True)]
+    depth, index = rasterise(np.concatenate(seen).reshape(-1, 3, 3), intrinsics, size)
+    owners = np.repeat(np.arange(len(bodies)), [len(triangles) for triangles, _ in bodies])
+    color = None
+    if in_color:
+        plain = np.where(np.arange(len(bodies)) < len(room), 0.7, 0.4)
+        triangles = np.concatenate([triangles for triangles, _ in bodies])
+        color = paint(intrinsics.back_project(depth), index, triangles, owners, np.linalg.inv(camera_from_body), plain, rng)
+    depth, ids = sensor.measure(depth, np.append(owners, 0).astype(np.uint8)[index], focal, rng)
+    labels = np.where(depth > 0, ids.astype(np.int32) - len(room) + 1, 0).clip(0)
+    return View(depth, color, labels, intrinsics, world_from_camera)
