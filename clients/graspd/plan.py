@@ -87,7 +87,7 @@ class PlanOptions:
     ) -> None:
         self.gripper = find_gripper(gripper)
         self.target = _checked_target(target)
-        self.workspace = None if workspace is None else _checked_workspace(workspace)
+        self.workspace = None if workspace is None else checked_workspace(workspace)
         self.table_height = None if table_height is None else as_number(table_height, "table_height")
         self.depth_scale_tolerance = _within(depth_scale_tolerance, "depth_scale_tolerance", 0.5)
         self.avoid = list(avoid or ())
@@ -106,11 +106,23 @@ def _within(value: float, name: str, most: float) -> float:
     return number
 
 
-def _checked_workspace(corners: ArrayLike) -> Array:
+def checked_workspace(corners: ArrayLike) -> Array:
     workspace = as_numbers(corners, "workspace", (2, 3))
     if (workspace[0] >= workspace[1]).any():
         raise InvalidInput("workspace: expected (low, high) corners, with low under high on every axis")
     return workspace
+
+
+def checked_labels(values: Array, size: tuple[int, ...], most: int = MAX_OBJECTS) -> Array:
+    """An int32 copy of a label image of the given size."""
+    labels = np.asarray(values)
+    if labels.shape != size:
+        raise InvalidInput(f"labels: their shape is {labels.shape}, but the depth's is {size}")
+    if labels.dtype.kind not in "iub" or labels.min() < 0 or labels.max() >= 2**31:
+        raise InvalidInput("labels: expected integers from 0, for background, to 2^31 − 1")
+    if labels.max() > most and np.count_nonzero(np.unique(labels)) > most:
+        raise InvalidInput(f"labels: expected at most {most} objects")
+    return np.array(labels, np.int32, order="C")
 
 
 def _checked_target(target: Target | None) -> Array | tuple[int, int] | int | None:

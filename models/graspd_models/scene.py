@@ -28,7 +28,9 @@ class Scene:
 
     @classmethod
     def on_support(cls, depth: Array, color: Array | None, intrinsics: Intrinsics, up: Array | None) -> "Scene":
-        coarse = Intrinsics(*(value / SUPPORT_GRID for value in (intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy)))
+        coarse = Intrinsics(
+            *(value / SUPPORT_GRID for value in (intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy))
+        )
         points = coarse.back_project(depth[::SUPPORT_GRID, ::SUPPORT_GRID])
         return cls(depth, color, intrinsics, find_support(points, up))
 

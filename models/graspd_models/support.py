@@ -28,7 +28,9 @@ def find_support(points: Array, up: Array | None) -> Array:
     voters = cloud[rng.choice(len(cloud), VOTERS, p=weights / weights.sum())]
     normals, offsets = _hypotheses(voters, rng)
     tolerance = _tolerance(voters).astype(np.float32)
-    heights = np.column_stack([normals, offsets]).astype(np.float32) @ np.vstack([voters.T, np.ones(VOTERS)]).astype(np.float32)
+    heights = np.column_stack([normals, offsets]).astype(np.float32) @ np.vstack([voters.T, np.ones(VOTERS)]).astype(
+        np.float32
+    )
     on = np.count_nonzero(np.abs(heights) < tolerance, axis=1)
     # Much just under a plane makes it the top of something. A floor far under it is no objection.
     just_under = np.count_nonzero((heights < -3 * tolerance) & (heights > -0.25), axis=1)

@@ -62,7 +62,9 @@ def make_layout(world: World, seeds: Sequence[int], rng: Generator, style: str |
     walls = []
     if style == "bin" or (style in ("rows", "heap") and rng.random() < 0.35):
         sides = radius + rng.uniform(0.04, 0.1, 2)
-        walls = bin_walls(sides[0], sides[1], rng.uniform(0.05, 0.22), rng.uniform(0.004, 0.02), max(0, rng.uniform(-0.2, 0.4)))
+        walls = bin_walls(
+            sides[0], sides[1], rng.uniform(0.05, 0.22), rng.uniform(0.004, 0.02), max(0, rng.uniform(-0.2, 0.4))
+        )
     _furnish(world, walls)
     builder = _Builder(world, seeds, rng, radius)
     if style == "rows":
@@ -160,7 +162,9 @@ class _Builder:
                 turn = turn if kind_of(seed) == "box" else Rotation.identity()
             size = np.abs(turn.apply(make_object(seed).extents))[:2] + gap
             if stacked:
-                self.add(seed, 1, Rotation.from_euler("z", self.rng.normal(0, 0.3)) * turn, self.rng.normal(0, 0.01, 2), True)
+                self.add(
+                    seed, 1, Rotation.from_euler("z", self.rng.normal(0, 0.3)) * turn, self.rng.normal(0, 0.01, 2), True
+                )
                 continue
             if row_depth and corner[0] + size[0] > self.radius + 0.04:
                 corner, row_depth = np.array([-self.radius, corner[1] + row_depth]), 0.0

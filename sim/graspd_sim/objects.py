@@ -48,7 +48,12 @@ def _bottle(rng: Generator) -> list[Array]:
     parts = [
         loft([(radius * 0.85, 0), (radius, 0.008), (waist, shoulder * 0.6)], *section, sides=20),
         loft(
-            [(waist, shoulder * 0.6), (radius, shoulder), (0.6 * radius + 0.4 * neck, (shoulder + collar) / 2), (neck, collar)],
+            [
+                (waist, shoulder * 0.6),
+                (radius, shoulder),
+                (0.6 * radius + 0.4 * neck, (shoulder + collar) / 2),
+                (neck, collar),
+            ],
             *section,
             sides=20,
         ),
@@ -66,7 +71,9 @@ def _vessel(profile: list[tuple[float, float]], wall: float) -> list[Array]:
         for start in np.arange(12) * np.pi / 6:
             angles = start + np.linspace(0, np.pi / 6, 3)
             outer = [(r * np.cos(a), r * np.sin(a), z) for r, z in step for a in angles]
-            inner = [((r - wall) * np.cos(a), (r - wall) * np.sin(a), z + wall / 3) for r, z in step for a in angles[::2]]
+            inner = [
+                ((r - wall) * np.cos(a), (r - wall) * np.sin(a), z + wall / 3) for r, z in step for a in angles[::2]
+            ]
             parts.append(np.array(outer + inner))
     return parts
 
@@ -111,8 +118,15 @@ def _tool(rng: Generator) -> list[Array]:
         return tube(leg, grip * 0.55) + tube(leg * (-1, 1, 1), grip * 0.55) + tube(jaws, (grip * 0.8, 0.004))
     if style == 3:  # A drill.
         body = tube(np.array([(-0.04, 0, 0.13), (rng.uniform(0.04, 0.1), 0, 0.13)]), rng.uniform(0.018, 0.03, 2))
-        return [loft([(0.02, 0), (0.018, 0.13)], 0.8, sides=12), box(rng.uniform(0.6, 1.2, 3) * (0.08, 0.06, 0.04)), *body]
-    return [handle, ellipsoid((rng.uniform(0.02, 0.05), rng.uniform(0.006, 0.025), rng.uniform(0.02, 0.05)), (0, 0, length))]
+        return [
+            loft([(0.02, 0), (0.018, 0.13)], 0.8, sides=12),
+            box(rng.uniform(0.6, 1.2, 3) * (0.08, 0.06, 0.04)),
+            *body,
+        ]
+    return [
+        handle,
+        ellipsoid((rng.uniform(0.02, 0.05), rng.uniform(0.006, 0.025), rng.uniform(0.02, 0.05)), (0, 0, length)),
+    ]
 
 
 def _thin(rng: Generator) -> list[Array]:

@@ -52,7 +52,9 @@ def paint(
     base = _random_colors(count, rng)
     printed = np.where(rng.random(count) < plain, rng.uniform(0, 0.12, count), rng.uniform(0.4, 1.3, count).clip(0, 1))
     texels_per_metre = np.exp(rng.uniform(np.log(250), np.log(2000), count))
-    looks = np.column_stack([base, printed, texels_per_metre, rng.uniform(0, ATLAS_SIDE, (count, 2))]).astype(np.float32)
+    looks = np.column_stack([base, printed, texels_per_metre, rng.uniform(0, ATLAS_SIDE, (count, 2))]).astype(
+        np.float32
+    )
     if rng.random() < 0.2:  # Many of one product.
         looks[plain < 0.5] = looks[-1]
     light = unit(rng.normal(0, 0.6, 3) + np.array([0, -0.6, -0.6]))
@@ -67,7 +69,15 @@ def paint(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _print(
-    points: Array, index: Array, owners: Array, facing: Array, shade: Array, body_from_camera: Array, looks: Array, atlas: Array, image: Array
+    points: Array,
+    index: Array,
+    owners: Array,
+    facing: Array,
+    shade: Array,
+    body_from_camera: Array,
+    looks: Array,
+    atlas: Array,
+    image: Array,
 ) -> None:
     for row in range(index.shape[0]):
         for column in range(index.shape[1]):
@@ -78,11 +88,17 @@ def _print(
             body, axis = owners[triangle], facing[triangle]
             x, y, z = points[row, column, 0], points[row, column, 1], points[row, column, 2]
             a, b, m = (axis + 1) % 3, (axis + 2) % 3, body_from_camera
-            u = (m[body, a, 0] * x + m[body, a, 1] * y + m[body, a, 2] * z + m[body, a, 3]) * looks[body, 4] + looks[body, 5]
-            v = (m[body, b, 0] * x + m[body, b, 1] * y + m[body, b, 2] * z + m[body, b, 3]) * looks[body, 4] + looks[body, 6]
+            u = (m[body, a, 0] * x + m[body, a, 1] * y + m[body, a, 2] * z + m[body, a, 3]) * looks[body, 4] + looks[
+                body, 5
+            ]
+            v = (m[body, b, 0] * x + m[body, b, 1] * y + m[body, b, 2] * z + m[body, b, 3]) * looks[body, 4] + looks[
+                body, 6
+            ]
             for channel in range(3):
                 ink = atlas[int(u) % ATLAS_SIDE, int(v) % ATLAS_SIDE, channel]
-                image[row, column, channel] = shade[triangle] * (looks[body, channel] + looks[body, 3] * (ink - looks[body, channel]))
+                image[row, column, channel] = shade[triangle] * (
+                    looks[body, channel] + looks[body, 3] * (ink - looks[body, channel])
+                )
 
 
 def _photograph(image: Array, depth: Array, rng: Generator) -> Array:
@@ -91,7 +107,9 @@ def _photograph(image: Array, depth: Array, rng: Generator) -> Array:
     spread = int(rng.integers(3, 12)) * 2 + 1
     anchor = tuple(rng.integers(0, spread, 2).tolist())
     shadow = ((depth - cv2.blur(depth, (spread, spread), anchor=anchor)) * 40).clip(0, 1) * rng.uniform(0, 0.6)
-    glow = cv2.resize(rng.uniform(0.75, 1.25, (4, 5)).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC)
+    glow = cv2.resize(
+        rng.uniform(0.75, 1.25, (4, 5)).astype(np.float32), (width, height), interpolation=cv2.INTER_CUBIC
+    )
     image = cv2.multiply(image, cv2.merge([(1 - shadow) * glow] * 3))
     # Colour is never quite registered to depth.
     shift = np.column_stack([np.eye(2), rng.normal(0, rng.uniform(0, 1.2), 2)])

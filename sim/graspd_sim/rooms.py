@@ -62,7 +62,9 @@ def _bin(layout: Layout, rng: Generator) -> list[Body]:
         blocks = [_CUBE * size]
         if lip:
             blocks.append(_CUBE * (lip, size[1] + 2 * lip, 0.012) + (lip / 2, 0, size[2] / 2))
-        blocks += [_CUBE * (size[0] + 0.012, 0.025, size[2]) + (0, y * size[1], 0) for y in np.linspace(-0.3, 0.3, ribs)]
+        blocks += [
+            _CUBE * (size[0] + 0.012, 0.025, size[2]) + (0, y * size[1], 0) for y in np.linspace(-0.3, 0.3, ribs)
+        ]
         pieces.append(transform(pose, np.concatenate(blocks)))
     return [(np.concatenate(pieces).astype(np.float32), np.eye(4))] if pieces else []
 
@@ -106,7 +108,12 @@ def _robot(camera: Array, reach: float, rng: Generator) -> list[Body]:
     spread, girth = rng.uniform(0.01, 0.05), rng.uniform(0.06, 0.13)
     return [
         *(_limb(tip + across * y, knuckle + across * y, 0.02, _CUBE) for y in (-spread, spread)),
-        _limb(knuckle + back * 0.03 - across * (spread + 0.04), knuckle + back * 0.03 + across * (spread + 0.04), 0.06, _CUBE),
+        _limb(
+            knuckle + back * 0.03 - across * (spread + 0.04),
+            knuckle + back * 0.03 + across * (spread + 0.04),
+            0.06,
+            _CUBE,
+        ),
         _limb(knuckle + back * 0.02, wrist, 0.07),
         _limb(wrist, elbow, girth),
         _body(_BALL, [girth * 1.3] * 3, elbow),

@@ -52,16 +52,22 @@ def render_view(
 ) -> View:
     intrinsics = Intrinsics(focal, focal, (size[1] - 1) / 2, (size[0] - 1) / 2)
     room = furnish(layout, world_from_camera[:3, 3], rng)
-    bodies = room + [(make_object(placed.seed).triangles * np.float32(placed.scale), placed.pose) for placed in layout.objects]
+    bodies = room + [
+        (make_object(placed.seed).triangles * np.float32(placed.scale), placed.pose) for placed in layout.objects
+    ]
     camera_from_body = invert(world_from_camera) @ np.array([pose for _, pose in bodies])
-    seen = [transform(pose, triangles.reshape(-1, 3)) for (triangles, _), pose in zip(bodies, camera_from_body, strict=True)]
+    seen = [
+        transform(pose, triangles.reshape(-1, 3)) for (triangles, _), pose in zip(bodies, camera_from_body, strict=True)
+    ]
     depth, index = rasterise(np.concatenate(seen).reshape(-1, 3, 3), intrinsics, size)
     owners = np.repeat(np.arange(len(bodies)), [len(triangles) for triangles, _ in bodies])
     color = None
     if in_color:
         plain = np.where(np.arange(len(bodies)) < len(room), 0.7, 0.4)
         triangles = np.concatenate([triangles for triangles, _ in bodies])
-        color = paint(intrinsics.back_project(depth), index, triangles, owners, np.linalg.inv(camera_from_body), plain, rng)
+        color = paint(
+            intrinsics.back_project(depth), index, triangles, owners, np.linalg.inv(camera_from_body), plain, rng
+        )
     depth, ids = sensor.measure(depth, np.append(owners, 0).astype(np.uint8)[index], focal, rng)
     labels = np.where(depth > 0, ids.astype(np.int32) - len(room) + 1, 0).clip(0)
     return View(depth, color, labels, intrinsics, world_from_camera)

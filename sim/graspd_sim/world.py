@@ -62,7 +62,9 @@ class World:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         pb.disconnect(self._client)
         self._folder.cleanup()
 
@@ -140,7 +142,9 @@ class World:
             if all(np.linalg.norm(self.call("getBaseVelocity", body)) < RESTING_SPEED for body in self.objects):
                 return
 
-    def render(self, world_from_camera: Array, intrinsics: Intrinsics, size: tuple[int, int]) -> tuple[Array, Array, Array]:
+    def render(
+        self, world_from_camera: Array, intrinsics: Intrinsics, size: tuple[int, int]
+    ) -> tuple[Array, Array, Array]:
         """Colour, depth (0 for nothing) and body ids (−1 for nothing), each of `size` rows and columns."""
         height, width = size
         # The software renderer samples at pixel corners counted from the bottom: its centre is (W/2, H/2 − 1).

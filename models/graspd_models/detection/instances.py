@@ -23,7 +23,9 @@ def group_pixels(logits: Array, to_centre: Array, scene: Scene) -> Array:
     foreground = (objectness > 0) & (scene.depth > 0)
     cores = (foreground & (meeting < CUT_LOGIT)).view(np.uint8)
     count, pieces = cv2.connectedComponents(cores, connectivity=4)
-    sums = _piece_sums(pieces, count, np.ascontiguousarray(objectness), to_centre, scene.depth, scene.pinhole, scene.points)
+    sums = _piece_sums(
+        pieces, count, np.ascontiguousarray(objectness), to_centre, scene.depth, scene.pinhole, scene.points
+    )
     labels: Array = _grow(_label_of_piece(sums)[pieces], foreground, scene.depth)
     return labels
 
@@ -43,7 +45,9 @@ def _label_of_piece(sums: Array) -> Array:
 
 
 @njit(cache=True, nogil=True)
-def _piece_sums(pieces: Array, count: int, objectness: Array, to_centre: Array, depth: Array, pinhole: Array, points: Array) -> Array:
+def _piece_sums(
+    pieces: Array, count: int, objectness: Array, to_centre: Array, depth: Array, pinhole: Array, points: Array
+) -> Array:
     """For each piece: pixels; sums of the voted centre (3), of the vote's length and of probability; greatest height."""
     fx, fy, cx, cy = pinhole
     sums = np.zeros((count, 7))

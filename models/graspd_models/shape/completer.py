@@ -46,7 +46,9 @@ def _respect_measurements(clouds: Array, anchors: Array, depth: Array, pinhole: 
             column = int(np.floor((pose[0, 0] * px + pose[0, 1] * py + pose[0, 2] * pz + pose[0, 3]) / z * fx + cx))
             row = int(np.floor((pose[1, 0] * px + pose[1, 1] * py + pose[1, 2] * pz + pose[1, 3]) / z * fy + cy))
             if 0 <= row < depth.shape[0] - 1 and 0 <= column < depth.shape[1] - 1:
-                nearest = min(depth[row, column], depth[row, column + 1], depth[row + 1, column], depth[row + 1, column + 1])
+                nearest = min(
+                    depth[row, column], depth[row, column + 1], depth[row + 1, column], depth[row + 1, column + 1]
+                )
                 if z < nearest - FREE_SPACE_SLACK:
                     for axis in range(3):
                         clouds[k, i, axis] = anchor[axis]

@@ -47,13 +47,32 @@ def crop_objects(scene: Scene, labels: Array) -> Crops:
     eye, pixels = scene.table_from_camera[:3, 3].astype(np.float32), pixels[order]
     for i in range(rows):
         own = pixels[starts[i] : starts[i] + counts[i]]
-        radii[i] = _crop(own, labels, scene.depth, scene.points, scene.pinhole, eye, centres[i], *(values[i] for values in inputs.values()))
+        radii[i] = _crop(
+            own,
+            labels,
+            scene.depth,
+            scene.points,
+            scene.pinhole,
+            eye,
+            centres[i],
+            *(values[i] for values in inputs.values()),
+        )
     return Crops(names.tolist(), centres, radii, inputs)
 
 
 @njit(cache=True, nogil=True)
 def _crop(
-    own: Array, labels: Array, depth: Array, points: Array, pinhole: Array, eye: Array, centre: Array, crop: Array, camera: Array, anchors: Array, cells: Array
+    own: Array,
+    labels: Array,
+    depth: Array,
+    points: Array,
+    pinhole: Array,
+    eye: Array,
+    centre: Array,
+    crop: Array,
+    camera: Array,
+    anchors: Array,
+    cells: Array,
 ) -> float:
     height, width = depth.shape
     fx, fy, cx, cy = pinhole
@@ -67,7 +86,9 @@ def _crop(
         # Golden-ratio steps spread the anchors evenly, whichever of them are taken.
         row, column = divmod(own[int(i * 0.6180339887 % 1 * len(own))], width)
         distance += depth[row, column] / ANCHORS
-        cells[i] = int((row - first_row) / side * SIDE / 2) * (SIDE // 2) + int((column - first_column) / side * SIDE / 2)
+        cells[i] = int((row - first_row) / side * SIDE / 2) * (SIDE // 2) + int(
+            (column - first_column) / side * SIDE / 2
+        )
         for axis in range(3):
             anchors[i, axis] = points[row, column, axis]
             centre[axis] += points[row, column, axis] / ANCHORS

@@ -46,7 +46,9 @@ def fit(
             optimiser.load_state_dict(state)
         start, average = saved["step"], saved["loss"]
     saved_at = time.monotonic()
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), TextColumn("loss {task.fields[loss]:.4f}")) as progress:
+    with Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), TextColumn("loss {task.fields[loss]:.4f}")
+    ) as progress:
         task = progress.add_task(f"Training {checkpoint.stem}", total=steps, completed=start, loss=average)
         for step in range(start, steps):
             loss = loss_of(step, np.random.default_rng([seed, step]))
@@ -62,7 +64,9 @@ def fit(
             if step == steps - 1 or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
                 states = [optimiser.state_dict() for optimiser in optimisers]
                 partial = checkpoint.with_suffix(".partial")
-                torch.save({"network": network.state_dict(), "optimisers": states, "step": step + 1, "loss": average}, partial)
+                torch.save(
+                    {"network": network.state_dict(), "optimisers": states, "step": step + 1, "loss": average}, partial
+                )
                 partial.replace(checkpoint)
                 saved_at = time.monotonic()
                 if not progress.console.is_terminal:

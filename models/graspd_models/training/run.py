@@ -31,11 +31,18 @@ class Run:
     """The share of the shipped model's data and steps to use."""
     jobs: int = 1
 
+    @property
+    def partners(self) -> Path | None:
+        """Where the models that this one is trained against are; None for the shipped ones."""
+        return self.out if any(self.out.glob(f"*/{MANIFEST}")) else None
+
     def scaled(self, amount: int) -> int:
         return max(1, round(amount * self.effort))
 
     def layouts(self, held_out: bool = False) -> list[Layout]:
-        return load_layouts(self.work, self.scaled(HELD_OUT_SHARDS if held_out else LAYOUT_SHARDS), self.seed, self.jobs, held_out)
+        return load_layouts(
+            self.work, self.scaled(HELD_OUT_SHARDS if held_out else LAYOUT_SHARDS), self.seed, self.jobs, held_out
+        )
 
     def checkpoint(self, part: str = "") -> Path:
         return self.work / f"{self.model}{part}-seed{self.seed}-effort{self.effort:g}.pt"

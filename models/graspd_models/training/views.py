@@ -13,7 +13,9 @@ from graspd_sim.views import View, random_camera, render_view
 EMPTY_SHARE = 0.02
 
 
-def random_scene(layouts: list[Layout], size: tuple[int, int], in_color: bool, rng: Generator) -> tuple[Layout, View, Scene]:
+def random_scene(
+    layouts: list[Layout], size: tuple[int, int], in_color: bool, rng: Generator
+) -> tuple[Layout, View, Scene]:
     """The support plane is estimated as it is in serving, so that the models learn its mistakes too."""
     layout = layouts[rng.integers(len(layouts))]
     if rng.random() < EMPTY_SHARE * (1 + 3 * bool(layout.walls)):

@@ -28,6 +28,7 @@ def train(run: Run) -> Manifest:
     # Crowded layouts are repeated: that is where masks are hard.
     layouts = [layout for layout in run.layouts() for _ in range(1 + len(layout.objects) // 3)]
     replay = Replay(partial(make_example, layouts), run.seed, fresh_per_step=2, window=1000)
+    torch.manual_seed(run.seed)
     network = DetectionNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss_of(step: int, rng: Generator) -> Tensor:

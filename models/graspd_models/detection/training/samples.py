@@ -56,7 +56,10 @@ def make_example(layouts: list[Layout], rng: Generator) -> Example:
     everywhere = np.maximum(weight, (0.5 + 0.5 * near_object) * (view.depth > 0))
     centres = np.array([np.zeros(3)] + [placed.pose[:3, 3] for placed in layout.objects], np.float32)
     blocks = np.s_[2::4, 2::4]
-    to_centre = transform(invert(view.world_from_camera), centres)[labels[blocks]] - scene.intrinsics.back_project(scene.depth)[blocks]
+    to_centre = (
+        transform(invert(view.world_from_camera), centres)[labels[blocks]]
+        - scene.intrinsics.back_project(scene.depth)[blocks]
+    )
     return Example(
         scene,
         {

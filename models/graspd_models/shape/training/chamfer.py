@@ -14,7 +14,9 @@ COVERAGE_WEIGHT = 1.5  # A missed surface is worse than a spare point: the hand 
 def chamfer_loss(predicted: Tensor, true: Tensor) -> Tensor:
     """One value for each pair of clouds."""
     pairs = _nearest(*(cloud.detach().transpose(1, 2).contiguous().cpu().numpy() for cloud in (predicted, true)))
-    nearest_true, nearest_predicted = (torch.from_numpy(index).to(true.device)[..., None].expand(-1, -1, 3) for index in pairs)
+    nearest_true, nearest_predicted = (
+        torch.from_numpy(index).to(true.device)[..., None].expand(-1, -1, 3) for index in pairs
+    )
     accuracy = _distance(predicted, true.gather(1, nearest_true))
     return accuracy + COVERAGE_WEIGHT * _distance(true, predicted.gather(1, nearest_predicted))
 

@@ -35,6 +35,7 @@ LIMITS = "Household shapes of 1 to 30 cm. The hidden side is a guess from one vi
 
 def train(run: Run) -> Manifest:
     replay = Replay(partial(_make_samples, run.layouts()), run.seed, fresh_per_step=2, window=3000)
+    torch.manual_seed(run.seed)
     network = ShapeNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def draw(step: int, rng: Generator) -> dict[str, Tensor]:
@@ -88,7 +89,9 @@ def _roughen(labels: Array, rng: Generator) -> Array:
         return np.roll(labels, rng.integers(-1, 2, 2), (0, 1))
     if change > 1:
         morph = cv2.dilate if change == 2 else cv2.erode
-        return morph(labels.astype(np.uint8), np.ones((2, 2), np.uint8), anchor=rng.integers(0, 2, 2).tolist()).astype(np.int32)
+        return morph(labels.astype(np.uint8), np.ones((2, 2), np.uint8), anchor=rng.integers(0, 2, 2).tolist()).astype(
+            np.int32
+        )
     return labels
 
 

@@ -1,0 +1,44 @@
+# PyBullet has a wheel for Python 3.11; on later versions pip compiles it.
+PYTHON ?= $(shell for python in python3.11 python3; do $$python -c '' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+PROTO_OUT ?= clients
+
+.PHONY: demo test lint protos check-protos
+
+demo: .venv/.demo
+	$(BIN)/graspd demo --picture out/demo.png
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.train
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+
+protos: .venv-protos/.ready
+	PATH="$(CURDIR)/.venv-protos/bin:$$PATH" python -m grpc_tools.protoc -I protos \
+		--python_out=$(PROTO_OUT) --grpc_python_out=$(PROTO_OUT) --mypy_out=quiet:$(PROTO_OUT) protos/graspd/v1/*.proto
+
+check-protos:
+	rm -rf out/protos && mkdir -p out/protos
+	$(MAKE) protos PROTO_OUT=out/protos
+	diff -r -x __pycache__ -x __init__.py out/protos/graspd/v1 clients/graspd/v1
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.demo: EXTRAS := cpu,sim
+.venv/.dev: EXTRAS := cpu,sim,dev
+.venv/.train: EXTRAS := train,dev
+.venv/.demo .venv/.dev .venv/.train: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -e ".[$(EXTRAS)]"
+	touch $@
+
+# Code from this generator runs on protobuf 4.25 and later; code from newer ones does not.
+.venv-protos/.ready:
+	$(PYTHON) -m venv .venv-protos
+	.venv-protos/bin/python -m pip install grpcio-tools==1.62.3 mypy-protobuf==3.6.0 "setuptools<80"
+	touch $@

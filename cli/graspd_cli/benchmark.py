@@ -1,0 +1,69 @@
+import json
+import pkgutil
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from graspd import Client, GraspPlanner, InvalidInput
+from graspd_cli.common import CORES, AsJson, Jobs, Models, Seed, Server
+
+_NAMES = {"gsr": "grasp success rate", "dr": "declutter rate", "touched": "touched on the way in"}
+
+
+def benchmark(
+    scene: Annotated[Literal["packed", "pile"], typer.Argument(help="Objects standing, or dropped in a heap.")],
+    setting: Annotated[Literal["random", "fixed"], typer.Option(help="The camera and noise protocol.")] = "random",
+    objects: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The published object sets; else held-out procedural ones.")
+    ] = None,
+    split: Annotated[Literal["test", "train"], typer.Option(help="Tune on train; report test.")] = "test",
+    rounds: Annotated[int, typer.Option(min=1)] = 200,
+    planner: Annotated[str, typer.Option(help="graspd, top-down, or module:factory for your own.")] = "graspd",
+    seed: Seed = 0,
+    server: Server = None,
+    models: Models = None,
+    jobs: Jobs = CORES,
+    as_json: AsJson = False,
+) -> None:
+    """Run the clutter-removal benchmark. graspd is called through gRPC, on a server of its own unless one is given."""
+    from rich.console import Console
+    from rich.progress import track
+
+    from graspd_services.process import running_server
+    from graspd_sim.benchmark.rounds import Benchmark, score
+
+    if models and (server or planner != "graspd"):
+        raise InvalidInput("--models: it applies only to the server that the benchmark starts")
+    with ExitStack() as stack:
+        if planner == "graspd":
+            address = (
+                server or stack.enter_context(running_server(*(["--models", str(models)] if models else []))).address
+            )
+            make_planner: Callable[[], GraspPlanner] = partial(Client, address)
+        else:
+            make_planner = _find_planner(planner)
+        played = Benchmark(scene, setting, objects, split, seed).run(make_planner, rounds, jobs)
+        scores = score(list(track(played, f"{setting} {scene}", total=rounds, console=Console(stderr=True))))
+    if as_json:
+        print(json.dumps(scores))
+        return
+    for name, rate in scores.items():
+        print(
+            f"{_NAMES[name]}: {rate['percent']:.1f}% of {rate['of']} (95% interval {rate['low']:.1f} to {rate['high']:.1f})"
+        )
+
+
+def _find_planner(name: str) -> Callable[[], GraspPlanner]:
+    try:
+        factory: Callable[[], GraspPlanner] = pkgutil.resolve_name(
+            "graspd_sim.benchmark.baseline:TopDown" if name == "top-down" else name
+        )
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InvalidInput(
+            f"--planner: cannot load {name} ({error}); expected graspd, top-down or module:factory"
+        ) from None
+    return factory

@@ -1,0 +1,44 @@
+"""Options and steps that several subcommands share."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graspd import GRIPPERS, Client, Frame, InvalidInput, Plan
+from graspd.geometry import Array
+
+if TYPE_CHECKING:
+    from graspd_models.pipeline import Pipeline
+
+Server = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A running gateway's host:port.")]
+Models = Annotated[Path | None, typer.Option(metavar="DIR", help="Model folders here replace the shipped ones.")]
+Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw masks, shapes and grasps to this PNG.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Jobs = Annotated[int, typer.Option(min=1, help="Processes to simulate in.")]
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def open_planner(server: str | None, models: Path | None) -> Iterator["Client | Pipeline"]:
+    if server is None:
+        from graspd_models.local import load_pipeline
+
+        yield load_pipeline(models)
+    elif models is not None:
+        raise InvalidInput("--models: a running server has its own; give this to graspd serve")
+    else:
+        with Client(server) as client:
+            yield client
+
+
+def picture_of(planner: "Client | Pipeline", frame: Frame, plan: Plan) -> Array:
+    from graspd_models.picture import draw_plan
+
+    labels = planner.detect(frame).labels
+    return draw_plan(frame, labels, planner.complete(frame, labels), plan, GRIPPERS[plan.gripper])

@@ -1,0 +1,64 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graspd import InvalidInput, Plan
+from graspd_cli.common import AsJson, Models, Picture, Seed, Server, open_planner, picture_of
+
+
+def plan(
+    depth: Annotated[Path, typer.Argument(help="A PNG, TIFF or npy file. Integers are millimetres, floats metres.")],
+    camera: Annotated[
+        Path, typer.Option(metavar="FILE", help="JSON with fx, fy, cx, cy and perhaps world_from_camera.")
+    ],
+    color: Annotated[Path | None, typer.Option(metavar="FILE", help="A colour image aligned to the depth.")] = None,
+    depth_scale: Annotated[
+        float | None, typer.Option(metavar="METRES", help="Metres in one unit of the depth file.")
+    ] = None,
+    table_height: Annotated[float | None, typer.Option(metavar="METRES", help="The table's world z.")] = None,
+    min_score: Annotated[float, typer.Option(help="Leave out grasps less likely than this.")] = 0.5,
+    seed: Seed = 0,
+    server: Server = None,
+    models: Models = None,
+    as_json: AsJson = False,
+    picture: Picture = None,
+) -> None:
+    """Plan grasps for one frame, in this process unless --server is given."""
+    from rich.console import Console
+
+    from graspd.files import read_frame
+
+    frame = read_frame(depth, camera, color, depth_scale)
+    if picture and picture.exists() and any(source and picture.samefile(source) for source in (depth, camera, color)):
+        raise InvalidInput(f"--picture: {picture} is one of the inputs")
+    with (
+        Console(stderr=True).status("Planning. The first run after an install compiles kernels."),
+        open_planner(server, models) as planner,
+    ):
+        result = planner.plan(frame, table_height=table_height, min_score=min_score, seed=seed)
+        if picture:
+            from graspd_models.picture import save_pictures
+
+            save_pictures([picture_of(planner, frame, result)], picture)
+    print(_as_json(result) if as_json else _as_table(result))
+
+
+def _as_json(result: Plan) -> str:
+    grasps = [{**vars(grasp), "pose": grasp.pose.tolist()} for grasp in result.grasps]
+    return json.dumps({**vars(result), "grasps": grasps})
+
+
+def _as_table(result: Plan) -> str:
+    if not result.grasps:
+        return f"No grasp: {result.reason}."
+    lines = [
+        f"Grasps for {result.gripper}, in metres in the {result.frame} frame:",
+        f"score  object  opening  {'TCP':^20}  {'approach':^17}",
+    ]
+    for grasp in result.grasps:
+        position = " ".join(f"{value:6.3f}" for value in grasp.pose[:3, 3])
+        approach = " ".join(f"{value:5.2f}" for value in grasp.pose[:3, 2])
+        lines.append(f"{grasp.score:5.3f}  {grasp.object_id:6}  {grasp.opening:7.3f}  {position}  {approach}")
+    return "\n".join(lines)

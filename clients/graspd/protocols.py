@@ -1,0 +1,22 @@
+"""The three roles in a picking loop."""
+
+from typing import Protocol, Unpack
+
+from graspd.frame import Frame
+from graspd.plan import Grasp, Plan, PlanArguments
+
+
+class Camera(Protocol):
+    def read(self) -> Frame:
+        """What the camera sees now."""
+
+
+class GraspPlanner(Protocol):
+    """A `Client`, a `PlanStream`, the in-process pipeline, or an outside planner under benchmark."""
+
+    def plan(self, frame: Frame, **options: Unpack[PlanArguments]) -> Plan: ...
+
+
+class Robot(Protocol):
+    def pick(self, grasp: Grasp) -> bool:
+        """Execute a world-frame grasp and take the object away. Returns whether there was one in the hand."""

@@ -1,0 +1,1 @@
+"""Values to protobuf messages and back. Decoding checks sizes before it allocates anything."""

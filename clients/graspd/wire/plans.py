@@ -1,0 +1,83 @@
+"""The gateway's plan request and response."""
+
+from graspd.errors import InvalidInput
+from graspd.frame import Frame
+from graspd.grippers import FRANKA_HAND
+from graspd.plan import MAX_AVOIDED, FrameName, Plan, PlanOptions, Target
+from graspd.v1 import gateway_pb2 as pb
+from graspd.wire import values
+
+_FRAMES: dict[FrameName, pb.ResultFrame.ValueType] = {"world": pb.RESULT_FRAME_WORLD, "camera": pb.RESULT_FRAME_CAMERA}
+_FRAME_NAMES = {number: name for name, number in _FRAMES.items()}
+_OPTIONAL_NUMBERS = ("table_height", "depth_scale_tolerance", "min_score")
+
+
+def write_request(request: pb.PlanRequest, frame: Frame, options: PlanOptions) -> None:
+    values.write_view(request.views.add(), frame)
+    settings = pb.PlanRequest(
+        gripper_description=values.encode_gripper(options.gripper),
+        workspace=values.encode_box(options.workspace),
+        avoid=map(values.encode_grasp, options.avoid),
+        seed=options.seed,
+        **{name: getattr(options, name) for name in _OPTIONAL_NUMBERS},
+    )
+    match options.target:
+        case None:
+            pass
+        case int(label):
+            settings.target_object_id = label
+        case tuple((column, row)):
+            settings.target_pixel.CopyFrom(pb.Pixel(column=column, row=row))
+        case mask:
+            frame.check_aligned(mask, "target")
+            settings.target_mask.CopyFrom(values.encode_image(mask, "u1"))
+    request.MergeFrom(settings)
+
+
+def decode_request(request: pb.PlanRequest) -> tuple[Frame, PlanOptions]:
+    if len(request.avoid) > MAX_AVOIDED:
+        raise InvalidInput(f"avoid: expected at most {MAX_AVOIDED} grasps, got {len(request.avoid)}")
+    described = request.HasField("gripper_description")
+    options = PlanOptions(
+        gripper=values.decode_gripper(request.gripper_description)
+        if described
+        else request.gripper_name or FRANKA_HAND.name,
+        target=_decode_target(request),
+        workspace=values.decode_box(request.workspace) if request.HasField("workspace") else None,
+        avoid=[values.decode_grasp(grasp, "avoid") for grasp in request.avoid],
+        seed=request.seed,
+        **{field.name: value for field, value in request.ListFields() if field.name in _OPTIONAL_NUMBERS},
+    )
+    return values.decode_views(request.views), options
+
+
+def _decode_target(request: pb.PlanRequest) -> Target | None:
+    if request.HasField("target_mask"):
+        return values.decode_image(request.target_mask, "target_mask", "u1").astype(bool)
+    if request.HasField("target_pixel"):
+        return request.target_pixel.column, request.target_pixel.row
+    return request.target_object_id if request.HasField("target_object_id") else None
+
+
+def encode_plan(plan: Plan) -> pb.PlanResponse:
+    return pb.PlanResponse(
+        grasps=map(values.encode_grasp, plan.grasps),
+        reason=plan.reason,
+        frame=_FRAMES[plan.frame],
+        gripper=plan.gripper,
+        timestamp=plan.timestamp,
+        depth_scale=plan.depth_scale,
+        timings=plan.timings,
+    )
+
+
+def decode_plan(response: pb.PlanResponse) -> Plan:
+    return Plan(
+        grasps=[values.decode_grasp(grasp) for grasp in response.grasps],
+        reason=response.reason,
+        frame=_FRAME_NAMES[response.frame],
+        gripper=response.gripper,
+        timestamp=response.timestamp if response.HasField("timestamp") else None,
+        depth_scale=response.depth_scale,
+        timings=dict(response.timings),
+    )

@@ -1,0 +1,47 @@
+"""The critic: a PointNet over points in the grasp frame, joined by the gripper's geometry and the clearances."""
+
+from collections.abc import Sequence
+from math import prod
+
+import torch
+from torch import Tensor, nn
+
+from graspd_models.grasp.encoding import POINT_VALUES, SCALARS, TOUCH, VECTORS
+from graspd_models.training.layers import Residual, mlp
+
+
+class CriticNetwork(nn.Module):
+    """Gives three logits: the grasp succeeds; the hand arrives untouched; the object rises."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.each_point = nn.Sequential(mlp(POINT_VALUES, 32), nn.Linear(32, 64))
+        self.together = nn.Sequential(
+            mlp(64 + prod(TOUCH) + 3 * VECTORS + SCALARS, 192), nn.Dropout(0.1), Residual(mlp(192, 192)), mlp(192, 96)
+        )
+        self.head = nn.Linear(96, 3)
+
+    def forward(self, points: Tensor, touch: Tensor, vectors: Tensor, scalars: Tensor) -> Tensor:
+        pooled = self.each_point(points).max(1).values
+        logits: Tensor = self.head(
+            self.together(torch.cat([pooled, touch.flatten(1) - 0.7, vectors.flatten(1), scalars], 1))
+        )
+        return logits
+
+
+class Calibrated(nn.Module):
+    """The probability of success, with logits rescaled to agree with held-out attempts."""
+
+    def __init__(self, network: CriticNetwork, slope: float, offset: float) -> None:
+        super().__init__()
+        self.network, self.slope, self.offset = network, slope, offset
+
+    def forward(self, points: Tensor, touch: Tensor, vectors: Tensor, scalars: Tensor) -> Tensor:
+        return torch.sigmoid(self.network(points, touch, vectors, scalars)[:, 0] * self.slope + self.offset)
+
+
+def mirror(inputs: Sequence[Tensor], x: bool, y: bool) -> list[Tensor]:
+    """The same grasps, reflected in the gripper's planes of symmetry."""
+    points, touch, vectors, scalars = inputs
+    signs = torch.tensor([-1.0 if x else 1.0, -1.0 if y else 1.0] + [1.0] * (POINT_VALUES - 2), device=points.device)
+    return [points * signs, touch.flip([2] * x + [1] * y), vectors * signs[:3], scalars]

@@ -1,0 +1,13 @@
+"""The pipeline with every stage in this process."""
+
+from pathlib import Path
+
+from graspd_models.detection.detector import Detector
+from graspd_models.grasp.planner import Planner
+from graspd_models.pipeline import Pipeline
+from graspd_models.shape.completer import Completer
+
+
+def load_pipeline(models: Path | None = None) -> Pipeline:
+    """Model folders under `models` take the place of the shipped ones of the same names."""
+    return Pipeline(Detector(models), Completer(models), Planner(models))

@@ -1,0 +1,47 @@
+"""What the pipeline needs of each stage, whether it runs here or behind gRPC."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from graspd.geometry import Array
+from graspd.grippers import Gripper
+from graspd.plan import Grasp
+from graspd_models.scene import Scene
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A plan's options, as the grasp stage needs them."""
+
+    gripper: Gripper
+    min_score: float
+    seed: int
+    targets: Sequence[int] = ()
+    """The labels that may be grasped; empty for any."""
+    workspace: Array | None = None
+    """Low and high corners in the result's frame."""
+    result_from_table: Array = field(default_factory=lambda: np.eye(4))
+    avoid: Sequence[Array] = ()
+    """Poses in the table frame."""
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    grasps: list[Grasp]
+    """Best first, in the table frame."""
+    reason: str
+
+
+class DetectionStage(Protocol):
+    def detect(self, scene: Scene) -> Array: ...
+
+
+class ShapeStage(Protocol):
+    def complete(self, scene: Scene, labels: Array) -> dict[int, Array]: ...
+
+
+class GraspStage(Protocol):
+    def search(self, scene: Scene, labels: Array, shapes: dict[int, Array], search: Search) -> Found: ...

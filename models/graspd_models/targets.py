@@ -1,0 +1,43 @@
+"""From a caller's `target` to the labels that may be grasped."""
+
+import numpy as np
+
+from graspd.errors import InvalidInput
+from graspd.frame import Frame
+from graspd.geometry import Array
+from graspd_models.scene import Scene, expand_labels, reduce_labels
+
+AGREEMENT = 0.8  # A mask and detected objects agree when each holds this share of the other.
+ABOVE_TABLE = 0.004
+
+
+def choose_targets(
+    labels: Array, scene: Scene, frame: Frame, target: Array | tuple[int, int] | int | None
+) -> tuple[Array, list[int]]:
+    """The labels, perhaps redrawn to follow a mask, and those among them that are the target."""
+    if target is None:
+        return labels, []
+    if isinstance(target, np.ndarray):
+        frame.check_aligned(target, "target")
+        return _follow_mask(labels, (reduce_labels(target, frame) > 0) & (scene.points[..., 2] > ABOVE_TABLE))
+    if isinstance(target, tuple):
+        (column, row), (height, width) = target, frame.depth.shape
+        if column >= width or row >= height:
+            raise InvalidInput(f"target: the pixel (column {column}, row {row}) is outside the {width}×{height} image")
+        target = int(expand_labels(labels, scene, frame)[row, column])
+    return labels, [target] if target and (labels == target).any() else []
+
+
+def _follow_mask(labels: Array, mask: Array) -> tuple[Array, list[int]]:
+    if not mask.any():
+        return labels, []
+    sizes = np.bincount(labels.ravel())
+    masked = np.bincount(labels[mask], minlength=len(sizes))
+    masked[0] = 0
+    inside = np.flatnonzero(masked >= np.maximum(AGREEMENT * sizes, 1))
+    if masked[inside].sum() >= AGREEMENT * np.count_nonzero(mask):
+        return labels, inside.tolist()
+    # The caller knows better: the mask becomes the object that it mostly covers, and the rest of that an obstacle.
+    spare = len(sizes)
+    label = int(masked.argmax()) or spare
+    return np.where(mask, label, np.where(labels == label, spare, labels)).astype(np.int32), [label]

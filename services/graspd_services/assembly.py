@@ -1,0 +1,69 @@
+"""The services that each way of running graspd holds, loaded and warmed so that the first request is a quick one."""
+
+from pathlib import Path
+
+import numpy as np
+
+from graspd.frame import Frame, Intrinsics
+from graspd.geometry import Array
+from graspd.grippers import FRANKA_HAND
+from graspd_models.detection.detector import Detector
+from graspd_models.grasp.planner import Planner
+from graspd_models.pipeline import Pipeline
+from graspd_models.scene import Scene, expand_labels, reduce_frame, reduce_labels
+from graspd_models.shape.completer import Completer
+from graspd_models.stages import Search
+from graspd_services.gateway import gateway_service
+from graspd_services.remote import RemoteStages
+from graspd_services.service import Service
+from graspd_services.stages import detection_service, grasp_service, shape_service
+
+
+def everything(models: Path | None) -> list[Service]:
+    pipeline = Pipeline(_detector(models), _completer(models), _planner(models))
+    return [
+        gateway_service(lambda _: pipeline),
+        detection_service(pipeline.detection),
+        shape_service(pipeline.shape),
+        grasp_service(pipeline.grasp),
+    ]
+
+
+def one_stage(name: str, models: Path | None) -> list[Service]:
+    if name == "detection":
+        return [detection_service(_detector(models))]
+    return [shape_service(_completer(models)) if name == "shape" else grasp_service(_planner(models))]
+
+
+def gateway_alone(addresses: dict[str, str]) -> list[Service]:
+    _block_on_a_table()
+    return [gateway_service(RemoteStages(addresses).pipeline)]
+
+
+def _detector(models: Path | None) -> Detector:
+    detector = Detector(models)
+    detector.detect(_block_on_a_table()[0])
+    return detector
+
+
+def _completer(models: Path | None) -> Completer:
+    completer = Completer(models)
+    completer.complete(*_block_on_a_table())
+    return completer
+
+
+def _planner(models: Path | None) -> Planner:
+    planner, (scene, labels) = Planner(models), _block_on_a_table()
+    planner.search(scene, labels, {1: scene.points[labels == 1]}, Search(FRANKA_HAND, min_score=0, seed=0))
+    return planner
+
+
+def _block_on_a_table() -> tuple[Scene, Array]:
+    """A scene and its labels, made through each of the gateway's own kernels."""
+    labels = np.zeros((120, 160), np.int32)
+    labels[55:65, 75:85] = 1
+    frame = Frame(0.6 - 0.04 * labels, Intrinsics(150, 150, 80, 60))
+    scene, labels = reduce_frame(frame), reduce_labels(labels, frame)
+    expand_labels(labels, scene, frame)
+    assert scene.points.any()
+    return scene, labels

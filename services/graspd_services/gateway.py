@@ -1,0 +1,36 @@
+"""The gateway: whole frames in, through the pipeline."""
+
+from collections.abc import Callable
+
+from graspd.v1 import gateway_pb2 as pb
+from graspd.wire import plans, values
+from graspd_models.pipeline import Pipeline
+from graspd_services import metrics
+from graspd_services.service import Deadline, Service
+
+
+def gateway_service(pipeline_for: Callable[[Deadline], Pipeline]) -> Service:
+    def plan(request: pb.PlanRequest, deadline: Deadline) -> pb.PlanResponse:
+        result = pipeline_for(deadline).run(*plans.decode_request(request))
+        for stage, seconds in result.timings.items():
+            metrics.STAGE_SECONDS.labels(stage).observe(seconds)
+        return plans.encode_plan(result)
+
+    def plan_in_stream(message: pb.PlanStreamRequest, deadline: Deadline) -> pb.PlanStreamResponse:
+        return pb.PlanStreamResponse(response=plan(message.request, deadline))
+
+    def detect(request: pb.DetectObjectsRequest, deadline: Deadline) -> pb.DetectObjectsResponse:
+        labels = pipeline_for(deadline).detect(values.decode_views(request.views)).labels
+        return pb.DetectObjectsResponse(labels=values.encode_image(labels, values.LABEL_TYPE))
+
+    def complete(request: pb.CompleteObjectsRequest, deadline: Deadline) -> pb.CompleteObjectsResponse:
+        frame, labels = (
+            values.decode_views(request.views),
+            values.decode_image(request.labels, "labels", values.LABEL_TYPE),
+        )
+        return pb.CompleteObjectsResponse(clouds=values.encode_clouds(pipeline_for(deadline).complete(frame, labels)))
+
+    return Service(
+        pb.DESCRIPTOR.services_by_name["GatewayService"],
+        {"Plan": plan, "PlanStream": plan_in_stream, "DetectObjects": detect, "CompleteObjects": complete},
+    )

@@ -1,0 +1,107 @@
+"""What the stages exchange, as messages. Nothing is rounded, so remote stages give the local ones' answers.
+
+The kernels do not check their indices, so everything that they will read is checked here.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array
+from graspd.plan import MAX_AVOIDED, MAX_OBJECTS, PlanOptions, checked_labels
+from graspd.v1 import grasp_pb2, types_pb2
+from graspd.wire import values
+from graspd_models.scene import MAX_RANGE, WORKING_PIXELS, Scene
+from graspd_models.stages import Search
+
+MAX_SCENE_PIXELS = 4 * WORKING_PIXELS
+MAX_CLOUD_POINTS = 4096
+MAX_COORDINATE = 50.0  # Metres from the table frame's origin.
+
+
+def encode_scene(scene: Scene, with_color: bool = False) -> types_pb2.Scene:
+    height, width = scene.depth.shape
+    depth = types_pb2.DepthImage(
+        width=width,
+        height=height,
+        encoding=types_pb2.DEPTH_ENCODING_FLOAT32,
+        metres_per_unit=1,
+        data=scene.depth.astype("<f4").tobytes(),
+    )
+    return types_pb2.Scene(
+        depth=depth,
+        intrinsics=values.encode_intrinsics(scene.intrinsics),
+        color=values.encode_image(scene.color, "u1") if with_color and scene.color is not None else None,
+        camera_from_table=values.encode_pose(scene.camera_from_table),
+    )
+
+
+def decode_scene(message: types_pb2.Scene) -> Scene:
+    height, width = message.depth.height, message.depth.width
+    if min(height, width) < 16 or height * width > MAX_SCENE_PIXELS:
+        raise InvalidInput(f"scene.depth: expected 16 pixels a side to {MAX_SCENE_PIXELS} in all, got {width}×{height}")
+    depth = values.decode_depth(message.depth)
+    if not ((depth == 0) | ((depth >= 1e-5) & (depth <= 2 * MAX_RANGE))).all():
+        raise InvalidInput(f"scene.depth: expected 0 to {2 * MAX_RANGE} m")
+    intrinsics = values.decode_intrinsics(message.intrinsics)
+    for focal, centre, size in ((intrinsics.fx, intrinsics.cx, width), (intrinsics.fy, intrinsics.cy, height)):
+        if not (0.1 * size <= focal <= 100 * size and -1 <= centre <= size + 1):
+            raise InvalidInput(f"scene.intrinsics: they fit no camera of {width}×{height}")
+    color = values.decode_image(message.color, "scene.color", "u1", (3,)).copy() if message.HasField("color") else None
+    if color is not None and color.shape[:2] != depth.shape:
+        raise InvalidInput(f"scene.color: its size is not the depth's {width}×{height}")
+    pose = values.decode_pose(message.camera_from_table, "scene.camera_from_table")
+    if np.abs(pose).max() > MAX_COORDINATE:
+        raise InvalidInput(f"scene.camera_from_table: the table is over {MAX_COORDINATE:g} m away")
+    return Scene(depth, color, intrinsics, pose)
+
+
+def encode_labels(labels: Array) -> types_pb2.Image:
+    return values.encode_image(labels, values.LABEL_TYPE)
+
+
+def decode_labels(message: types_pb2.Image, size: tuple[int, ...], most: int = MAX_OBJECTS + 1) -> Array:
+    """A target mask can add one object to those detected."""
+    return checked_labels(values.decode_image(message, "labels", values.LABEL_TYPE), size, most)
+
+
+def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> dict[int, Array]:
+    if len(messages) > MAX_OBJECTS + 1:
+        raise InvalidInput(f"clouds: expected at most {MAX_OBJECTS + 1}, got {len(messages)}")
+    shapes = values.decode_clouds(messages)
+    sizes = {len(cloud) for cloud in shapes.values()}
+    if len(sizes) > 1 or not all(16 <= size <= MAX_CLOUD_POINTS for size in sizes):
+        raise InvalidInput(f"clouds.points: expected the same number, 16 to {MAX_CLOUD_POINTS}, in each cloud")
+    if not all(0 < label < 2**31 and (np.abs(cloud) < MAX_COORDINATE).all() for label, cloud in shapes.items()):
+        raise InvalidInput(f"clouds: expected positive ids, and finite points within {MAX_COORDINATE:g} m")
+    return shapes
+
+
+def encode_search(scene: Scene, labels: Array, shapes: dict[int, Array], search: Search) -> grasp_pb2.SearchRequest:
+    return grasp_pb2.SearchRequest(
+        scene=encode_scene(scene),
+        labels=encode_labels(labels),
+        clouds=values.encode_clouds(shapes),
+        gripper=values.encode_gripper(search.gripper),
+        targets=search.targets,
+        workspace=values.encode_box(search.workspace),
+        result_from_table=values.encode_pose(search.result_from_table),
+        avoid=map(values.encode_pose, search.avoid),
+        min_score=search.min_score,
+        seed=search.seed,
+    )
+
+
+def decode_search(request: grasp_pb2.SearchRequest) -> Search:
+    if max(len(request.avoid), len(request.targets)) > MAX_AVOIDED:
+        raise InvalidInput(f"avoid, targets: expected at most {MAX_AVOIDED} of each")
+    return Search(
+        gripper=values.decode_gripper(request.gripper),
+        min_score=PlanOptions(min_score=request.min_score).min_score,
+        seed=request.seed,
+        targets=list(request.targets),
+        workspace=values.decode_box(request.workspace) if request.HasField("workspace") else None,
+        result_from_table=values.decode_pose(request.result_from_table, "result_from_table"),
+        avoid=[values.decode_pose(pose, "avoid") for pose in request.avoid],
+    )

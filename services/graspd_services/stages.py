@@ -1,0 +1,34 @@
+"""Each model as a service of its own."""
+
+from graspd.v1 import detection_pb2, grasp_pb2, shape_pb2
+from graspd.wire import values
+from graspd_models.stages import DetectionStage, GraspStage, ShapeStage
+from graspd_services import stage_wire
+from graspd_services.service import Deadline, Service
+
+
+def detection_service(stage: DetectionStage) -> Service:
+    def detect(request: detection_pb2.DetectRequest, _: Deadline) -> detection_pb2.DetectResponse:
+        labels = stage.detect(stage_wire.decode_scene(request.scene))
+        return detection_pb2.DetectResponse(labels=stage_wire.encode_labels(labels))
+
+    return Service(detection_pb2.DESCRIPTOR.services_by_name["DetectionService"], {"Detect": detect})
+
+
+def shape_service(stage: ShapeStage) -> Service:
+    def complete(request: shape_pb2.CompleteRequest, _: Deadline) -> shape_pb2.CompleteResponse:
+        scene = stage_wire.decode_scene(request.scene)
+        shapes = stage.complete(scene, stage_wire.decode_labels(request.labels, scene.depth.shape))
+        return shape_pb2.CompleteResponse(clouds=values.encode_clouds(shapes))
+
+    return Service(shape_pb2.DESCRIPTOR.services_by_name["ShapeService"], {"Complete": complete})
+
+
+def grasp_service(stage: GraspStage) -> Service:
+    def search(request: grasp_pb2.SearchRequest, _: Deadline) -> grasp_pb2.SearchResponse:
+        scene = stage_wire.decode_scene(request.scene)
+        labels = stage_wire.decode_labels(request.labels, scene.depth.shape)
+        found = stage.search(scene, labels, stage_wire.decode_shapes(request.clouds), stage_wire.decode_search(request))
+        return grasp_pb2.SearchResponse(grasps=map(values.encode_grasp, found.grasps), reason=found.reason)
+
+    return Service(grasp_pb2.DESCRIPTOR.services_by_name["GraspService"], {"Search": search})

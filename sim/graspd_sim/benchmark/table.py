@@ -1,0 +1,117 @@
+"""The benchmark's world: a table, a pile or a pack of objects, and the hand."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, make_pose
+from graspd.grippers import FRANKA_HAND
+from graspd.plan import Grasp
+from graspd_sim.hand import FloatingHand, Outcome, shifted
+from graspd_sim.layouts import bin_walls
+from graspd_sim.objects import HELD_OUT_OBJECTS, STANDING_KINDS, graspable_scale, kind_of
+from graspd_sim.world import World
+
+SceneKind = Literal["packed", "pile"]
+
+SIDE, TABLE_HEIGHT = 0.3, 0.05
+WORKSPACE = ((0, 0, 0), (SIDE, SIDE, SIDE))
+CENTRE = np.array([SIDE / 2, SIDE / 2, TABLE_HEIGHT])
+OBJECTS, PACKING_TRIES = 5, 12
+PANDA_TCP = 0.1034
+# The published objects are scaled to about these widths before a scene scales them again.
+PROCEDURAL_WIDTH = {"pile": 0.07, "packed": 0.08}
+
+
+class Table:
+    """`assets` is the folder of the published objects, hand, table and fence. Without it all four are generated,
+    and the objects are ones that training never saw."""
+
+    def __init__(self, world: World, kind: SceneKind, assets: Path | None = None, split: str = "test") -> None:
+        self.world, self.kind, self.assets = world, kind, assets
+        if assets is None:
+            self.hand = FloatingHand.generated(world, FRANKA_HAND)
+            self._seeds = [seed for seed in HELD_OUT_OBJECTS if kind == "pile" or kind_of(seed) in STANDING_KINDS]
+        else:
+            self.hand = FloatingHand(world, assets / "panda/hand.urdf", PANDA_TCP, FRANKA_HAND.max_opening)
+            self._urdfs = sorted((assets / kind / split).glob("*.urdf"))
+            if not self._urdfs:
+                raise InvalidInput(f"objects: no URDF files in {assets / kind / split}")
+
+    def lay(self, rng: Generator, mass: float | None = None, count: int = OBJECTS) -> None:
+        """A new scene. `mass` replaces each object's own."""
+        self.world.reset()
+        if self.assets is None:
+            self.world.add_table(CENTRE)
+        else:
+            self.world.load(self.assets / "setup/plane.urdf", make_pose(np.eye(3), CENTRE), 0.6)
+        (self._pile if self.kind == "pile" else self._pack)(rng, mass, count)
+
+    def attempt(self, grasp: Grasp) -> Outcome:
+        """Try the grasp, take away what it lifts, and let the rest settle."""
+        outcome = self.hand.attempt(grasp.pose, grasp.opening)
+        self.hand.vanish()
+        if outcome.held is not None:
+            self.world.remove(outcome.held)
+        self._settle()
+        return outcome
+
+    def _add(self, pose: Array, scale: float, mass: float | None, rng: Generator) -> int:
+        if self.assets is None:
+            seed = int(rng.choice(self._seeds))
+            urdf = self.world.object_urdf(seed)
+            scale *= graspable_scale(seed, PROCEDURAL_WIDTH[self.kind], standing=self.kind == "packed")
+        else:
+            urdf = self._urdfs[rng.integers(len(self._urdfs))]
+        body = self.world.add_object(urdf, pose, scale)
+        if mass is not None:
+            self.world.call("changeDynamics", body, -1, mass=mass)
+        return body
+
+    def _pile(self, rng: Generator, mass: float | None, count: int) -> None:
+        if self.assets is None:
+            fence = [
+                self.world.add_block(size, shifted(pose, CENTRE))
+                for size, pose in bin_walls(0.126, 0.126, 0.13, 0.02, 0)
+            ]
+        else:
+            fence = [
+                self.world.load(self.assets / "setup/box.urdf", make_pose(np.eye(3), (0.02, 0.02, TABLE_HEIGHT)), 1.3)
+            ]
+        for _ in range(count):
+            pose = make_pose(Rotation.random(None, rng).as_matrix(), (*rng.uniform(0.1, 0.2, 2), 0.25))
+            self._add(pose, rng.uniform(0.8, 1.0), mass, rng)
+            self.world.settle(1.0)
+        for wall in fence:
+            self.world.remove(wall)
+        self._settle()
+
+    def _pack(self, rng: Generator, mass: float | None, count: int) -> None:
+        for _ in range(PACKING_TRIES):
+            pose = make_pose(
+                Rotation.from_euler("z", rng.uniform(0, 2 * np.pi)).as_matrix(), (*rng.uniform(0.08, 0.22, 2), 1)
+            )
+            body = self._add(pose, rng.uniform(0.7, 0.9), mass, rng)
+            pose[2, 3] += TABLE_HEIGHT + 0.002 - self.world.bounds(body)[0, 2]
+            self.world.place(body, pose)
+            if self.world.touches_an_object(body):
+                self.world.remove(body)
+            else:
+                self._settle()
+            if len(self.world.objects) == count:
+                return
+
+    def _settle(self) -> None:
+        while True:
+            self.world.settle()
+            gone = [
+                body for body in self.world.objects if (np.abs(self.world.position(body) - SIDE / 2) > SIDE / 2).any()
+            ]
+            if not gone:
+                return
+            for body in gone:
+                self.world.remove(body)
