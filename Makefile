@@ -3,7 +3,7 @@ PYTHON ?= $(shell for python in python3.11 python3; do $$python -c '' 2>/dev/nul
 BIN := .venv/bin
 PROTO_OUT ?= clients
 
-.PHONY: demo test lint protos check-protos
+.PHONY: demo test lint protos check-protos check-install
 
 demo: .venv/.demo
 	$(BIN)/graspd demo --picture out/demo.png
@@ -26,6 +26,9 @@ check-protos:
 	rm -rf out/protos && mkdir -p out/protos
 	$(MAKE) protos PROTO_OUT=out/protos
 	diff -r -x __pycache__ -x __init__.py out/protos/graspd/v1 clients/graspd/v1
+
+check-install: .venv/.dev
+	bash .ci/check-install
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -52,9 +52,7 @@ def benchmark(
         print(json.dumps(scores))
         return
     for name, rate in scores.items():
-        print(
-            f"{_NAMES[name]}: {rate['percent']:.1f}% of {rate['of']} (95% interval {rate['low']:.1f} to {rate['high']:.1f})"
-        )
+        print("{}: {percent:.1f}% of {of} (95% interval {low:.1f} to {high:.1f})".format(_NAMES[name], **rate))
 
 
 def _find_planner(name: str) -> Callable[[], GraspPlanner]:

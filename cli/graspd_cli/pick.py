@@ -33,10 +33,8 @@ def pick(
             plan = attempt.plan
             cleared += attempt.succeeded
             if plan.grasps:
-                print(
-                    f"score {plan.grasps[0].score:.2f}, planned in {1000 * sum(plan.timings.values()):.0f} ms: {'lifted' if attempt.succeeded else 'failed'}",
-                    flush=True,
-                )
+                outcome, seconds = "lifted" if attempt.succeeded else "failed", sum(plan.timings.values())
+                print(f"score {plan.grasps[0].score:.2f}, planned in {1000 * seconds:.0f} ms: {outcome}", flush=True)
             else:
                 print(f"no grasp: {plan.reason}", flush=True)
             if picture:

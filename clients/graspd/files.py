@@ -83,20 +83,20 @@ def _without_case(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _read_depth(path: Path) -> Array:
     with _reading(path, "depth"):
         if path.suffix.lower() == ".npy":
-            values: Array = np.squeeze(np.lib.format.open_memmap(path, "r"))  # type: ignore[no-untyped-call]
+            values: Array = np.squeeze(np.lib.format.open_memmap(path, "r"))
         else:
             with Image.open(path, formats=["PNG", "TIFF"]) as image:
-                check_size(image.height, image.width, "depth")
+                check_size(image.size[::-1], "depth")
                 values = np.asarray(image)
     if values.ndim != 2 or values.dtype.kind not in "iuf" or values.dtype.itemsize < 2:
         raise InvalidInput(
             f"depth: {path} holds {values.dtype} of shape {values.shape}; expected one channel of 16 bits or more"
         )
-    check_size(*values.shape, "depth")
+    check_size(values.shape, "depth")
     return values
 
 
 def _read_color(path: Path) -> Array:
     with _reading(path, "color"), Image.open(path, formats=["PNG", "JPEG", "TIFF", "BMP"]) as image:
-        check_size(image.height, image.width, "color")
+        check_size(image.size[::-1], "color")
         return np.asarray(image.convert("RGB"))

@@ -82,7 +82,8 @@ class Frame:
             raise InvalidInput(f"{field}: its shape is {image.shape}, but the depth's is {self.depth.shape}")
 
 
-def check_size(height: int, width: int, field: str) -> None:
+def check_size(size: tuple[int, ...], field: str) -> None:
+    height, width = size
     if min(height, width) < MIN_SIDE or max(height, width) > MAX_SIDE or height * width > MAX_PIXELS:
         raise InvalidInput(
             f"{field}: {width}×{height} pixels is outside the limits: "
@@ -105,10 +106,10 @@ def check_intrinsics(intrinsics: Intrinsics, height: int, width: int) -> None:
 
 
 def _checked_depth(values: Array) -> Array:
-    depth = np.asarray(values)
+    depth: Array = np.asarray(values)
     if depth.ndim != 2:
         raise InvalidInput(f"depth: expected an H×W array, got shape {depth.shape}")
-    check_size(*depth.shape, "depth")
+    check_size(depth.shape, "depth")
     if depth.dtype.kind != "f":
         raise InvalidInput(f"depth: expected floats in metres, got {depth.dtype}; divide millimetres by 1000")
     with np.errstate(over="ignore", invalid="ignore"):

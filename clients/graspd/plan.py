@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Literal, TypedDict
 
 import numpy as np
@@ -94,7 +93,7 @@ class PlanOptions:
         if len(self.avoid) > MAX_AVOIDED or not all(isinstance(grasp, Grasp) for grasp in self.avoid):
             raise InvalidInput(f"avoid: expected at most {MAX_AVOIDED} Grasp values")
         self.min_score = _within(min_score, "min_score", 1)
-        if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**64:
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
             raise InvalidInput(f"seed: expected a whole number from 0 to 2^64 − 1, got {seed!r}")
         self.seed = int(seed)
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from numba import njit
 
 from graspd.frame import Frame, Intrinsics
 from graspd.geometry import Array, invert
+from graspd.kernels import fast_kernel, kernel
 from graspd_models.support import find_support
 
 WORKING_PIXELS = 320 * 240
@@ -80,28 +80,35 @@ def expand_labels(labels: Array, scene: Scene, frame: Frame) -> Array:
     return expanded
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _nearest_surface(depth: Array, stride: int) -> Array:
     """Each block keeps its nearest surface, so that a thin obstacle is neither lost nor blended with what is behind."""
     height, width = depth.shape[0] // stride, depth.shape[1] // stride
     reduced = np.zeros((height, width), np.float32)
+    block = np.empty((stride * stride, width), np.float32)
+    limit, count = np.empty(width, np.float32), np.empty(width, np.float32)
     for row in range(height):
+        # With each of a block's pixels in a row of its own, the loops run along the image and vectorise.
+        limit[:], count[:] = MAX_RANGE / (1 + SAME_SURFACE), 0
+        for k in range(len(block)):
+            line, values = depth[row * stride + k // stride, k % stride :], block[k]
+            for column in range(width):
+                values[column] = line[np.uint64(column * stride)]
+            for column in range(width):
+                values[column] = values[column] if values[column] > 0 else np.float32(np.inf)
+                limit[column] = min(limit[column], values[column])
+        total = reduced[row]
+        for k in range(len(block)):
+            for column in range(width):
+                same = block[k, column] <= limit[column] * np.float32(1 + SAME_SURFACE)
+                total[column] += block[k, column] if same else np.float32(0)
+                count[column] += np.float32(same)
         for column in range(width):
-            nearest = np.float32(MAX_RANGE)
-            for i in range(row * stride, (row + 1) * stride):
-                for j in range(column * stride, (column + 1) * stride):
-                    nearest = min(nearest, depth[i, j] if depth[i, j] > 0 else nearest)
-            total, count, limit = np.float32(0), 0, nearest * np.float32(1 + SAME_SURFACE)
-            for i in range(row * stride, (row + 1) * stride):
-                for j in range(column * stride, (column + 1) * stride):
-                    same = (depth[i, j] > 0) & (depth[i, j] <= limit)
-                    total += depth[i, j] if same else np.float32(0)
-                    count += same
-            reduced[row, column] = total / max(count, 1)
+            total[column] /= max(count[column], np.float32(1))
     return reduced
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _label_of_nearest(labels: Array, depth: Array, stride: int) -> Array:
     height, width = depth.shape[0] // stride, depth.shape[1] // stride
     reduced, nearest = np.zeros((height, width), np.int32), np.full((height, width), MAX_RANGE, np.float32)
@@ -112,7 +119,7 @@ def _label_of_nearest(labels: Array, depth: Array, stride: int) -> Array:
     return reduced
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _label_by_depth(labels: Array, reduced: Array, depth: Array, stride: int) -> Array:
     """A pixel that lies behind its block's surface takes the label of the neighbouring block closest in depth."""
     height, width = labels.shape
@@ -132,7 +139,7 @@ def _label_by_depth(labels: Array, reduced: Array, depth: Array, stride: int) ->
     return expanded
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _to_table(depth: Array, pinhole: Array, pose: Array) -> Array:
     fx, fy, cx, cy = pinhole
     points = np.empty((depth.shape[0], depth.shape[1], 3), np.float32)

@@ -1,4 +1,4 @@
-"""From gRPC calls on the event loop to blocking methods on worker threads, with one treatment of limits, errors and metrics."""
+"""From calls on the event loop to blocking methods on worker threads: limits, errors and metrics, in one place."""
 
 import asyncio
 import logging

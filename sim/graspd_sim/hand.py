@@ -17,13 +17,15 @@ MIN_HELD_WIDTH = 0.008
 _FINGERS = (0, 1)
 
 _LINK = """<link name="{name}">{contact}
-<inertial><origin xyz="0 {y} {z}"/><mass value="{mass}"/><inertia ixx=".1" ixy="0" ixz="0" iyy=".1" iyz="0" izz=".1"/></inertial>
-<visual><geometry><mesh filename="{mesh}"/></geometry><material name="hand"><color rgba=".25 .27 .3 1"/></material></visual>
+<inertial><origin xyz="0 {y} {z}"/><mass value="{mass}"/>
+<inertia ixx=".1" ixy="0" ixz="0" iyy=".1" iyz="0" izz=".1"/></inertial>
+<visual><geometry><mesh filename="{mesh}"/></geometry>
+<material name="hand"><color rgba=".25 .27 .3 1"/></material></visual>
 <collision><geometry><mesh filename="{mesh}"/></geometry></collision></link>"""
 _PAD = """<contact><friction_anchor/><stiffness value="30000"/><damping value="1000"/>
 <spinning_friction value="0.1"/><lateral_friction value="1.0"/></contact>"""
-_JOINT = """<joint name="{name}_slide" type="prismatic"><parent link="palm"/><child link="{name}"/><axis xyz="0 {side} 0"/>
-<limit effort="20" lower="0" upper="{travel}" velocity="0.2"/></joint>"""
+_JOINT = """<joint name="{name}_slide" type="prismatic"><parent link="palm"/><child link="{name}"/>
+<axis xyz="0 {side} 0"/><limit effort="20" lower="0" upper="{travel}" velocity="0.2"/></joint>"""
 
 
 @dataclass(frozen=True)

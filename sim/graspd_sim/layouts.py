@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array, make_pose, transform
-from graspd_sim.objects import STANDING_KINDS, graspable_scale, kind_of, make_object
+from graspd_sim.objects import STANDING_KINDS, draw_object, graspable_scale, kind_of, make_object
 from graspd_sim.world import World
 
 Block = tuple[Array, Array]
@@ -16,7 +16,7 @@ Block = tuple[Array, Array]
 
 # Each style's share of the mix. Piles, packs and bins hold objects that a hand can close on.
 STYLES = {"pile": 0.3, "packed": 0.2, "bin": 0.12, "spread": 0.16, "heap": 0.14, "rows": 0.08}
-_SQUARE_TURNS = Rotation.create_group("O")
+SQUARE_TURNS = Rotation.create_group("O")
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ def make_layout(world: World, seeds: Sequence[int], rng: Generator, style: str |
     if style == "rows":
         builder.rows()
     elif style in ("packed", "spread"):
-        builder.apart(rng.integers(1, 9 if style == "packed" else 13), packed=style == "packed")
+        builder.apart(int(rng.integers(1, 9 if style == "packed" else 13)), packed=style == "packed")
     elif style == "heap":
-        builder.heap(rng.integers(2, 15))
+        builder.heap(int(rng.integers(2, 15)))
     else:
-        builder.pile(rng.integers(1, 9) if style == "pile" else rng.integers(2, 15), fenced=style == "pile")
+        builder.pile(int(rng.integers(1, 9) if style == "pile" else rng.integers(2, 15)), fenced=style == "pile")
     return Layout(style, builder.finish(), walls, radius)
 
 
@@ -91,16 +91,13 @@ class _Builder:
         self.added: dict[int, tuple[int, float]] = {}
 
     def draw(self, kinds: Sequence[str] | None = None) -> int:
-        while True:
-            seed = self.seeds[self.rng.integers(len(self.seeds))]
-            if kinds is None or kind_of(seed) in kinds:
-                return seed
+        return draw_object(self.seeds, self.rng, kinds)
 
     def yaw(self) -> Rotation:
         return Rotation.from_euler("z", self.rng.uniform(0, 2 * np.pi))
 
     def on_a_side(self) -> Rotation:
-        return self.yaw() * _SQUARE_TURNS[int(self.rng.integers(24))]
+        return self.yaw() * SQUARE_TURNS[int(self.rng.integers(24))]
 
     def add(self, seed: int, scale: float, turn: Rotation, spot: Array | None = None, on_top: bool = False) -> int:
         """Put an object just above the table, or above whatever is under it."""
@@ -154,7 +151,7 @@ class _Builder:
         """Boxes and cans side by side or stacked, often all alike."""
         alike, stacked = self.rng.random(2) < (0.5, 0.3)
         gap = self.rng.uniform(0.0025, 0.008)
-        seed, turn = self.draw(("box",)), _SQUARE_TURNS[int(self.rng.integers(24))]
+        seed, turn = self.draw(("box",)), SQUARE_TURNS[int(self.rng.integers(24))]
         corner, row_depth = np.full(2, -self.radius), 0.0
         for _ in range(self.rng.integers(2, 5 if stacked else 16)):
             if not alike:
@@ -171,7 +168,7 @@ class _Builder:
             if row_depth == 0 and self.added and corner[1] + size[1] > self.radius + 0.04:
                 return
             self.add(seed, 1, turn, corner + size / 2)
-            corner, row_depth = corner + (size[0], 0), max(row_depth, size[1])
+            corner, row_depth = corner + size * (1, 0), max(row_depth, size[1])
 
     def finish(self) -> list[Placed]:
         self.world.settle(1.25)

@@ -1,6 +1,6 @@
 """Procedural household objects at their natural sizes, standing along z. A seed names one object for good."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -46,7 +46,7 @@ def _bottle(rng: Generator) -> list[Array]:
     waist = radius * (rng.uniform(0.7, 1.15) if rng.random() < 0.5 else 1)
     section = (rng.uniform(0.45, 0.9), rng.uniform(2, 4)) if rng.random() < 0.45 else (1, 2)
     parts = [
-        loft([(radius * 0.85, 0), (radius, 0.008), (waist, shoulder * 0.6)], *section, sides=20),
+        loft([(radius * 0.85, 0), (radius, 0.008), (waist, shoulder * 0.6)], *section, 20),
         loft(
             [
                 (waist, shoulder * 0.6),
@@ -55,7 +55,7 @@ def _bottle(rng: Generator) -> list[Array]:
                 (neck, collar),
             ],
             *section,
-            sides=20,
+            20,
         ),
         loft([(neck * section[0], collar - 0.003), (neck * section[0] * rng.uniform(0.8, 1.2), height)], sides=14),
     ]
@@ -182,6 +182,13 @@ _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
 
 def kind_of(seed: int) -> str:
     return _MIX[seed % len(_MIX)]
+
+
+def draw_object(seeds: Sequence[int], rng: Generator, kinds: Sequence[str] | None = None) -> int:
+    while True:
+        seed = seeds[int(rng.integers(len(seeds)))]
+        if kinds is None or kind_of(seed) in kinds:
+            return seed
 
 
 @lru_cache(maxsize=len(TRAINING_OBJECTS) + len(HELD_OUT_OBJECTS))

@@ -4,10 +4,10 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
 from graspd.geometry import Array, unit
+from graspd.kernels import fast_kernel
 
 ATLAS_SIDE = 2048
 
@@ -38,7 +38,13 @@ def _random_colors(count: int, rng: Generator) -> Array:
 
 
 def paint(
-    points: Array, index: Array, triangles: Array, owners: Array, body_from_camera: Array, plain: Array, rng: Generator
+    points: Array,
+    index: Array,
+    triangles: Array,
+    owners: Array,
+    body_from_camera: Array,
+    products: Array,
+    rng: Generator,
 ) -> Array:
     """The uint8 RGB image of a rasterised view.
 
@@ -46,17 +52,18 @@ def paint(
         points: H×W×3, in the optical frame.
         index: H×W indices into `triangles`, which are in their bodies' own frames.
         owners: The body of each triangle.
-        plain: For each body, the chance that it has no print.
+        products: A number for each body, negative for furniture. Bodies with the same one look alike.
     """
     count = len(body_from_camera)
+    plain = np.where(products < 0, 0.7, 0.4)
     base = _random_colors(count, rng)
     printed = np.where(rng.random(count) < plain, rng.uniform(0, 0.12, count), rng.uniform(0.4, 1.3, count).clip(0, 1))
     texels_per_metre = np.exp(rng.uniform(np.log(250), np.log(2000), count))
     looks = np.column_stack([base, printed, texels_per_metre, rng.uniform(0, ATLAS_SIDE, (count, 2))]).astype(
         np.float32
     )
-    if rng.random() < 0.2:  # Many of one product.
-        looks[plain < 0.5] = looks[-1]
+    _, first, product = np.unique(products, return_index=True, return_inverse=True)
+    looks = looks[first[product]]
     light = unit(rng.normal(0, 0.6, 3) + np.array([0, -0.6, -0.6]))
     normals = unit(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
     lit = np.einsum("ij,ij->i", normals, (body_from_camera[:, :3, :3] @ light)[owners]).clip(0)
@@ -64,10 +71,13 @@ def paint(
     image = np.empty_like(points)
     facing = np.abs(normals).argmax(1)
     _print(points, index, owners, facing, ambient + (1 - ambient) * lit, body_from_camera, looks, _atlas(), image)
+    # Gaps thinner than a pixel still show as dark seams.
+    seams = cv2.morphologyEx(owners.astype(np.uint8)[index], cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
+    image[seams] *= rng.uniform(0.4, 1.3, 1).clip(0, 1)
     return _photograph(image, points[..., 2], rng)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _print(
     points: Array,
     index: Array,

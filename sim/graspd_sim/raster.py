@@ -1,10 +1,10 @@
 """A depth rasteriser quick enough to give training a fresh view for every sample."""
 
 import numpy as np
-from numba import njit
 
 from graspd.frame import Intrinsics
 from graspd.geometry import Array
+from graspd.kernels import kernel
 
 
 def rasterise(triangles: Array, intrinsics: Intrinsics, size: tuple[int, int]) -> tuple[Array, Array]:
@@ -14,7 +14,7 @@ def rasterise(triangles: Array, intrinsics: Intrinsics, size: tuple[int, int]) -
     return np.divide(1, inverse_depth, out=inverse_depth, where=index >= 0), index
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _draw(triangles: Array, fx: float, fy: float, cx: float, cy: float, inverse_depth: Array, index: Array) -> None:
     # A ray hits where it is inside the three planes through the eye and an edge, so nothing needs clipping.
     height, width = index.shape

@@ -39,6 +39,8 @@ def furnish(layout: Layout, camera: Array, rng: Generator) -> list[Body]:
             bodies += _beyond_edge(outward, abs(edge), floor, rng)
     if rng.random() < 0.2:
         bodies += _robot(camera, reach, rng)
+    if rng.random() < 0.25:
+        bodies += _robot_base(camera, reach, rng)
     return bodies
 
 
@@ -98,11 +100,30 @@ def _beyond_edge(outward: Array, edge: float, floor: float, rng: Generator) -> l
     return bodies
 
 
+def _robot_base(camera: Array, reach: float, rng: Generator) -> list[Body]:
+    """One or two thick shoulders beside the objects, with arms that lead out of the picture."""
+    bearing, girth, bodies = rng.uniform(0, 2 * np.pi), rng.uniform(0.11, 0.24), []
+    for turn in bearing + np.arange(rng.integers(1, 3)) * rng.uniform(0.6, 1.2):
+        side = np.array([np.cos(turn), np.sin(turn), 0])
+        shoulder = side * (reach + girth * rng.uniform(0.3, 0.8))
+        shoulder[2] = rng.uniform(0.03, max(0.05, min(0.3, 0.35 * camera[2])))
+        foot = shoulder * (1, 1, 0) + side * rng.choice([0, 0.25]) - np.array([0, 0, 0.01])
+        elbow = shoulder + side * rng.uniform(0.2, 0.6) + rng.normal(0, 0.15, 3)
+        bodies += [
+            _limb(foot, shoulder, girth, _DRUM if rng.random() < 0.75 else _CUBE),
+            _body(_BALL, girth * rng.uniform(0.9, 1.3, 3), shoulder),
+            _limb(shoulder, elbow, girth * rng.uniform(0.6, 1)),
+        ]
+        if rng.random() < 0.5:  # A mounting plate.
+            bodies.append(_body(_CUBE, (girth * 1.5, girth * rng.uniform(1.5, 4), 0.03), foot + side * girth / 3, turn))
+    return bodies
+
+
 def _robot(camera: Array, reach: float, rng: Generator) -> list[Body]:
     """An arm that reaches in from one side, with its hand in the air."""
     side = unit(np.append(rng.normal(size=2), 0))
     tip = side * rng.uniform(0.5, 1.4) * reach + (0, 0, rng.uniform(0.12, max(0.15, 0.55 * camera[2])))
-    back = unit(side + (0, 0, rng.uniform(0, 1.2)))
+    back = unit(np.append(side[:2], rng.uniform(0, 1.2)))
     across = Rotation.from_rotvec(back * rng.uniform(0, np.pi)).apply(unit(np.cross(back, (0, 0, 1))))
     knuckle, wrist, elbow = (tip + back * length for length in (0.05, 0.13, rng.uniform(0.25, 0.5)))
     spread, girth = rng.uniform(0.01, 0.05), rng.uniform(0.06, 0.13)
@@ -116,6 +137,6 @@ def _robot(camera: Array, reach: float, rng: Generator) -> list[Body]:
         ),
         _limb(knuckle + back * 0.02, wrist, 0.07),
         _limb(wrist, elbow, girth),
-        _body(_BALL, [girth * 1.3] * 3, elbow),
+        _body(_BALL, np.full(3, girth * 1.3), elbow),
         _limb(elbow, side * (reach + 0.5) - (0, 0, 0.1), girth),
     ]

@@ -70,7 +70,7 @@ class Sensor:
             at_edge = np.abs(moved - depth) > 0.012 * depth
             depth, ids = np.where(at_edge, moved, depth), np.where(at_edge, moved_ids, ids)
         valid = (depth > 0) & (depth < self.max_range)
-        disparity = 1 / np.where(depth > 0, depth, np.float32(10))
+        disparity: Array = 1 / np.where(depth > 0, depth, np.float32(10))
         if self.baseline:
             side = 1 if self.baseline > 0 else -1
             seen_at = np.arange(width, dtype=np.float32) + abs(self.baseline) * focal * disparity[:, ::side]

@@ -34,7 +34,7 @@ def orbit(target: Array, distance: float, tilt: float, azimuth: float) -> Array:
 
 def random_camera(layout: Layout, rng: Generator) -> Array:
     distance = float(np.clip(rng.lognormal(np.log(0.5 + layout.radius), 0.3), 0.3, 1.5))
-    tilt = np.radians(rng.uniform(0, 40) if layout.walls or rng.random() < 0.2 else rng.uniform(25, 70))
+    tilt = np.radians(rng.uniform(0, 40) if rng.random() < (0.8 if layout.walls else 0.2) else rng.uniform(25, 70))
     pose = orbit(np.append(rng.normal(0, 0.06 * distance, 2), 0.05), distance, tilt, rng.uniform(0, 2 * np.pi))
     roll = rng.normal(0, 0.08) if tilt > 0.4 and rng.random() < 0.93 else rng.uniform(-np.pi, np.pi)
     pose[:3, :3] = pose[:3, :3] @ Rotation.from_euler("z", roll).as_matrix()
@@ -63,10 +63,10 @@ def render_view(
     owners = np.repeat(np.arange(len(bodies)), [len(triangles) for triangles, _ in bodies])
     color = None
     if in_color:
-        plain = np.where(np.arange(len(bodies)) < len(room), 0.7, 0.4)
+        products = np.array([-1 - body for body in range(len(room))] + [placed.seed for placed in layout.objects])
         triangles = np.concatenate([triangles for triangles, _ in bodies])
         color = paint(
-            intrinsics.back_project(depth), index, triangles, owners, np.linalg.inv(camera_from_body), plain, rng
+            intrinsics.back_project(depth), index, triangles, owners, np.linalg.inv(camera_from_body), products, rng
         )
     depth, ids = sensor.measure(depth, np.append(owners, 0).astype(np.uint8)[index], focal, rng)
     labels = np.where(depth > 0, ids.astype(np.int32) - len(room) + 1, 0).clip(0)

@@ -83,7 +83,7 @@ def decode_views(views: Iterable[pb.View]) -> Frame:
     if len(views) != 1:
         raise InvalidInput(f"views: expected exactly one, got {len(views)}")
     view = views[0]
-    check_size(view.depth.height, view.depth.width, "depth")
+    check_size((view.depth.height, view.depth.width), "depth")
     return Frame(
         depth=decode_depth(view.depth),
         intrinsics=decode_intrinsics(view.intrinsics),

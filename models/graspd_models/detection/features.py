@@ -1,9 +1,9 @@
 """What the detector reads. Training and serving share it."""
 
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
+from graspd.kernels import fast_kernel
 from graspd_models.scene import Scene
 
 CHANNELS = 12
@@ -20,7 +20,7 @@ def features(scene: Scene) -> Array:
     return image
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@fast_kernel
 def _fill(depth: Array, color: Array, pinhole: Array, plane: Array, image: Array) -> None:
     f = np.float32
     fx, fy, cx, cy = pinhole

@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
+from graspd.kernels import kernel
 from graspd.plan import MAX_OBJECTS
 from graspd_models.scene import Scene
 
@@ -44,11 +44,11 @@ def _label_of_piece(sums: Array) -> Array:
     return label_of_piece
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _piece_sums(
     pieces: Array, count: int, objectness: Array, to_centre: Array, depth: Array, pinhole: Array, points: Array
 ) -> Array:
-    """For each piece: pixels; sums of the voted centre (3), of the vote's length and of probability; greatest height."""
+    """For each piece: pixels; sums of the voted centre (3), the vote's length and the probability; its top."""
     fx, fy, cx, cy = pinhole
     sums = np.zeros((count, 7))
     for row in range(pieces.shape[0]):
@@ -66,7 +66,7 @@ def _piece_sums(
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _join(sums: Array) -> tuple[Array, Array]:
     groups, group_of = np.zeros_like(sums), np.arange(len(sums))
     for piece in range(len(sums)):
@@ -87,7 +87,7 @@ def _join(sums: Array) -> tuple[Array, Array]:
     return group_of, groups
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _grow(labels: Array, foreground: Array, depth: Array) -> Array:
     """Give each cut-away pixel the label of the neighbour closest to it in depth."""
     height, width = labels.shape

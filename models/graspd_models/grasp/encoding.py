@@ -1,9 +1,9 @@
 """What the critic reads about a candidate, all in the grasp frame. Training and serving share it."""
 
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
+from graspd.kernels import fast_kernel, inlined, kernel, least
 from graspd_models.grasp.hand import (
     Hand,
     Metres,
@@ -38,7 +38,7 @@ def object_facts(clouds: Array, labels: Array, sight: Sight, heights: Array) -> 
     ).astype(f32)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _covered(clouds: Array) -> Array:
     """The share of each cloud that has another cloud above it."""
     tops, owners = np.full((_COVER_GRID, _COVER_GRID), -1, f32), np.zeros((_COVER_GRID, _COVER_GRID), np.int16)
@@ -54,7 +54,7 @@ def _covered(clouds: Array) -> Array:
     return covered / clouds.shape[2]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def encode(
     poses: Array,
     openings: Array,
@@ -86,8 +86,8 @@ def encode(
         )
         for axis in range(3):
             total, squares = f32(0), f32(0)
-            for value in local[axis]:
-                total, squares = total + value, squares + value * value
+            for i in range(local.shape[1]):
+                total, squares = total + local[axis, i], squares + local[axis, i] * local[axis, i]
             mean = total / local.shape[1]
             vectors[n, 0, axis] = pose[2, axis]
             for row in range(3):
@@ -118,19 +118,19 @@ def encode(
     return points, touch, vectors, scalars
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@inlined
 def _around_jaws(hand: Hand, half_opening: Metres, x: Metres, y: Metres, z: Metres) -> bool:
-    return bool((abs(x) < 2 * hand.finger_x + f32(0.004)) & (abs(y) < half_opening + NEAR) & (z < hand.tip + NEAR))
+    return bool((abs(x) < f32(2) * hand.finger_x + f32(0.004)) & (abs(y) < half_opening + NEAR) & (z < hand.tip + NEAR))
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@inlined
 def _write(out: Array, slot: int, x: Metres, y: Metres, z: Metres, gap: Metres, own: bool, measured: bool) -> None:
     for axis, value in enumerate((x, y, z)):
         out[slot, axis] = f32(4) * value / (abs(value) + f32(0.06))
     out[slot, 3], out[slot, 4], out[slot, 5] = f32(2) * gap / (abs(gap) + f32(0.008)), 1 if own else -1, measured
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _describe_target(
     local: Array, hand: Hand, half_opening: Metres, picked: Array, points: Array, touch: Array
 ) -> Metres:
@@ -162,7 +162,7 @@ def _describe_target(
     return half_width
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _describe_surroundings(
     nearby: Nearby,
     found: int,
@@ -184,12 +184,13 @@ def _describe_surroundings(
         nearby.points[2, :found],
         nearby.owners[:found],
     )
-    fingers, palm, pinched = NEAR, NEAR, 0
+    fingers, palm, pinched = NEAR, NEAR, f32(0)
     for i in range(found):
         x, y, z, foreign = xs[i], ys[i], zs[i], abs(owners[i]) != label
         to_finger, to_palm = finger_distance(hand, half_opening, x, y, z), palm_distance(hand, x, y, z)
         to_jaws = max(max(abs(x) - hand.finger_x, abs(y) - half_opening), z - hand.tip)
-        fingers, palm, pinched = min(fingers, to_finger), min(palm, to_palm), pinched + (foreign & (to_jaws < 0))
+        fingers, palm = least(fingers, to_finger), least(palm, to_palm)
+        pinched += f32(foreign & (to_jaws < 0))
         gaps[i] = min(min(to_finger, to_palm), to_jaws) if foreign else NEAR
     count, closest = 0, np.full(FOREIGN, NEAR, f32)
     for i in range(found):
@@ -204,4 +205,4 @@ def _describe_surroundings(
     for slot in range(min(count, MEASURED)):
         i = picked[slot * count // min(count, MEASURED)]
         _write(points, slot, xs[i], ys[i], zs[i], half_width - abs(ys[i]), True, True)
-    return fingers, palm, pinched
+    return fingers, palm, int(pinched)

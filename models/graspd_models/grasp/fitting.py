@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
+from graspd.kernels import fast_kernel, greatest, inlined, kernel, least
 from graspd_models.grasp.hand import (
     Hand,
     Metres,
@@ -49,7 +49,7 @@ class Bounds(NamedTuple):
     corners: Array
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def fit_hand(
     poses: Array,
     objects: Array,
@@ -88,7 +88,7 @@ def fit_hand(
     return verdicts, openings
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array) -> tuple[int, Metres]:
     """Slide the pose along its approach and closing axes onto the object. Returns a verdict and half the width held."""
     if pose[2, 2] > MAX_UPWARD:
@@ -98,12 +98,12 @@ def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array)
     first = f32(1)
     for i in range(len(xs)):
         under_palm = (abs(xs[i]) < hand.palm_x + PALM_CLEARANCE) & (abs(ys[i]) < hand.palm_y)
-        first = min(first, zs[i] if under_palm else f32(1))
+        first = least(first, zs[i] if under_palm else f32(1))
     deepest = first - hand.face - PALM_CLEARANCE - f32(0.001)
     advance = deepest - standoff if standoff >= 0 else min(deepest, f32(0))
     _slide(pose, 2, advance)
     centre, half_width = f32(0), hand.half_opening
-    for _ in range(3):
+    for pass_number in range(3):
         height = min(
             finger_height(hand, min(half_width + ROOMY / f32(2), hand.half_opening), pose), palm_height(hand, pose)
         )
@@ -111,12 +111,12 @@ def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array)
             retreat = (TABLE_CLEARANCE + f32(0.001) - height) / pose[2, 2]
             _slide(pose, 2, retreat)
             advance += retreat
-        low, high, count = f32(1), f32(-1), 0
+        low, high, count = f32(1), f32(-1), f32(0)
         window, tip = hand.half_opening + f32(0.006), hand.tip + advance
         for i in range(len(xs)):
             held = (abs(xs[i]) < hand.finger_x + CLEARANCE) & (abs(ys[i] - centre) < window) & (zs[i] < tip + CLEARANCE)
-            low, high = min(low, ys[i] if held else f32(1)), max(high, ys[i] if held else f32(-1))
-            count += held & (zs[i] < tip)
+            low, high = least(low, ys[i] if held else f32(1)), greatest(high, ys[i] if held else f32(-1))
+            count += f32(held & (zs[i] < tip))
         if count < MIN_CONTACT_POINTS:
             return MISSES, f32(0)
         half_width, shift = (high - low) / f32(2), (high + low) / f32(2) - centre
@@ -124,11 +124,13 @@ def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array)
             return TOO_WIDE, half_width
         _slide(pose, 1, shift)
         centre += shift
+        if abs(shift) < 1e-4 and pass_number > 0:
+            break
     lowest = min(finger_height(hand, half_width + CLEARANCE, pose), palm_height(hand, pose))
     return FITS if lowest >= TABLE_CLEARANCE else HITS_TABLE, half_width
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand, pose: Array) -> tuple[int, Metres]:
     """Put the fingers midway in the free gap beside the object. Returns a verdict and half the opening."""
     xs, ys, zs, owners = (
@@ -137,16 +139,18 @@ def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand
         nearby.points[2, :count],
         nearby.owners[:count],
     )
-    palm, inner, outer, own, foreign = f32(1), half_width, f32(1), 0, 0
+    palm, inner, outer, own, foreign = f32(1), half_width, f32(1), f32(0), f32(0)
+    predicted = np.int32(-label)
     for i in range(count):
         x, y, z = xs[i], abs(ys[i]), zs[i]
-        palm = min(palm, palm_distance(hand, x, y, z))
+        palm = least(palm, palm_distance(hand, x, y, z))
         in_path = (abs(x) < hand.finger_x + CLEARANCE) & (z < hand.tip + CLEARANCE) & (z > hand.back)
         between = y <= half_width + FRINGE
-        inner = max(inner, y if in_path & between else f32(0))
-        outer = min(outer, y - thickness_at(hand, z - CLEARANCE) if in_path & ~between else f32(1))
-        own += in_path & between & (abs(owners[i]) == label)
-        foreign += in_path & between & (abs(owners[i]) != label) & (z < hand.tip)
+        inner = greatest(inner, y if in_path & between else f32(0))
+        outer = least(outer, y - thickness_at(hand, z - CLEARANCE) if in_path & ~between else f32(1))
+        is_own = (owners[i] == label) | (owners[i] == predicted)
+        own += f32(in_path & between & is_own)
+        foreign += f32(in_path & between & ~is_own & (z < hand.tip))
     half_opening = min(min(hand.half_opening, inner + ROOMY), (inner + outer) / f32(2))
     # Tilted fingers dip as they open.
     dip = TABLE_CLEARANCE - finger_height(hand, half_opening, pose)
@@ -157,13 +161,13 @@ def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand
     return PINCHES_TWO if foreign > MAX_FOREIGN_SHARE * own else FITS, half_opening
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@inlined
 def _slide(pose: Array, axis: int, distance: Metres) -> None:
     for row in range(3):
         pose[row, 3] += distance * pose[row, axis]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _within(pose: Array, bounds: Bounds) -> bool:
     for axis in range(3):
         row = bounds.from_table[axis]

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
 from graspd.grippers import Gripper
+from graspd.kernels import fast_kernel, inlined
 from graspd.plan import APPROACH_DISTANCE
 
 f32 = np.float32
@@ -45,24 +45,24 @@ class Hand(NamedTuple):
         )
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@inlined
 def thickness_at(hand: Hand, z: Metres) -> Metres:
     return min(hand.tip_thickness + hand.taper * max(hand.tip - z, f32(0)), hand.base_thickness)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@inlined
 def palm_distance(hand: Hand, x: Metres, y: Metres, z: Metres) -> Metres:
     """The largest gap along any one axis: never more than the true distance, and negative inside."""
     return max(max(abs(x) - hand.palm_x, abs(y) - hand.palm_y), max(z - hand.face, hand.back - z))
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@inlined
 def finger_distance(hand: Hand, half_opening: Metres, x: Metres, y: Metres, z: Metres) -> Metres:
     sideways = max(half_opening - abs(y), abs(y) - half_opening - thickness_at(hand, z))
     return max(max(abs(x) - hand.finger_x, sideways), max(z - hand.tip, hand.back - z))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def finger_height(hand: Hand, half_opening: Metres, pose: Array) -> Metres:
     """How far the fingers stay above the table, from open to closed."""
     up_x, up_y, up_z = abs(pose[2, 0]), abs(pose[2, 1]), pose[2, 2]
@@ -74,13 +74,13 @@ def finger_height(hand: Hand, half_opening: Metres, pose: Array) -> Metres:
     return f32(pose[2, 3] + lowest - up_x * hand.finger_x)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def palm_height(hand: Hand, pose: Array) -> Metres:
     along = min(pose[2, 2] * hand.face, pose[2, 2] * hand.back)
     return f32(pose[2, 3] + along - abs(pose[2, 0]) * hand.palm_x - abs(pose[2, 1]) * hand.palm_y)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def to_grasp_frame(pose: Array, points: Array, start: int, stop: int, out: Array, at: int) -> None:
     """Columns `start` to `stop` of 3×N points, written to `out` from column `at`."""
     xs, ys, zs = points[0, start:stop], points[1, start:stop], points[2, start:stop]

@@ -6,9 +6,9 @@ No point is thinned out or replaced: predicted shapes only ever add to what was 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
+from graspd.kernels import fast_kernel, kernel
 from graspd_models.grasp.hand import Hand, Metres, f32, palm_distance, to_grasp_frame
 from graspd_models.scene import Scene
 
@@ -38,7 +38,7 @@ def collect_obstacles(scene: Scene, labels: Array, shapes: dict[int, Array], han
     return Obstacles(*_bin(points, owners, keys))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _gather(
     measured: Array, depth: Array, labels: Array, predicted: Array, shape_owners: Array, reach: Metres
 ) -> tuple[Array, Array, Array]:
@@ -65,7 +65,7 @@ def _gather(
     return points, owners, keys[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _bin(points: Array, owners: Array, keys: Array) -> tuple[Array, Array, Array, Array, Array]:
     order, cells = keys & 0xFFFFFF, keys >> 24
     binned = np.ascontiguousarray(points[order].T)
@@ -89,7 +89,7 @@ class Nearby(NamedTuple):
     gaps: Array
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def scratch_for(obstacles: Obstacles) -> Nearby:
     return Nearby(
         np.empty_like(obstacles.points),
@@ -99,7 +99,7 @@ def scratch_for(obstacles: Obstacles) -> Nearby:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def find_nearby(obstacles: Obstacles, hand: Hand, pose: Array, margin: Metres, nearby: Nearby) -> int:
     """Fill `nearby` with the points, in the grasp frame, of cells within `margin` of the hand at any opening."""
     starts, radii, gaps = obstacles.starts, obstacles.radii, nearby.gaps

@@ -1,10 +1,10 @@
 """First guesses: poses at points of the predicted surfaces."""
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
 from graspd.geometry import Array, unit
+from graspd.kernels import fast_kernel
 
 SITES = 48  # Points on each object at which a normal is estimated.
 NEIGHBOURS = 16
@@ -48,7 +48,7 @@ def _across(vectors: Array, axes: Array) -> Array:
     return across
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _neighbourhoods(clouds: Array) -> tuple[Array, Array]:
     count, size = len(clouds), clouds.shape[2]
     points, scatter = np.empty((count, SITES, 3), np.float32), np.zeros((count, SITES, 3, 3), np.float32)

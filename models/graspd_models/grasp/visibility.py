@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
+from graspd.kernels import fast_kernel
 from graspd_models.grasp.hand import Hand, Metres, f32
 from graspd_models.scene import Scene
 
@@ -24,7 +24,7 @@ class Sight(NamedTuple):
         return cls(scene.depth, labels, scene.pinhole, scene.camera_from_table.astype(f32))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def probe(sight: Sight, hand: Hand, half_opening: Metres, pose: Array) -> tuple[int, int, int, int]:
     """Counts of probe points: hidden on the fingers, hidden on the palm, with no reading, and hidden by a non-object.
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
+from graspd.kernels import kernel
 from graspd_models.folder import Model
 from graspd_models.scene import Scene
 from graspd_models.shape.crops import POINTS_PER_ANCHOR, crop_objects
@@ -33,7 +33,7 @@ class Completer:
         return dict(zip(crops.labels, clouds, strict=True))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _respect_measurements(clouds: Array, anchors: Array, depth: Array, pinhole: Array, pose: Array) -> None:
     """Lift points out of the table, and return those in space seen to be empty to the measured point they came from."""
     fx, fy, cx, cy = pinhole

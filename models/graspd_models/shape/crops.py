@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from graspd.geometry import Array
+from graspd.kernels import kernel
 from graspd_models.scene import Scene
 
 SIDE, CHANNELS, CAMERA_VALUES = 32, 8, 10
@@ -60,7 +60,7 @@ def crop_objects(scene: Scene, labels: Array) -> Crops:
     return Crops(names.tolist(), centres, radii, inputs)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _crop(
     own: Array,
     labels: Array,

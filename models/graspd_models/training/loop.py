@@ -51,6 +51,7 @@ def fit(
     ) as progress:
         task = progress.add_task(f"Training {checkpoint.stem}", total=steps, completed=start, loss=average)
         for step in range(start, steps):
+            torch.random.default_generator.manual_seed(hash((seed, step)))  # For dropout.
             loss = loss_of(step, np.random.default_rng([seed, step]))
             network.zero_grad()
             torch.autograd.backward(loss)
@@ -87,7 +88,7 @@ class _MatrixMuon(torch.optim.Muon):
         """A view, with one row for each output, of a contiguous or channels-last tensor."""
         return tensor.as_strided((len(tensor), tensor[0].numel()), (tensor[0].numel(), 1))
 
-    def step(self, closure: None = None) -> None:
+    def step(self) -> None:  # type: ignore[override]
         for weight, matrix in zip(self.weights, self.matrices, strict=True):
             matrix.grad = None if weight.grad is None else self._flat(weight.grad)
         super().step()  # type: ignore[no-untyped-call]

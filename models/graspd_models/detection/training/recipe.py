@@ -19,14 +19,20 @@ from graspd_models.training.run import Run, to_onnx
 from graspd_models.training.views import random_scene
 from graspd_sim.layouts import Layout
 from graspd_sim.measures import overlap_f
+from graspd_sim.objects import TRAINING_OBJECTS
+from graspd_sim.totes import boxed, packed_tote
 
-STEPS, BATCH = 32_000, 8
+STEPS, BATCH = 38_000, 8
 LIMITS = "Opaque objects of 1 to 30 cm on a table or in a bin, seen from 0.3 to 1.5 m. Trained in simulation only."
 
 
 def train(run: Run) -> Manifest:
     # Crowded layouts are repeated: that is where masks are hard.
     layouts = [layout for layout in run.layouts() for _ in range(1 + len(layout.objects) // 3)]
+    rng = np.random.default_rng(run.seed)
+    tabletop = [layout for layout in layouts if not layout.walls]
+    layouts += [boxed(tabletop[i], rng) for i in rng.integers(0, len(tabletop), len(layouts) // 10)]
+    layouts += [packed_tote(TRAINING_OBJECTS, rng) for _ in range(len(layouts) // 9)]
     replay = Replay(partial(make_example, layouts), run.seed, fresh_per_step=2, window=1000)
     torch.manual_seed(run.seed)
     network = DetectionNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]

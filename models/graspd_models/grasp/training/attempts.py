@@ -28,24 +28,25 @@ OTHER_GRIPPER_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Collector:
-    """Makes shards of attempts. With no `critic` it tries random candidates on true masks; with one, it uses the
-    detector's masks and tries what the search itself would pick."""
+    """Makes shards of attempts. With no `critic` it tries random candidates; with one, what the search would pick."""
 
     models: Path | None
     critic: Path | None
+    true_masks: bool
     seed: tuple[int, ...]
 
     def collect(self, layouts: list[Layout], index: int) -> dict[str, Array]:
         rng = np.random.default_rng([*self.seed, index])
         completer = Completer(self.models)
-        detector, planner = (Detector(self.models), Planner(self.critic)) if self.critic else (None, None)
+        detector = None if self.true_masks else Detector(self.models)
+        planner = Planner(self.critic) if self.critic else None
         records = []
         with World(solver_iterations=20) as world:
             for layout in layouts:
                 gripper = _random_gripper(rng) if rng.random() < OTHER_GRIPPER_SHARE else FRANKA_HAND
                 attempts, search = _stage(world, layout, gripper, rng), Search(gripper, min_score=0, seed=0)
                 for _ in range(VIEWS_PER_LAYOUT):
-                    _, view, scene = random_scene([layout], (240, 320), rng.random() < 0.5, rng)
+                    _, view, scene = random_scene([layout], (240, 320), not self.true_masks and rng.random() < 0.5, rng)
                     labels = detector.detect(scene) if detector else view.labels
                     shapes = completer.complete(scene, labels)
                     if not shapes or not view.labels.any():

@@ -24,6 +24,7 @@ from graspd_sim.layouts import Layout
 Attempts = dict[str, Array]
 
 ROUNDS = ((20, 3000), (50, 8000), (110, 30_000))  # Shards to collect, then steps to train.
+ROUNDS_ON_TRUE_MASKS = 2  # Later ones see the detector's mistakes.
 HELD_OUT_SHARDS = 6
 LAYOUTS_PER_SHARD, BATCH = 100, 256
 LIMITS = (
@@ -47,7 +48,7 @@ def train(run: Run) -> Manifest:
 
 
 def _collect(run: Run, layouts: list[Layout], critic: Path | None, number: int, count: int) -> list[Attempts]:
-    collector = Collector(run.partners, critic, (run.seed, number))
+    collector = Collector(run.partners, critic, number < ROUNDS_ON_TRUE_MASKS, (run.seed, number))
     folder = run.checkpoint(f"-attempts{number}").with_suffix("")
     picks = np.random.default_rng([run.seed, number]).integers(0, len(layouts), (run.scaled(count), LAYOUTS_PER_SHARD))
     return cached_shards(

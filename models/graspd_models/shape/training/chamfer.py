@@ -2,10 +2,10 @@
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
 from graspd.geometry import Array
+from graspd.kernels import fast_kernel
 
 _INDEX_BITS = np.int32(2047)  # So clouds hold at most 2,048 points.
 COVERAGE_WEIGHT = 1.5  # A missed surface is worse than a spare point: the hand hits it.
@@ -25,7 +25,7 @@ def _distance(a: Tensor, b: Tensor) -> Tensor:
     return ((a - b).square().sum(2) + 1e-6).sqrt().mean(1)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@fast_kernel
 def _nearest(a: Array, b: Array) -> tuple[Array, Array]:
     """For B×3×N and B×3×M points, each one's nearest in the other.
 

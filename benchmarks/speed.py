@@ -1,0 +1,120 @@
+"""Times a plan through Python, gRPC and the command line on one core, as ratios to a peer planner in the same run.
+
+python benchmarks/speed.py [--objects DIR] [--peer module:factory]
+"""
+
+import json
+import os
+import pkgutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import numpy as np
+import typer
+from rich.progress import track
+
+from graspd import Client, Frame, GraspPlanner, Intrinsics
+from graspd_models.local import load_pipeline
+from graspd_services.process import running_server
+from graspd_sim.benchmark.settings import AIM, observe
+from graspd_sim.benchmark.table import TABLE_HEIGHT, WORKSPACE, Table
+from graspd_sim.layouts import make_layout
+from graspd_sim.objects import HELD_OUT_OBJECTS
+from graspd_sim.views import orbit
+from graspd_sim.world import World
+
+SEED = 77
+
+
+def main(
+    objects: Annotated[Path | None, typer.Option(help="The published object sets.")] = None,
+    peer: Annotated[
+        str, typer.Option(help="The planner that ratios are against.")
+    ] = "graspd_sim.benchmark.baseline:TopDown",
+    scenes: int = 30,
+    repeats: int = 4,
+) -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # The server and the command line inherit it.
+    small, large, crowded = _frames(objects, scenes)
+    with running_server():  # Fills the kernel cache.
+        pass
+    start = time.perf_counter()
+    with running_server() as server, Client(server.address) as client, client.stream() as stream:
+        ready = time.perf_counter() - start
+        cases: dict[str, Callable[[int], object]] = {
+            "peer": partial(_plan, pkgutil.resolve_name(peer)(), small),
+            "gRPC, 640×480, five objects": partial(_plan, client, small),
+            "gRPC stream": partial(_plan, stream, small),
+            "Python, in process": partial(_plan, load_pipeline(), small),
+            "gRPC, 1280×720": partial(_plan, client, large),
+            "gRPC, a bin of ten or more": lambda index: client.plan(crowded[index]),
+        }
+        seconds: dict[str, list[float]] = {name: [] for name in cases}
+        # Interleaved, so that a busy machine slows every case alike. The first pass warms up.
+        for index in track(range(-1, scenes * repeats), "Timing", auto_refresh=False):
+            for name, case in cases.items():
+                seconds[name] += [_time(partial(case, index % scenes))]
+        seconds = {name: times[1:] for name, times in seconds.items()}
+        seconds["command line, in process"] = _time_command(small[0])
+        seconds["command line, --server"] = _time_command(small[0], "--server", server.address)
+        peak = next(
+            line for line in Path(f"/proc/{server.process.pid}/status").read_text().splitlines() if "VmHWM" in line
+        )
+        stages = [client.plan(frame).timings for frame in small]
+    for name, times in seconds.items():
+        median, p99 = np.percentile(times, (50, 99))
+        ratio = np.median(seconds["peer"]) / median
+        print(f"{name:30} {ratio:6.2f}× the peer's speed   median {1000 * median:7.1f} ms   p99 {1000 * p99:7.1f} ms")
+    print("stages:", ", ".join(f"{stage} {1000 * np.median([t[stage] for t in stages]):.1f} ms" for stage in stages[0]))
+    print(f"server: ready in {ready:.1f} s, peak memory {int(peak.split()[1]) * 1024 / 1e6:.0f} MB")
+
+
+def _frames(assets: Path | None, count: int) -> tuple[list[Frame], list[Frame], list[Frame]]:
+    rng, small, large, crowded = np.random.default_rng(SEED), [], [], []
+    with World() as world:
+
+        def shoot(target: tuple[float, ...], intrinsics: Intrinsics, size: tuple[int, int]) -> Frame:
+            pose = orbit(np.array(target), 0.65, np.radians(30), rng.uniform(0, 2 * np.pi))
+            color, depth, _ = world.render(pose, intrinsics, size)
+            return Frame(depth + (depth > 0) * rng.normal(0, 0.001, size), intrinsics, color, pose)
+
+        table = Table(world, "pile", assets)
+        for _ in track(range(count), "Making scenes"):
+            table.lay(rng)
+            while len(world.objects) < 5:
+                table.lay(rng)
+            small.append(observe(world, "random", rng))
+            large.append(shoot(tuple(AIM), Intrinsics(910, 910, 640, 360), (720, 1280)))
+            while len(world.objects) < 10:
+                make_layout(world, HELD_OUT_OBJECTS, rng, "bin")
+            crowded.append(shoot((0, 0, 0), small[0].intrinsics, (480, 640)))
+    return small, large, crowded
+
+
+def _plan(planner: GraspPlanner, frames: list[Frame], index: int) -> None:
+    planner.plan(frames[index], workspace=WORKSPACE, table_height=TABLE_HEIGHT)
+
+
+def _time(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def _time_command(frame: Frame, *options: str) -> list[float]:
+    with TemporaryDirectory() as folder:
+        depth, camera = Path(folder, "depth.npy"), Path(folder, "camera.json")
+        np.save(depth, frame.depth)
+        camera.write_text(json.dumps(vars(frame.intrinsics)))
+        command = [sys.executable, "-m", "graspd_cli", "plan", str(depth), "--camera", str(camera), *options]
+        return [_time(partial(subprocess.run, command, check=True, capture_output=True)) for _ in range(5)]
+
+
+if __name__ == "__main__":
+    typer.run(main)

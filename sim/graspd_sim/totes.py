@@ -1,0 +1,49 @@
+"""Containers filled to their walls. They are laid out by geometry alone, so they are for looking at, not grasping."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from graspd.geometry import Array, make_pose
+from graspd_sim.layouts import SQUARE_TURNS, Layout, Placed, bin_walls
+from graspd_sim.objects import draw_object, make_object
+
+MAX_PER_PRODUCT = 24
+
+
+def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
+    """One to three products, each in a tight grid with perhaps a few taken out."""
+    half = rng.uniform((0.12, 0.09), (0.26, 0.18))
+    objects, left = [], -half[0]
+    for remaining in range(rng.integers(1, 4), 0, -1):
+        seed = draw_object(seeds, rng, ["box" if rng.random() < 0.8 else "can"])
+        turn, scale = SQUARE_TURNS[int(rng.integers(24))].as_matrix(), rng.uniform(0.7, 1.1)
+        corners = make_object(seed).triangles.reshape(-1, 3) @ turn.T * scale
+        pitch = np.ptp(corners, axis=0) + np.append(rng.exponential(0.002, 2), 0)
+        columns, rows = (np.array([(half[0] - left) / remaining, 2 * half[1]]) / pitch[:2]).astype(int).clip(1, 7)
+        lift, kept = pitch[2] * rng.integers(2) * (pitch[2] < 0.06), rng.choice([1, rng.uniform(0.6, 1)])
+        for column, row in list(np.ndindex(columns, rows))[:MAX_PER_PRODUCT]:
+            position = np.array([left, -half[1], 0]) + pitch * (column, row, 0) - corners.min(0)
+            for height in [0, lift][: 1 + bool(lift)]:
+                if height < lift or rng.random() < kept:
+                    wobble = Rotation.from_rotvec(rng.normal(0, 0.012, 3)).as_matrix()
+                    offset = np.append(rng.normal(0, 0.0007, 2), height + rng.exponential(0.001))
+                    objects.append(Placed(seed, scale, make_pose(wobble @ turn, position + offset)))
+        left += columns * pitch[0] + rng.exponential(0.01)
+    return boxed(Layout("tote", objects, [], float(half.max())), rng, tallness=(0.8, 2.0))
+
+
+def boxed(layout: Layout, rng: Generator, tallness: tuple[float, float] = (0.5, 1.2)) -> Layout:
+    """The layout with walls close around it, `tallness` times as high as its contents."""
+    if not layout.objects:
+        return layout
+    points: Array = np.concatenate([placed.move(make_object(placed.seed).triangles[:, 0]) for placed in layout.objects])
+    low, high = points.min(0) - rng.exponential(0.012, 3), points.max(0) + rng.exponential(0.012, 3)
+    centre, half = make_pose(np.eye(3), np.append(-(low + high)[:2] / 2, 0)), (high - low)[:2] / 2
+    height = float(np.clip(high[2] * rng.uniform(*tallness), 0.04, 0.25))
+    walls = bin_walls(half[0], half[1], height, rng.uniform(0.003, 0.012), max(0, rng.uniform(-0.3, 0.3)))
+    objects = [replace(placed, pose=centre @ placed.pose) for placed in layout.objects]
+    return Layout(layout.style, objects, walls, float(half.max()))

@@ -1,0 +1,57 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from graspd import Client
+from graspd_models.local import load_pipeline
+from graspd_services.process import running_server
+from graspd_sim.world import World
+from staging import photograph, set_table
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    return load_pipeline()
+
+
+@pytest.fixture(scope="session")
+def server():
+    with running_server() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with Client(server.address) as connected:
+        yield connected
+
+
+@pytest.fixture
+def world():
+    with World() as made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def tabletop():
+    """A frame of three standing objects, and its true labels."""
+    with World() as made:
+        set_table(made)
+        return photograph(made)
+
+
+@pytest.fixture(scope="session")
+def frame(tabletop):
+    return tabletop[0]
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    if "GRASPD_DATA" not in os.environ:
+        pytest.skip("GRASPD_DATA does not name a folder of real frames and published objects")
+    return Path(os.environ["GRASPD_DATA"])

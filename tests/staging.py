@@ -1,0 +1,66 @@
+"""Scenes whose right answers are known, and ways to run the command."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+from graspd import Frame, Intrinsics
+from graspd.geometry import make_pose
+from graspd_sim.views import orbit
+from graspd_sim.world import pb
+
+INTRINSICS = Intrinsics(540, 540, 320, 240)
+BLOCKS = [((0.05, 0.04, 0.1), (0, -0.12)), ((0.04, 0.06, 0.07), (0, 0)), ((0.045, 0.045, 0.05), (0.02, 0.12))]
+
+
+def at(x, y, z):
+    return make_pose(np.eye(3), (x, y, z))
+
+
+def set_table(world, blocks=BLOCKS):
+    """A table at z = 0 with a loose box for each (size, spot)."""
+    world.add_table()
+    for size, spot in blocks:
+        shape = world.call("createCollisionShape", pb.GEOM_BOX, halfExtents=np.divide(size, 2))
+        body = world.call("createMultiBody", 0.2, shape, -1, (*spot, size[2] / 2))
+        world.call("changeDynamics", body, -1, lateralFriction=1)
+        world.objects.append(body)
+
+
+def photograph(world, tilt=45, azimuth=20, intrinsics=INTRINSICS, size=(480, 640), noise=0.001):
+    """A frame in whole millimetres, and labels that number `world.objects` from 1."""
+    pose = orbit(np.array([0, 0, 0.03]), 0.6, np.radians(tilt), np.radians(azimuth))
+    color, depth, bodies = world.render(pose, intrinsics, size)
+    depth = np.round(depth + (depth > 0) * np.random.default_rng(0).normal(0, noise, size), 3)
+    labels = sum(((bodies == body) * (index + 1) for index, body in enumerate(world.objects)), np.zeros(size, int))
+    return Frame(depth, intrinsics, color, pose, timestamp=12.5), labels
+
+
+def block_held(grasp):
+    """The index in BLOCKS of the box nearest the TCP."""
+    return int(np.argmin([np.linalg.norm(grasp.pose[:2, 3] - spot) for _, spot in BLOCKS]))
+
+
+def summary(plan):
+    return [(g.pose.tolist(), g.opening, g.score, g.object_id) for g in plan.grasps], plan.reason, plan.frame
+
+
+def save_frame(frame, folder):
+    Image.fromarray(np.rint(frame.depth * 1000).astype(np.uint16)).save(folder / "depth.png")
+    Image.fromarray(frame.color).save(folder / "color.png")
+    camera = {
+        "width": 640,
+        "height": 480,
+        **vars(frame.intrinsics),
+        "world_from_camera": frame.world_from_camera.tolist(),
+    }
+    (folder / "camera.json").write_text(json.dumps(camera, indent=1))
+    return folder / "depth.png", folder / "camera.json", folder / "color.png"
+
+
+def graspd(*arguments):
+    command = [sys.executable, "-m", "graspd_cli", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600)

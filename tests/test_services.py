@@ -1,0 +1,200 @@
+"""Real servers on loopback."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from urllib.request import urlopen
+
+import grpc
+import numpy as np
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graspd import Client, DeadlineExceeded, InvalidInput, Unavailable
+from graspd.grippers import FRANKA_HAND
+from graspd.plan import PlanOptions
+from graspd.transport import open_channel
+from graspd.v1 import gateway_pb2
+from graspd.wire import plans
+from graspd_models.scene import reduce_frame
+from graspd_models.stages import Search
+from graspd_services import stage_wire
+from graspd_services.dispatch import MAX_PENDING
+from graspd_services.process import running_server
+from staging import graspd, summary
+
+STAGES = ("detection", "shape", "grasp")
+PLAN = "/graspd.v1.GatewayService/Plan"
+
+
+@pytest.fixture(scope="module")
+def split(server):
+    with ExitStack() as stack:
+        servers = {stage: stack.enter_context(running_server(stage)) for stage in STAGES}
+        addresses = [f"--{stage}={running.address}" for stage, running in servers.items()]
+        yield servers | {"gateway": stack.enter_context(running_server("gateway", *addresses))}
+
+
+@pytest.fixture(scope="module")
+def channel(server):
+    with open_channel(server.address) as opened:
+        yield opened
+
+
+def request_for(frame):
+    request = gateway_pb2.PlanRequest()
+    plans.write_request(request, frame, PlanOptions())
+    return request
+
+
+def refusal(channel, method, data):
+    with pytest.raises(grpc.RpcError) as caught:
+        channel.unary_unary(method)(data, timeout=10)
+    assert caught.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+    return caught.value.details()
+
+
+def test_in_process_one_server_split_servers_and_streams_agree_exactly(pipeline, client, split, tabletop):
+    frame, labels = tabletop
+    everything = {
+        "gripper": replace(FRANKA_HAND, name="mine", max_opening=0.09),
+        "target": labels == 1,
+        "workspace": ((-1, -1, 0), (1, 1, 1)),
+        "table_height": 0.003,
+        "avoid": pipeline.plan(frame).grasps[:2],
+        "min_score": 0,
+        "seed": 2**63,
+    }
+    with Client(split["gateway"].address) as apart, client.stream() as stream:
+        for options in ({}, everything, {"target": (320, 240)}, {"target": 2}):
+            expected = summary(pipeline.plan(frame, **options))
+            assert expected[0]
+            for planner in (client, apart, stream):
+                assert summary(planner.plan(frame, **options)) == expected
+        for planner in (client, apart):
+            assert np.array_equal(planner.detect(frame).labels, pipeline.detect(frame).labels)
+            assert np.array_equal(planner.complete(frame, labels * 500)[1000], pipeline.complete(frame, labels)[2])
+
+
+def test_concurrent_requests_do_not_disturb_one_another(client, frame):
+    def plan(seed):
+        return summary(client.plan(frame, seed=seed))
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(plan, range(12))) == list(map(plan, range(12)))
+
+
+@pytest.mark.parametrize("name", [*STAGES, "gateway"])
+def test_each_service_has_health_reflection_and_histograms(split, frame, name):
+    running, service = split[name], f"graspd.v1.{name.title()}Service"
+    with Client(split["gateway"].address) as client:
+        client.plan(frame)
+    with open_channel(running.address) as channel:
+        health = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(service=service), timeout=5)
+        reflected = ProtoReflectionDescriptorDatabase(channel)
+        assert health.status == health.SERVING
+        assert service in reflected.get_services()
+        assert reflected.FindFileContainingSymbol(service).name == f"graspd/v1/{name}.proto"
+    with urlopen(running.metrics_url) as page:
+        counts = [line for line in page.read().decode().splitlines() if line.startswith("graspd_request_seconds_count")]
+    assert sum(float(line.split()[-1]) for line in counts) >= 1
+    assert running.address.startswith("127.0.0.1:")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "field"),
+    [
+        (lambda view: setattr(view.depth, "data", bytes(len(view.depth.data))), "depth: no pixel"),
+        (lambda view: setattr(view.depth, "data", view.depth.data[:-1]), "depth.data"),
+        (lambda view: setattr(view.depth, "metres_per_unit", 1), "depth: the nearest"),
+        (lambda view: setattr(view.depth, "metres_per_unit", 0), "depth.metres_per_unit"),
+        (lambda view: setattr(view.depth, "width", 2**31), "depth: "),
+        (lambda view: view.depth.ClearField("encoding"), "depth.encoding"),
+        (lambda view: view.color.MergeFrom(type(view.color)(width=480, height=640)), "color: "),
+        (lambda view: setattr(view.intrinsics, "fx", 0), "intrinsics.fx"),
+        (lambda view: view.world_from_camera.matrix.__setitem__(0, 3), "world_from_camera: not rigid"),
+        (lambda view: view.world_from_camera.matrix.pop(), "world_from_camera: expected 16"),
+    ],
+)
+def test_bad_input_is_named_and_the_server_carries_on(channel, client, frame, spoil, field):
+    request = request_for(frame)
+    spoil(request.views[0])
+    assert refusal(channel, PLAN, request.SerializeToString()).startswith(field)
+    assert client.plan(frame).grasps
+
+
+def test_truncated_and_empty_requests_are_invalid(channel, frame):
+    assert "truncated" in refusal(channel, PLAN, request_for(frame).SerializeToString()[:5000])
+    assert refusal(channel, PLAN, b"").startswith("views")
+
+
+@pytest.fixture(scope="module")
+def valid_requests(pipeline, frame):
+    scene = reduce_frame(frame)
+    labels = pipeline.detection.detect(scene)
+    search = stage_wire.encode_search(scene, labels, pipeline.shape.complete(scene, labels), Search(FRANKA_HAND, 0, 0))
+    return [
+        (PLAN, request_for(frame).SerializeToString()),
+        ("/graspd.v1.GraspService/Search", search.SerializeToString()),
+    ]
+
+
+@given(st.integers(0, 1), st.dictionaries(st.integers(-400, 40), st.integers(0, 255), min_size=1, max_size=3))
+def test_corrupt_bytes_are_answered_or_refused(channel, valid_requests, which, changes):
+    method, data = valid_requests[which][0], bytearray(valid_requests[which][1])
+    for offset, value in changes.items():
+        data[offset] = value
+    status = channel.unary_unary(method).future(bytes(data), timeout=10).code()
+    assert status in (grpc.StatusCode.OK, grpc.StatusCode.INVALID_ARGUMENT)
+
+
+def test_a_stream_recovers_from_a_bad_frame(client, frame):
+    with client.stream() as stream:
+        with pytest.raises(InvalidInput, match="table_height") as caught:
+            stream.plan(frame, table_height=0.3)
+        assert not caught.value.retryable
+        assert stream.plan(replace(frame, timestamp=13)).timestamp == 13
+
+
+def test_a_frozen_server_times_out_and_its_late_answer_is_dropped(server, client, frame):
+    with client.stream() as stream:
+        stream.plan(frame)
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            for planner in (client, stream):
+                with pytest.raises(DeadlineExceeded):
+                    planner.plan(frame, timeout=0.3)
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+        assert stream.plan(replace(frame, timestamp=14)).timestamp == 14
+
+
+def test_a_flood_is_refused_rather_than_queued(channel, client, frame):
+    small = replace(frame, color=None)
+    call, data = channel.unary_unary(PLAN), request_for(small).SerializeToString()
+    statuses = {future.code() for future in [call.future(data, timeout=60) for _ in range(4 * MAX_PENDING)]}
+    assert statuses == {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
+    assert client.plan(small).grasps
+
+
+def test_a_dead_stage_is_named_and_the_others_carry_on(server, frame):
+    with running_server("shape") as shape:
+        addresses = f"--detection={server.address}", f"--shape={shape.address}", f"--grasp={server.address}"
+        with running_server("gateway", *addresses) as gateway, Client(gateway.address) as client:
+            assert client.plan(frame).grasps
+            shape.process.terminate()
+            assert shape.process.wait(20) == 0
+            with pytest.raises(Unavailable, match="the shape stage") as caught:
+                client.plan(frame)
+            assert caught.value.retryable
+            assert client.detect(frame).labels.any()
+
+
+def test_a_second_server_cannot_share_a_port(server):
+    result = graspd("serve", "shape", "--port", server.address.split(":")[1], "--metrics-port", 0)
+    assert result.returncode == 1
+    assert "is it in use?" in result.stderr

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graspd import Intrinsics, Plan
+from graspd.geometry import invert, make_pose, transform
+from graspd.grippers import FRANKA_HAND
+from graspd_sim.benchmark.baseline import TopDown
+from graspd_sim.benchmark.rounds import Benchmark, Round, score
+from graspd_sim.hand import FloatingHand
+from graspd_sim.layouts import make_layout
+from graspd_sim.measures import overlap_f
+from graspd_sim.objects import HELD_OUT_OBJECTS, make_object
+from graspd_sim.quick_attempt import QuickAttempts
+from graspd_sim.raster import rasterise
+from graspd_sim.views import orbit
+from staging import set_table
+
+
+def from_above(x, y, z):
+    return make_pose(np.diag([1, -1, -1]), (x, y, z))
+
+
+def test_both_renderers_agree_on_an_off_centre_camera(world):
+    layout = make_layout(world, HELD_OUT_OBJECTS, np.random.default_rng(1), "spread")
+    pose, intrinsics = orbit(np.zeros(3), 0.7, 0.8, 1.0), Intrinsics(300, 280, 150, 131)
+    _, depth, bodies = world.render(pose, intrinsics, (240, 320))
+    triangles = np.concatenate([placed.move(make_object(placed.seed).triangles) for placed in layout.objects])
+    quick, index = rasterise(transform(invert(pose), triangles), intrinsics, (240, 320))
+    on_object, on_table = np.isin(bodies, world.objects), bodies == 0
+    assert (on_object != (index >= 0)).sum() < 0.01 * on_object.sum()
+    assert np.median(np.abs(quick - depth)[on_object]) < 1e-5
+    assert np.abs(transform(pose, intrinsics.back_project(depth)[on_table])[:, 2]).max() < 2e-4
+
+
+@given(st.sampled_from(HELD_OUT_OBJECTS))
+def test_every_object_is_of_household_size_and_holds_its_surface_samples(seed):
+    solid = make_object(seed)
+    points = solid.sample_surface(200, np.random.default_rng(0))
+    outside = np.min([(points @ part.planes[:, :3].T + part.planes[:, 3]).max(1) for part in solid.parts], axis=0)
+    assert 0.02 < solid.extents.max() < 0.35
+    assert np.abs(outside).max() < 2e-4
+
+
+@pytest.mark.parametrize(
+    ("pose", "opening", "touches", "lifts"),
+    [
+        (from_above(0, 0, 0.05), 0.07, False, True),
+        (from_above(0, 0, 0.05), 0.03, True, False),
+        (from_above(0.1, 0, 0.05), 0.07, False, False),
+    ],
+    ids=["square on", "too narrow", "thin air"],
+)
+def test_full_and_quick_attempts_agree_on_plain_cases(world, pose, opening, touches, lifts):
+    set_table(world, [((0.04, 0.04, 0.07), (0, 0))])
+    hand = FloatingHand.generated(world, FRANKA_HAND)
+    resting = world.pose(world.objects[0])
+    outcome = hand.attempt(pose, opening)
+    hand.vanish()
+    world.place(world.objects[0], resting)
+    assert (outcome.touched, outcome.held is not None) == (touches, lifts)
+    assert QuickAttempts(hand).run(pose, opening) == (not touches, lifts)
+
+
+def test_rounds_do_not_depend_on_how_many_are_played():
+    benchmark = Benchmark("packed", "fixed", seed=5)
+    assert list(benchmark.run(TopDown, 3))[:2] == list(benchmark.run(TopDown, 2))
+
+
+@pytest.mark.parametrize(("setting", "looks"), [("fixed", 1), ("random", 3)])
+def test_a_planner_that_offers_nothing_ends_the_round(setting, looks):
+    class Silent:
+        def plan(self, frame, **options):
+            assert set(options) == {"workspace", "table_height", "depth_scale_tolerance"}
+            return Plan([], "nothing", "world", "franka_hand")
+
+    (played,) = Benchmark("packed", setting).run(Silent, 1)
+    assert (played.attempts, played.empty_plans) == (0, looks)
+
+
+def test_scores_are_pooled_over_rounds():
+    scores = score([Round(objects=5, attempts=4, successes=4), Round(objects=5, attempts=4, successes=2)] * 20)
+    assert (scores["gsr"]["percent"], scores["dr"]["percent"]) == (75, 60)
+    assert 65 < scores["gsr"]["low"] < 75 < scores["gsr"]["high"] < 85
+
+
+def test_overlap_f_matches_objects_one_to_one():
+    true = np.array([[1, 1, 2, 2, 0]])
+    assert overlap_f(np.array([[7, 7, 3, 3, 0]]), true) == 1
+    assert overlap_f(np.array([[1, 1, 1, 1, 0]]), true) == 0.5

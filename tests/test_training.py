@@ -1,0 +1,63 @@
+import json
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from staging import graspd, save_frame
+
+torch = pytest.importorskip("torch", reason="training needs the train extra")
+
+from graspd_models.shape.training.chamfer import COVERAGE_WEIGHT, chamfer_loss  # noqa: E402
+from graspd_models.training import loop  # noqa: E402
+
+
+def test_the_chamfer_loss_matches_a_k_d_tree():
+    a, b = (np.random.default_rng(size).random((size, 3), np.float32) for size in (300, 500))
+    expected = KDTree(b).query(a)[0].mean() + COVERAGE_WEIGHT * KDTree(a).query(b)[0].mean()
+    assert chamfer_loss(torch.tensor(a[None]), torch.tensor(b[None])).item() == pytest.approx(expected, rel=1e-3)
+
+
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+
+    def run(name, fail_at=None):
+        torch.manual_seed(0)
+        network = torch.nn.Sequential(torch.nn.Linear(4, 8), torch.nn.Dropout(0.2), torch.nn.Linear(8, 1))
+
+        def loss_of(step, rng):
+            if step == fail_at:
+                raise KeyboardInterrupt
+            return network(torch.tensor(rng.random((16, 4), np.float32), device=loop.DEVICE)).square().mean()
+
+        loop.fit(network, loss_of, 20, 0.1, tmp_path / name, seed=0)
+        return network[0].weight
+
+    with pytest.raises(KeyboardInterrupt):
+        run("broken.pt", fail_at=11)
+    assert torch.equal(run("broken.pt"), run("whole.pt"))
+
+
+@pytest.mark.parametrize("model", ["detection", "shape", "grasp"])
+def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, model):
+    arguments = [
+        "train",
+        model,
+        "--effort",
+        0.001,
+        "--out",
+        tmp_path / "models",
+        "--work",
+        tmp_path_factory.getbasetemp() / "work",
+    ]
+    trained = graspd(*arguments)
+    assert trained.returncode == 0, trained.stderr
+    manifest = json.loads((tmp_path / "models" / model / "manifest.json").read_text())
+    assert manifest["command"] == f"graspd train {model} --seed 0 --effort 0.001"
+    assert manifest["scores"]
+    depth, camera, _ = save_frame(frame, tmp_path)
+    assert (
+        json.loads(graspd("plan", depth, "--camera", camera, "--models", tmp_path / "models", "--json").stdout)["frame"]
+        == "world"
+    )
+    assert "exists" in graspd(*arguments).stderr, "a finished model is never overwritten"
