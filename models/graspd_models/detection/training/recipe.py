@@ -22,7 +22,7 @@ from graspd_sim.measures import overlap_f
 from graspd_sim.objects import TRAINING_OBJECTS
 from graspd_sim.totes import boxed, packed_tote
 
-STEPS, BATCH = 38_000, 8
+STEPS, BATCH = 22_000, 8
 LIMITS = "Opaque objects of 1 to 30 cm on a table or in a bin, seen from 0.3 to 1.5 m. Trained in simulation only."
 
 

@@ -23,9 +23,9 @@ from graspd_sim.layouts import Layout
 
 Attempts = dict[str, Array]
 
-ROUNDS = ((20, 3000), (50, 8000), (110, 30_000))  # Shards to collect, then steps to train.
+ROUNDS = ((6, 1000), (20, 3000), (70, 20_000))  # Shards to collect, then steps to train.
 ROUNDS_ON_TRUE_MASKS = 2  # Later ones see the detector's mistakes.
-HELD_OUT_SHARDS = 6
+HELD_OUT_SHARDS = 4
 LAYOUTS_PER_SHARD, BATCH = 100, 256
 LIMITS = (
     "Rigid objects of 0.1 to 0.8 kg with friction 0.7 to 1, and a 20 N grip; mostly the Franka Hand. "
