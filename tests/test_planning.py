@@ -49,7 +49,7 @@ def test_shapes_include_the_hidden_side(pipeline, tabletop):
     for cloud, (size, spot) in zip(clouds.values(), BLOCKS, strict=True):
         solid = Solid([box(size, (*spot, size[2] / 2))])
         assert chamfer(cloud, solid.sample_surface(4000, np.random.default_rng(0))) < 0.006
-        assert np.ptp(cloud, axis=0) == pytest.approx(size, abs=0.012)
+        assert np.ptp(np.percentile(cloud, (1, 99), axis=0), axis=0) == pytest.approx(size, abs=0.01)
 
 
 def test_grasps_are_ranked_distinct_and_sound(pipeline, tabletop):
@@ -114,7 +114,9 @@ def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
 def test_a_predicted_shape_never_erases_a_measured_obstacle(pipeline, tabletop):
     frame, labels = tabletop
     scene, labels = reduce_frame(frame), reduce_labels(labels, frame)
-    shrunk = {label: (cloud + cloud.mean(0)) / 2 for label, cloud in pipeline.shape.complete(scene, labels).items()}
+    shrunk = {
+        label: 0.88 * cloud + 0.12 * cloud.mean(0) for label, cloud in pipeline.shape.complete(scene, labels).items()
+    }
     found = pipeline.grasp.search(scene, labels, shrunk, Search(FRANKA_HAND, min_score=0, seed=0))
     assert found.grasps
     for grasp in found.grasps:

@@ -15,7 +15,7 @@ from graspd.plan import Grasp, Plan
 from graspd_models.scene import reduce_frame
 
 HEIGHT = 480
-SHOWN_GRASPS = 6
+SHOWN_GRASPS = 4
 _PALETTE = np.array(
     [
         (31, 119, 180),
@@ -88,7 +88,7 @@ def _draw_shapes(frame: Frame, shapes: Mapping[int, Array]) -> tuple[Array, Arra
     )
     subject = np.concatenate(clouds[1:] or clouds)
     centre = np.median(subject, axis=0)
-    distance = 0.3 + 1.8 * np.percentile(np.linalg.norm(subject - centre, axis=1), 85)
+    distance = 0.35 + 2 * np.percentile(np.linalg.norm(subject - centre, axis=1), 85)
     side_from_table = invert(look_at(centre + distance * np.array([0.78, 0.3, 0.55]), centre))
     intrinsics, image = Intrinsics(600, 600, HEIGHT / 2, HEIGHT / 2), np.full((HEIGHT, HEIGHT, 3), 255, np.uint8)
     points = transform(side_from_table, np.concatenate(clouds))
@@ -123,7 +123,7 @@ def _draw_grasps(
                 np.int32
             )
         ]
-        width = max(len(image) // HEIGHT, 1) * (3 if rank == 0 else 1)
+        width = max(len(image) // HEIGHT, 1) * (4 if rank == 0 else 2)
         cv2.polylines(image, line, False, (0, 0, 0), width + 2, cv2.LINE_AA)
         cv2.polylines(image, line, False, _BEST if rank == 0 else _OTHER, width, cv2.LINE_AA)
 

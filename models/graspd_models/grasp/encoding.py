@@ -3,7 +3,7 @@
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import fast_kernel, inlined, kernel, least
+from graspd.kernels import fast_kernel, greatest, inlined, kernel, least
 from graspd_models.grasp.hand import (
     Hand,
     Metres,
@@ -72,17 +72,15 @@ def encode(
     points, touch = np.zeros((count, POINTS, POINT_VALUES), f32), np.empty((count, *TOUCH), f32)
     vectors, scalars = np.zeros((count, VECTORS, 3), f32), np.empty((count, SCALARS), f32)
     local, nearby = np.empty(clouds.shape[1:], f32), scratch_for(obstacles)
-    picked, gaps = (
-        np.empty(obstacles.points.shape[1] + clouds.shape[2] + 1, np.int32),
-        np.empty(len(obstacles.owners), f32),
-    )
+    most = len(obstacles.owners) + clouds.shape[2] + 8
+    marks, picked, gaps = np.empty(most - most % 8, np.uint8), np.empty(most, np.uint32), np.empty(most, f32)
     for n in range(count):
         pose, half_opening, m = poses[n], openings[n] / f32(2), objects[n]
         to_grasp_frame(pose, clouds[m], 0, clouds.shape[2], local, 0)
-        half_width = _describe_target(local, hand, half_opening, picked, points[n, :PREDICTED], touch[n])
+        half_width = _describe_target(local, hand, half_opening, marks, picked, points[n, :PREDICTED], touch[n])
         found = find_nearby(obstacles, hand, pose, NEAR, nearby)
         fingers, palm, pinched = _describe_surroundings(
-            nearby, found, labels[m], hand, half_opening, half_width, picked, gaps, points[n, PREDICTED:]
+            nearby, found, labels[m], hand, half_opening, half_width, marks, picked, gaps, points[n, PREDICTED:]
         )
         for axis in range(3):
             total, squares = f32(0), f32(0)
@@ -124,35 +122,53 @@ def _around_jaws(hand: Hand, half_opening: Metres, x: Metres, y: Metres, z: Metr
 
 
 @inlined
+def _squash(value: Metres) -> Metres:
+    return f32(4) * value / (abs(value) + f32(0.06))
+
+
+@inlined
 def _write(out: Array, slot: int, x: Metres, y: Metres, z: Metres, gap: Metres, own: bool, measured: bool) -> None:
-    for axis, value in enumerate((x, y, z)):
-        out[slot, axis] = f32(4) * value / (abs(value) + f32(0.06))
+    out[slot, 0], out[slot, 1], out[slot, 2] = _squash(x), _squash(y), _squash(z)
     out[slot, 3], out[slot, 4], out[slot, 5] = f32(2) * gap / (abs(gap) + f32(0.008)), 1 if own else -1, measured
+
+
+@kernel
+def _marked(marks: Array, size: int, picked: Array) -> int:
+    """Write to `picked` the indices of the first `size` marks that are not zero, skipping eight zeros at a time."""
+    for i in range(size, (size + 7) // 8 * 8):
+        marks[i] = 0
+    words, count = marks.view(np.uint64), 0
+    for word in range((size + 7) // 8):
+        if words[word]:
+            for offset in range(8):
+                i = np.uint32(8 * word + offset)
+                picked[np.uint32(count)] = i
+                count += marks[i] != 0
+    return count
 
 
 @fast_kernel
 def _describe_target(
-    local: Array, hand: Hand, half_opening: Metres, picked: Array, points: Array, touch: Array
+    local: Array, hand: Hand, half_opening: Metres, marks: Array, picked: Array, points: Array, touch: Array
 ) -> Metres:
     """Fill in the target's predicted points and the touch grids. Returns half the width between the fingers."""
     xs, ys, zs = local[0], local[1], local[2]
-    count = 0
+    half_width, rows_per_metre = f32(0), f32(TOUCH[2] - 1) / (hand.tip - hand.face)
     for i in range(len(xs)):
-        picked[count] = i
-        count += _around_jaws(hand, half_opening, xs[i], ys[i], zs[i])
-    touch[:] = -1
-    half_width, row_height = f32(0), (hand.tip - hand.face) / f32(TOUCH[2] - 1)
-    for i in picked[:count]:
+        x, y, z = xs[i], abs(ys[i]), zs[i]
         # The last row lies beyond the fingertips, and the outer columns beside the fingers.
-        column = min(max(int(xs[i] / hand.finger_x + 2), 0), TOUCH[1] - 1)
-        row = min(max(int((zs[i] - hand.face) / row_height), 0), TOUCH[2] - 1)
-        touch[0, column, row], touch[1, column, row] = (
-            max(touch[0, column, row], -ys[i]),
-            max(touch[1, column, row], ys[i]),
-        )
-        if abs(xs[i]) < hand.finger_x and zs[i] < hand.tip and abs(ys[i]) < half_opening:
-            half_width = max(half_width, abs(ys[i]))
-    flat = touch.ravel()
+        column = np.int32(min(max(x / hand.finger_x + f32(2), f32(0)), f32(TOUCH[1] - 1)))
+        row = np.int32(min(max((z - hand.face) * rows_per_metre, f32(0)), f32(TOUCH[2] - 1)))
+        marks[i] = 1 + column * TOUCH[2] + row if _around_jaws(hand, half_opening, x, y, z) else 0
+        held = (abs(x) < hand.finger_x) & (z < hand.tip) & (y < half_opening)
+        half_width = greatest(half_width, y if held else f32(0))
+    count, flat = _marked(marks, len(xs), picked), touch.reshape(touch.size)
+    for k in range(len(flat)):
+        flat[k] = -1
+    for k in range(count):
+        y, left = ys[picked[k]], np.uint32(marks[picked[k]] - 1)
+        right = np.uint32(left + len(flat) // 2)
+        flat[left], flat[right] = greatest(flat[left], -y), greatest(flat[right], y)
     for k in range(len(flat)):
         gap = half_width - flat[k]
         flat[k] = f32(2) - f32(2) * gap / (abs(gap) + f32(0.008))
@@ -170,6 +186,7 @@ def _describe_surroundings(
     hand: Hand,
     half_opening: Metres,
     half_width: Metres,
+    marks: Array,
     picked: Array,
     gaps: Array,
     points: Array,
@@ -192,16 +209,22 @@ def _describe_surroundings(
         fingers, palm = least(fingers, to_finger), least(palm, to_palm)
         pinched += f32(foreign & (to_jaws < 0))
         gaps[i] = min(min(to_finger, to_palm), to_jaws) if foreign else NEAR
-    count, closest = 0, np.full(FOREIGN, NEAR, f32)
     for i in range(found):
+        marks[i] = gaps[i] < NEAR
+    closest, nearest = np.full(FOREIGN, NEAR, f32), np.zeros(FOREIGN, np.uint32)
+    for k in range(_marked(marks, found, picked)):
+        i = picked[k]
         x, y, z = xs[i], ys[i], zs[i]
-        picked[count] = i
-        count += (owners[i] == label) & _around_jaws(hand, half_opening, x, y, z)
-        if gaps[i] < NEAR:
-            region = (x > 0) + 2 * (y > 0) + 4 * (abs(y) > half_opening) + 8 * ((z > hand.face + NEAR) + (z > hand.tip))
-            if gaps[i] < closest[region]:
-                closest[region] = gaps[i]
-                _write(points, MEASURED + region, x, y, z, gaps[i], False, owners[i] >= 0)
+        region = (x > 0) + 2 * (y > 0) + 4 * (abs(y) > half_opening) + 8 * ((z > hand.face + NEAR) + (z > hand.tip))
+        if gaps[i] < closest[region]:
+            closest[region], nearest[region] = gaps[i], i
+    for region in range(FOREIGN):
+        if closest[region] < NEAR:
+            i = nearest[region]
+            _write(points, MEASURED + region, xs[i], ys[i], zs[i], gaps[i], False, owners[i] >= 0)
+    for i in range(found):
+        marks[i] = (owners[i] == label) & _around_jaws(hand, half_opening, xs[i], ys[i], zs[i])
+    count = _marked(marks, found, picked)
     for slot in range(min(count, MEASURED)):
         i = picked[slot * count // min(count, MEASURED)]
         _write(points, slot, xs[i], ys[i], zs[i], half_width - abs(ys[i]), True, True)

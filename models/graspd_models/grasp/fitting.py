@@ -26,11 +26,12 @@ TABLE_CLEARANCE = f32(0.003)
 ROOMY = f32(0.015)  # The fingers open no further than this from the object.
 FRINGE = f32(0.003)  # Points this close outside the predicted sides go between the fingers.
 MIN_CONTACT_POINTS = 4
+MIN_MEASURED_POINTS = 6  # A predicted shape alone is a guess, and can be thin air.
 MAX_FOREIGN_SHARE = 0.15
 MAX_BLIND_PROBES = 2
 MAX_UPWARD = 0.1
 
-FITS, MISSES, TOO_WIDE, HITS_TABLE, OUT_OF_BOUNDS, COLLIDES, PINCHES_TWO, BLIND = range(8)
+FITS, MISSES, TOO_WIDE, HITS_TABLE, OUT_OF_BOUNDS, COLLIDES, PINCHES_TWO, UNSEEN, BLIND = range(9)
 REJECTIONS = {
     MISSES: "missed the object",
     TOO_WIDE: "were too wide for the gripper",
@@ -38,6 +39,7 @@ REJECTIONS = {
     OUT_OF_BOUNDS: "were outside the workspace",
     COLLIDES: "collided",
     PINCHES_TWO: "closed on two things",
+    UNSEEN: "closed on no measured surface",
     BLIND: "entered space hidden behind an obstacle",
 }
 
@@ -94,11 +96,7 @@ def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array)
     if pose[2, 2] > MAX_UPWARD:
         return HITS_TABLE, f32(0)
     to_grasp_frame(pose, cloud, 0, cloud.shape[1], local, 0)
-    xs, ys, zs = local[0], local[1], local[2]
-    first = f32(1)
-    for i in range(len(xs)):
-        under_palm = (abs(xs[i]) < hand.palm_x + PALM_CLEARANCE) & (abs(ys[i]) < hand.palm_y)
-        first = least(first, zs[i] if under_palm else f32(1))
+    first = _first_under_palm(local[0], local[1], local[2], hand)
     deepest = first - hand.face - PALM_CLEARANCE - f32(0.001)
     advance = deepest - standoff if standoff >= 0 else min(deepest, f32(0))
     _slide(pose, 2, advance)
@@ -111,12 +109,7 @@ def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array)
             retreat = (TABLE_CLEARANCE + f32(0.001) - height) / pose[2, 2]
             _slide(pose, 2, retreat)
             advance += retreat
-        low, high, count = f32(1), f32(-1), f32(0)
-        window, tip = hand.half_opening + f32(0.006), hand.tip + advance
-        for i in range(len(xs)):
-            held = (abs(xs[i]) < hand.finger_x + CLEARANCE) & (abs(ys[i] - centre) < window) & (zs[i] < tip + CLEARANCE)
-            low, high = least(low, ys[i] if held else f32(1)), greatest(high, ys[i] if held else f32(-1))
-            count += f32(held & (zs[i] < tip))
+        low, high, count = _held(local[0], local[1], local[2], hand, centre, hand.tip + advance)
         if count < MIN_CONTACT_POINTS:
             return MISSES, f32(0)
         half_width, shift = (high - low) / f32(2), (high + low) / f32(2) - centre
@@ -131,6 +124,28 @@ def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array)
 
 
 @fast_kernel
+def _first_under_palm(xs: Array, ys: Array, zs: Array, hand: Hand) -> Metres:
+    first = f32(1)
+    for i in range(len(xs)):
+        x, y, z = xs[i], ys[i], zs[i]
+        first = least(first, z if (abs(x) < hand.palm_x + PALM_CLEARANCE) & (abs(y) < hand.palm_y) else f32(1))
+    return first
+
+
+@fast_kernel
+def _held(xs: Array, ys: Array, zs: Array, hand: Hand, centre: Metres, tip: Metres) -> tuple[Metres, Metres, Metres]:
+    """The least y, the greatest y and the count of the points that open fingers at `centre` would meet."""
+    low, high, count, window = f32(1), f32(-1), f32(0), hand.half_opening + f32(0.006)
+    for i in range(len(xs)):
+        x, y, z = xs[i], ys[i], zs[i]
+        held = (abs(x) < hand.finger_x + CLEARANCE) & (abs(y - centre) < window) & (z < tip + CLEARANCE)
+        away = f32(0) if held else f32(10)  # Selecting y itself would stop the loop vectorising.
+        low, high = least(low, y + away), greatest(high, y - away)
+        count += f32(held & (z < tip))
+    return low, high, count
+
+
+@fast_kernel
 def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand, pose: Array) -> tuple[int, Metres]:
     """Put the fingers midway in the free gap beside the object. Returns a verdict and half the opening."""
     xs, ys, zs, owners = (
@@ -140,7 +155,7 @@ def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand
         nearby.owners[:count],
     )
     palm, inner, outer, own, foreign = f32(1), half_width, f32(1), f32(0), f32(0)
-    predicted = np.int32(-label)
+    predicted, measured = np.int32(-label), f32(0)
     for i in range(count):
         x, y, z = xs[i], abs(ys[i]), zs[i]
         palm = least(palm, palm_distance(hand, x, y, z))
@@ -150,6 +165,7 @@ def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand
         outer = least(outer, y - thickness_at(hand, z - CLEARANCE) if in_path & ~between else f32(1))
         is_own = (owners[i] == label) | (owners[i] == predicted)
         own += f32(in_path & between & is_own)
+        measured += f32(between & (abs(x) < hand.finger_x) & (z < hand.tip) & (z > hand.face) & (owners[i] == label))
         foreign += f32(in_path & between & ~is_own & (z < hand.tip))
     half_opening = min(min(hand.half_opening, inner + ROOMY), (inner + outer) / f32(2))
     # Tilted fingers dip as they open.
@@ -158,6 +174,8 @@ def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand
         half_opening -= dip / max(abs(pose[2, 1]), f32(1e-3))
     if palm < PALM_CLEARANCE or half_opening - inner < CLEARANCE:
         return COLLIDES, half_opening
+    if measured < MIN_MEASURED_POINTS:
+        return UNSEEN, half_opening
     return PINCHES_TWO if foreign > MAX_FOREIGN_SHARE * own else FITS, half_opening
 
 

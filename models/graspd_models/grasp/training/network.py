@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from math import prod
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from graspd_models.grasp.encoding import POINT_VALUES, SCALARS, TOUCH, VECTORS
+from graspd_models.grasp.encoding import POINT_VALUES, POINTS, SCALARS, TOUCH, VECTORS
 from graspd_models.training.layers import Residual, mlp
 
 
@@ -22,7 +23,9 @@ class CriticNetwork(nn.Module):
         self.head = nn.Linear(96, 3)
 
     def forward(self, points: Tensor, touch: Tensor, vectors: Tensor, scalars: Tensor) -> Tensor:
-        pooled = self.each_point(points).max(1).values
+        # As one matrix, and with the last bias added after pooling, ONNX Runtime takes far fewer passes over memory.
+        hidden, last = self.each_point[0](points.flatten(0, 1)), cast(nn.Linear, self.each_point[1])
+        pooled = (hidden @ last.weight.T).unflatten(0, (-1, POINTS)).max(1).values + last.bias
         logits: Tensor = self.head(
             self.together(torch.cat([pooled, touch.flatten(1) - 0.7, vectors.flatten(1), scalars], 1))
         )

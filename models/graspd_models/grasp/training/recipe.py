@@ -23,7 +23,7 @@ from graspd_sim.layouts import Layout
 
 Attempts = dict[str, Array]
 
-ROUNDS = ((6, 1000), (20, 3000), (70, 20_000))  # Shards to collect, then steps to train.
+ROUNDS = ((6, 1000), (20, 3000), (22, 10_000))  # Shards to collect, then steps to train.
 ROUNDS_ON_TRUE_MASKS = 2  # Later ones see the detector's mistakes.
 HELD_OUT_SHARDS = 4
 LAYOUTS_PER_SHARD, BATCH = 100, 256
