@@ -73,7 +73,7 @@ def paint(
     _print(points, index, owners, facing, ambient + (1 - ambient) * lit, body_from_camera, looks, _atlas(), image)
     # Gaps thinner than a pixel still show as dark seams.
     seams = cv2.morphologyEx(owners.astype(np.uint8)[index], cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
-    image[seams] *= rng.uniform(0.4, 1.3, 1).clip(0, 1)
+    image[seams] *= rng.uniform(0.4, 1.15, 1).clip(0, 1)
     return _photograph(image, points[..., 2], rng)
 
 

@@ -37,6 +37,8 @@ def furnish(layout: Layout, camera: Array, rng: Generator) -> list[Body]:
         # The camera's side of the table stays clear.
         if camera @ outward < abs(edge) - 0.05:
             bodies += _beyond_edge(outward, abs(edge), floor, rng)
+    if rng.random() < 0.1:
+        bodies += _shelf(camera, reach, rng)
     if rng.random() < 0.2:
         bodies += _robot(camera, reach, rng)
     if rng.random() < 0.25:
@@ -100,6 +102,19 @@ def _beyond_edge(outward: Array, edge: float, floor: float, rng: Generator) -> l
     return bodies
 
 
+def _shelf(camera: Array, reach: float, rng: Generator) -> list[Body]:
+    """Sides, a back and a board overhead, open towards the camera."""
+    yaw = np.arctan2(camera[1], camera[0]) + rng.normal(0, 0.2)
+    half, height = reach * rng.uniform(1.1, 1.6), rng.uniform(0.3, 0.5)
+    out, across = np.array([np.cos(yaw), np.sin(yaw), 0]) * half, np.array([-np.sin(yaw), np.cos(yaw), 0]) * half
+    middle = np.array([0, 0, height / 2])
+    return [
+        _body(_CUBE, (0.02, 2 * half, height), middle - out, yaw),
+        *(_body(_CUBE, (2 * half, 0.02, height), middle + side, yaw) for side in (across, -across)),
+        _body(_CUBE, (half, 2 * half, 0.02), 2 * middle - out / 2, yaw),
+    ]
+
+
 def _robot_base(camera: Array, reach: float, rng: Generator) -> list[Body]:
     """One or two thick shoulders beside the objects, with arms that lead out of the picture."""
     bearing, girth, bodies = rng.uniform(0, 2 * np.pi), rng.uniform(0.11, 0.24), []
@@ -114,7 +129,9 @@ def _robot_base(camera: Array, reach: float, rng: Generator) -> list[Body]:
             _body(_BALL, girth * rng.uniform(0.9, 1.3, 3), shoulder),
             _limb(shoulder, elbow, girth * rng.uniform(0.6, 1)),
         ]
-        if rng.random() < 0.5:  # A mounting plate.
+        if rng.random() < 0.5:  # A mounting plate, and the bed that it is bolted to.
+            bed = rng.uniform(0.01, 0.08)
+            bodies.append(_body(_CUBE, (0.6, rng.uniform(0.4, 1.5), 2 * bed), side * (reach + 0.3), turn))
             bodies.append(_body(_CUBE, (girth * 1.5, girth * rng.uniform(1.5, 4), 0.03), foot + side * girth / 3, turn))
     return bodies
 

@@ -15,6 +15,8 @@ from graspd_sim.raster import rasterise
 from graspd_sim.rooms import furnish
 from graspd_sim.sensor import Sensor
 
+DARK_TABLE_SHARE = 0.04
+
 
 @dataclass(frozen=True)
 class View:
@@ -33,9 +35,14 @@ def orbit(target: Array, distance: float, tilt: float, azimuth: float) -> Array:
 
 
 def random_camera(layout: Layout, rng: Generator) -> Array:
-    distance = float(np.clip(rng.lognormal(np.log(0.5 + layout.radius), 0.3), 0.3, 1.5))
+    distance = float(np.clip(rng.lognormal(np.log(0.5 + layout.radius), 0.3), 0.25, 1.5))
     tilt = np.radians(rng.uniform(0, 40) if rng.random() < (0.8 if layout.walls else 0.2) else rng.uniform(25, 70))
-    pose = orbit(np.append(rng.normal(0, 0.06 * distance, 2), 0.05), distance, tilt, rng.uniform(0, 2 * np.pi))
+    azimuth = rng.uniform(0, 2 * np.pi)
+    if layout.style == "lineup":
+        tilt, azimuth = np.radians(rng.uniform(35, 72)), rng.normal(-np.pi / 2, 0.3)
+    elif layout.style == "tote":
+        tilt = min(tilt, np.radians(rng.uniform(20, 45)))
+    pose = orbit(np.append(rng.normal(0, 0.06 * distance, 2), 0.05), distance, tilt, azimuth)
     roll = rng.normal(0, 0.08) if tilt > 0.4 and rng.random() < 0.93 else rng.uniform(-np.pi, np.pi)
     pose[:3, :3] = pose[:3, :3] @ Rotation.from_euler("z", roll).as_matrix()
     return pose
@@ -69,5 +76,7 @@ def render_view(
             intrinsics.back_project(depth), index, triangles, owners, np.linalg.inv(camera_from_body), products, rng
         )
     depth, ids = sensor.measure(depth, np.append(owners, 0).astype(np.uint8)[index], focal, rng)
+    if rng.random() < DARK_TABLE_SHARE:  # A black or glossy table gives no readings at all.
+        depth[ids == 0] = 0
     labels = np.where(depth > 0, ids.astype(np.int32) - len(room) + 1, 0).clip(0)
     return View(depth, color, labels, intrinsics, world_from_camera)

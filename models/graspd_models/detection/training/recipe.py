@@ -17,12 +17,12 @@ from graspd_models.training.loop import fit, low_precision, to_batch
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run, to_onnx
 from graspd_models.training.views import random_scene
+from graspd_sim.displays import boxed, lineup, packed_tote
 from graspd_sim.layouts import Layout
 from graspd_sim.measures import overlap_f
 from graspd_sim.objects import TRAINING_OBJECTS
-from graspd_sim.totes import boxed, packed_tote
 
-STEPS, BATCH = 22_000, 8
+CYCLES, STEPS, BATCH = 2, 22_000, 8
 LIMITS = "Opaque objects of 1 to 30 cm on a table or in a bin, seen from 0.3 to 1.5 m. Trained in simulation only."
 
 
@@ -32,18 +32,27 @@ def train(run: Run) -> Manifest:
     rng = np.random.default_rng(run.seed)
     tabletop = [layout for layout in layouts if not layout.walls]
     layouts += [boxed(tabletop[i], rng) for i in rng.integers(0, len(tabletop), len(layouts) // 10)]
-    layouts += [packed_tote(TRAINING_OBJECTS, rng) for _ in range(len(layouts) // 9)]
+    layouts += [make(TRAINING_OBJECTS, rng) for _ in range(len(layouts) // 4) for make in (packed_tote, lineup)]
     replay = Replay(partial(make_example, layouts), run.seed, fresh_per_step=2, window=1000)
     torch.manual_seed(run.seed)
     network = DetectionNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def loss_of(step: int, rng: Generator) -> Tensor:
-        batch = to_batch([example.vary(rng) for example in replay.draw(step, BATCH, rng)])
+    def loss_of(first: int, step: int, rng: Generator) -> Tensor:
+        batch = to_batch([example.vary(rng) for example in replay.draw(first + step, BATCH, rng)])
         with low_precision():
             masks, to_centre = network(batch["image"].contiguous(memory_format=torch.channels_last))
         return detection_loss(masks, to_centre, batch)
 
-    fit(network, loss_of, run.scaled(STEPS), 3e-3, run.checkpoint(), run.seed)
+    steps = run.scaled(STEPS)
+    for cycle in range(CYCLES):
+        fit(
+            network,
+            partial(loss_of, cycle * steps),
+            steps,
+            3e-3 / (1 + cycle),
+            run.checkpoint(f"-cycle{cycle}"),
+            run.seed,
+        )
     weights = to_onnx(network, {"image": torch.zeros(1, CHANNELS, 240, 320)}, free_axes=(2, 3))
     return run.publish(weights, partial(evaluate, run.layouts(held_out=True)), LIMITS)
 
