@@ -35,7 +35,7 @@ $(BIN)/python:
 
 .venv/.demo: EXTRAS := cpu,sim
 .venv/.dev: EXTRAS := cpu,sim,dev
-.venv/.train: EXTRAS := train,dev
+.venv/.train: EXTRAS := train,names,dev
 .venv/.demo .venv/.dev .venv/.train: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e ".[$(EXTRAS)]"
 	touch $@

@@ -5,19 +5,25 @@ python benchmarks/real_frames.py FRAMES [--pictures DIR]
 FRAMES holds SOURCE/ID/ folders, each with depth.png, color.png, camera.json and perhaps label.png.
 """
 
+import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import typer
 from PIL import Image
 from rich.progress import track
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
-from graspd import Client
+from graspd import Client, Frame
 from graspd.files import read_frame
+from graspd.geometry import Array
 from graspd.grippers import FRANKA_HAND
 from graspd_cli.common import picture_of
 from graspd_models.picture import save_pictures
+from graspd_models.scene import expand_labels, reduce_frame
 from graspd_services.process import running_server
 from graspd_sim.measures import judge_grasp, overlap_f
 
@@ -35,12 +41,30 @@ def main(frames: Path, pictures: Path = Path("out/frames"), models: Path | None 
                 labels = np.asarray(Image.open(folder / "label.png"))
                 fault = fault or judge_grasp(plan.grasps[0], FRANKA_HAND, frame, labels)
                 scores["best grasp sound"].append(not fault)
-                scores["overlap-F"].append(overlap_f(client.detect(frame).labels, labels))
+                for name, found in (
+                    ("overlap-F", client.detect(frame).labels),
+                    ("without colour", client.detect(replace(frame, color=None)).labels),
+                    ("plane-and-cluster", _plane_and_cluster(frame)),
+                ):
+                    scores[name].append(overlap_f(found, labels))
+                    if re.fullmatch(r"test(4[3-9]|[5-9]\d)", folder.name):
+                        results[f"{folder.parent.name} from test43"][name].append(scores[name][-1])
             if fault:
                 print(f"{folder.parent.name}/{folder.name}: {fault}")
     for source, scores in results.items():
         rates = ", ".join(f"{name} {100 * np.mean(values):.1f}%" for name, values in scores.items())
-        print(f"{source} ({len(scores['with a grasp'])} frames): {rates}")
+        print(f"{source} ({len(next(iter(scores.values())))} frames): {rates}")
+
+
+def _plane_and_cluster(frame: Frame) -> Array:
+    """The classic baseline: whatever stands 1 cm above the support, joined where points are within 1 cm."""
+    scene = reduce_frame(frame)
+    above = (scene.depth > 0) & (scene.points[..., 2] > 0.01) & (scene.points[..., 2] < 0.5)
+    tree = KDTree(scene.points[above])
+    clusters = connected_components(tree.sparse_distance_matrix(tree, 0.01))[1]
+    labels = np.zeros(above.shape, np.int32)
+    labels[above] = np.where(np.bincount(clusters)[clusters] >= 50, clusters + 1, 0)
+    return expand_labels(labels, scene, frame)
 
 
 if __name__ == "__main__":

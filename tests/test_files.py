@@ -44,6 +44,7 @@ def test_a_camera_file_from_windows_reads_the_same(frame, saved, encoding):
         ({"FX": 600}, "given twice"),
         ({"distortion": [0.1, 0, 0, 0]}, "lens distortion"),
         ({"depth_scale": 1.0}, "metres_per_unit"),
+        ({"depthUnits": 0.00025}, "metres_per_unit"),
     ],
 )
 def test_a_camera_file_that_would_mislead_is_refused(saved, changes, message):

@@ -80,6 +80,15 @@ def test_in_process_one_server_split_servers_and_streams_agree_exactly(pipeline,
             assert np.array_equal(planner.complete(frame, labels * 500)[1000], pipeline.complete(frame, labels)[2])
 
 
+def test_a_pose_typed_to_three_decimals_works_everywhere(pipeline, split, frame):
+    pose = frame.world_from_camera.copy()
+    pose[:3, :3] = pose[:3, :3] @ (np.eye(3) + 0.0009)
+    rough = replace(frame, world_from_camera=pose)
+    avoid = pipeline.plan(rough).grasps[:1]
+    with Client(split["gateway"].address) as apart:
+        assert summary(apart.plan(rough, avoid=avoid)) == summary(pipeline.plan(rough, avoid=avoid))
+
+
 def test_concurrent_requests_do_not_disturb_one_another(client, frame):
     def plan(seed):
         return summary(client.plan(frame, seed=seed))

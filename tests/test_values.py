@@ -57,6 +57,8 @@ def test_a_focal_length_is_a_positive_number(focal):
         ({"seed": -1}, "seed"),
         ({"target": (1.5, 2)}, "target"),
         ({"avoid": [np.eye(4)]}, "avoid"),
+        ({"avoid": np.eye(4)}, "avoid"),
+        ({"target": (1, (2, 3))}, "target"),
     ],
 )
 def test_a_bad_option_is_refused_by_name(options, message):

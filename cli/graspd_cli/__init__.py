@@ -3,15 +3,8 @@
 import os
 import sys
 
-# The extra that brings each optional module.
-_EXTRAS = {
-    "pybullet": "cpu,sim",
-    "scipy": "cpu,sim",
-    "joblib": "cpu,sim",
-    "torch": "train",
-    "onnx": "train",
-    "onnxscript": "train",
-}
+_EXTRA_OF_COMMAND = {"train": "train", "add-names": "names"}
+_SIMULATOR_MODULES = ("pybullet", "scipy", "joblib")
 
 
 def main() -> None:
@@ -28,5 +21,5 @@ def main() -> None:
         sys.exit(f"graspd: {' '.join(str(error).split())}")
     except ModuleNotFoundError as error:
         module = (error.name or "").partition(".")[0]
-        extra = "train" if sys.argv[1:2] == ["train"] else _EXTRAS.get(module, "cpu")
+        extra = _EXTRA_OF_COMMAND.get("".join(sys.argv[1:2]), "cpu,sim" if module in _SIMULATOR_MODULES else "cpu")
         sys.exit(f'graspd: {module} is not installed; in a clone of graspd, run: pip install ".[{extra}]"')

@@ -17,11 +17,20 @@ if TYPE_CHECKING:
 Server = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A running gateway's host:port.")]
 Models = Annotated[Path | None, typer.Option(metavar="DIR", help="Model folders here replace the shipped ones.")]
 Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw masks, shapes and grasps to this PNG.")]
+Color = Annotated[Path | None, typer.Option(metavar="FILE", help="A colour image aligned to the depth.")]
+DepthScale = Annotated[float | None, typer.Option(metavar="METRES", help="Metres in one unit of the depth file.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder goes under here; pass this as --models.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[int, typer.Option(min=1, help="Processes to simulate in.")]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_free(out: Path, *models: str) -> None:
+    for model in models:
+        if (out / model).exists():
+            raise InvalidInput(f"--out: {out / model} exists; move it, or name another folder")
 
 
 @contextmanager
@@ -37,8 +46,8 @@ def open_planner(server: str | None, models: Path | None) -> Iterator["Client | 
             yield client
 
 
-def picture_of(planner: "Client | Pipeline", frame: Frame, plan: Plan) -> Array:
+def picture_of(planner: "Client | Pipeline", frame: Frame, plan: Plan, labels: Array | None = None) -> Array:
     from graspd_models.picture import draw_plan
 
-    labels = planner.detect(frame).labels
+    labels = planner.detect(frame).labels if labels is None else labels
     return draw_plan(frame, labels, planner.complete(frame, labels), plan, GRIPPERS[plan.gripper])

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from graspd import InvalidInput, Plan
-from graspd_cli.common import AsJson, Models, Picture, Seed, Server, open_planner, picture_of
+from graspd_cli.common import AsJson, Color, DepthScale, Models, Picture, Seed, Server, open_planner, picture_of
 
 
 def plan(
@@ -13,9 +13,11 @@ def plan(
     camera: Annotated[
         Path, typer.Option(metavar="FILE", help="JSON with fx, fy, cx, cy and perhaps world_from_camera.")
     ],
-    color: Annotated[Path | None, typer.Option(metavar="FILE", help="A colour image aligned to the depth.")] = None,
-    depth_scale: Annotated[
-        float | None, typer.Option(metavar="METRES", help="Metres in one unit of the depth file.")
+    color: Color = None,
+    depth_scale: DepthScale = None,
+    target: Annotated[str | None, typer.Option(metavar="NAME|ID", help="A class such as cup, or an object id.")] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own label image, in place of detection.")
     ] = None,
     table_height: Annotated[float | None, typer.Option(metavar="METRES", help="The table's world z.")] = None,
     min_score: Annotated[float, typer.Option(help="Leave out grasps less likely than this.")] = 0.5,
@@ -28,20 +30,28 @@ def plan(
     """Plan grasps for one frame, in this process unless --server is given."""
     from rich.console import Console
 
-    from graspd.files import read_frame
+    from graspd.files import read_frame, read_labels
 
     frame = read_frame(depth, camera, color, depth_scale)
-    if picture and picture.exists() and any(source and picture.samefile(source) for source in (depth, camera, color)):
+    masks = None if labels is None else read_labels(labels)
+    wanted = int(target) if target and target.isdecimal() else target
+    if (
+        picture
+        and picture.exists()
+        and any(source and picture.samefile(source) for source in (depth, camera, color, labels))
+    ):
         raise InvalidInput(f"--picture: {picture} is one of the inputs")
     with (
         Console(stderr=True).status("Planning. The first run after an install compiles kernels."),
         open_planner(server, models) as planner,
     ):
-        result = planner.plan(frame, table_height=table_height, min_score=min_score, seed=seed)
+        result = planner.plan(
+            frame, target=wanted, labels=masks, table_height=table_height, min_score=min_score, seed=seed
+        )
         if picture:
             from graspd_models.picture import save_pictures
 
-            save_pictures([picture_of(planner, frame, result)], picture)
+            save_pictures([picture_of(planner, frame, result, masks)], picture)
     print(_as_json(result) if as_json else _as_table(result))
 
 

@@ -35,15 +35,16 @@ def serve(
     import asyncio
     import logging
 
-    from graspd_models.memory import keep_freed_memory
+    from graspd_models.memory import keep_freed_memory, restart_if_compiled
     from graspd_services import assembly, server
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     logging.info("Loading %s. The first start after an install compiles kernels for up to a minute.", service)
     keep_freed_memory(32)
-    if service == "gateway":
-        services, threads = assembly.gateway_alone(addresses), FORWARDING_THREADS
-    else:
-        services = assembly.everything(models) if service == "all" else assembly.one_stage(service, models)
-        threads = min(CORES, MAX_THREADS)
+    with restart_if_compiled():
+        if service == "gateway":
+            services, threads = assembly.gateway_alone(addresses), FORWARDING_THREADS
+        else:
+            services = assembly.everything(models) if service == "all" else assembly.one_stage(service, models)
+            threads = min(CORES, MAX_THREADS)
     asyncio.run(server.serve(services, host, port, metrics_port, threads))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from graspd import InvalidInput
-from graspd_cli.common import CORES, Jobs, Seed
+from graspd_cli.common import CORES, Jobs, Out, Seed, check_free
 
 QUICK_EFFORT = 0.2
 
@@ -14,9 +14,10 @@ def train(
     model: Annotated[
         Literal["detection", "shape", "grasp"], typer.Argument(help="Train grasp last: it learns from the other two.")
     ],
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The model folder goes under here; pass it as --models.")
-    ] = Path("out/models"),
+    snapshots: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For shape: fine-tune the shipped model on these.")
+    ] = None,
+    out: Out = Path("out/models"),
     work: Annotated[
         Path, typer.Option(metavar="DIR", help="Generated data and checkpoints. A rerun resumes from them.")
     ] = Path("out/training"),
@@ -27,14 +28,27 @@ def train(
     seed: Seed = 0,
     jobs: Jobs = CORES,
 ) -> None:
-    """Rebuild a model from a seed, on data that the simulator generates."""
-    if (out / model).exists():
-        raise InvalidInput(f"--out: {out / model} exists; move it, or name another folder")
+    """Rebuild a model from a seed, on data that the simulator generates; or adapt shape to your snapshots."""
+    if snapshots and model != "shape":
+        raise InvalidInput("--snapshots: only the shape model learns from them")
+    check_free(out, *([model, "grasp"] if snapshots else [model]))
 
     from graspd_models.memory import keep_freed_memory
     from graspd_models.training.run import Run
 
     keep_freed_memory(1024)
-    recipe = importlib.import_module(f"graspd_models.{model}.training.recipe")
-    manifest = recipe.train(Run(model, out, work, seed, QUICK_EFFORT if quick else effort, jobs))
-    print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
+    run = Run(model, out, work, seed, QUICK_EFFORT if quick else effort, jobs)
+    if snapshots is None:
+        manifest = importlib.import_module(f"graspd_models.{model}.training.recipe").train(run)
+        print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
+        return
+
+    from graspd_models.shape.training.adaptation import adapt
+
+    result = adapt(run, snapshots)
+    print(f"{'held-out score':24} before   after")
+    for name, before in result.before.items():
+        print(f"{name:24} {before:6.4f}  {result.after[name]:6.4f}")
+    if not result.helped:
+        print("Tuning did not help, so the shipped weights were kept. Record more scenes.")
+    print(f"wrote {out / 'shape'} and the recalibrated {out / 'grasp'}; pass --models {out}")

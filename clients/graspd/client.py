@@ -36,17 +36,15 @@ class Client(AbstractContextManager["Client"]):
     def stream(self) -> "PlanStream":
         return PlanStream(self)
 
-    def detect(self, frame: Frame, *, timeout: float | None = None) -> Detection:
-        request = pb.DetectObjectsRequest()
+    def detect(self, frame: Frame, *, names: bool = False, timeout: float | None = None) -> Detection:
+        request = pb.DetectObjectsRequest(names=names)
         values.write_view(request.views.add(), frame)
         response = self._call(self._stub.DetectObjects, request, timeout)
-        return Detection(values.decode_image(response.labels, "labels", values.LABEL_TYPE).copy())
+        return Detection(values.decode_labels(response.labels).copy(), dict(response.names))
 
     def complete(self, frame: Frame, labels: Array, *, timeout: float | None = None) -> dict[int, Array]:
         """Each labelled object's whole surface as K×3 points, in the same frame as grasps."""
-        request = pb.CompleteObjectsRequest(
-            labels=values.encode_image(checked_labels(labels, frame.depth.shape), values.LABEL_TYPE)
-        )
+        request = pb.CompleteObjectsRequest(labels=values.encode_labels(checked_labels(labels, frame.depth.shape)))
         values.write_view(request.views.add(), frame)
         return values.decode_clouds(self._call(self._stub.CompleteObjects, request, timeout).clouds)
 

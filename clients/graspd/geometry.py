@@ -16,7 +16,7 @@ def as_numbers(values: ArrayLike, field: str, shape: tuple[int, ...]) -> Array:
     """A finite float64 copy of `values`, or an error that names `field`."""
     try:
         array = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InvalidInput(f"{field}: expected numbers of shape {shape}") from None
     if array.shape != shape:
         raise InvalidInput(f"{field}: expected shape {shape}, got {array.shape}")
@@ -48,6 +48,12 @@ def make_pose(rotation: ArrayLike, position: ArrayLike) -> Array:
     pose[:3, :3] = rotation
     pose[:3, 3] = position
     return pose
+
+
+def exactly_rigid(pose: Array) -> Array:
+    """`pose` with the nearest true rotation, so that rounding in it does not build up through products."""
+    left, _, right = np.linalg.svd(pose[:3, :3])
+    return make_pose(left @ right, pose[:3, 3])
 
 
 def invert(pose: Array) -> Array:

@@ -55,6 +55,8 @@ class Plan:
 class Detection:
     labels: Array
     """H×W integers: 0 for background, then 1, 2, ... from the largest object down."""
+    names: Mapping[int, str] = field(default_factory=dict)
+    """The class of each label that has one, where names were asked for."""
 
 
 class PlanArguments(TypedDict, total=False):
@@ -62,6 +64,7 @@ class PlanArguments(TypedDict, total=False):
 
     gripper: str | Gripper
     target: Target | None
+    labels: Array | None
     workspace: ArrayLike | None
     table_height: float | None
     depth_scale_tolerance: float
@@ -77,6 +80,7 @@ class PlanOptions:
         self,
         gripper: str | Gripper = FRANKA_HAND.name,
         target: Target | None = None,
+        labels: Array | None = None,
         workspace: ArrayLike | None = None,
         table_height: float | None = None,
         depth_scale_tolerance: float = 0.02,
@@ -86,12 +90,19 @@ class PlanOptions:
     ) -> None:
         self.gripper = find_gripper(gripper)
         self.target = _checked_target(target)
+        self.labels = labels
+        """Checked against the frame, by `checked_labels`."""
         self.workspace = None if workspace is None else checked_workspace(workspace)
         self.table_height = None if table_height is None else as_number(table_height, "table_height")
         self.depth_scale_tolerance = _within(depth_scale_tolerance, "depth_scale_tolerance", 0.5)
-        self.avoid = list(avoid or ())
-        if len(self.avoid) > MAX_AVOIDED or not all(isinstance(grasp, Grasp) for grasp in self.avoid):
-            raise InvalidInput(f"avoid: expected at most {MAX_AVOIDED} Grasp values")
+        avoid = () if avoid is None else avoid
+        if (
+            not isinstance(avoid, Sequence)
+            or len(avoid) > MAX_AVOIDED
+            or not all(isinstance(grasp, Grasp) for grasp in avoid)
+        ):
+            raise InvalidInput(f"avoid: expected a list of at most {MAX_AVOIDED} Grasp values")
+        self.avoid = list(avoid)
         self.min_score = _within(min_score, "min_score", 1)
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
             raise InvalidInput(f"seed: expected a whole number from 0 to 2^64 − 1, got {seed!r}")
@@ -113,8 +124,15 @@ def checked_workspace(corners: ArrayLike) -> Array:
 
 
 def checked_labels(values: Array, size: tuple[int, ...], most: int = MAX_OBJECTS) -> Array:
-    """An int32 copy of a label image of the given size."""
+    """An int32 label image of the given size, from one such image or from N×H×W boolean masks."""
     labels = np.asarray(values)
+    if labels.shape[1:] == size:
+        if len(labels) > most or labels.dtype != bool:
+            raise InvalidInput(f"labels: expected at most {most} boolean masks, got {len(labels)} of {labels.dtype}")
+        masks, labels = labels, np.zeros(size, np.int32)
+        # Where masks overlap the smaller wins, as it is usually the one on top.
+        for index in np.argsort(-np.count_nonzero(masks, axis=(1, 2)), kind="stable"):
+            labels[masks[index]] = index + 1
     if labels.shape != size:
         raise InvalidInput(f"labels: their shape is {labels.shape}, but the depth's is {size}")
     if labels.dtype.kind not in "iub" or labels.min() < 0 or labels.max() >= 2**31:
@@ -124,14 +142,19 @@ def checked_labels(values: Array, size: tuple[int, ...], most: int = MAX_OBJECTS
     return np.array(labels, np.int32, order="C")
 
 
-def _checked_target(target: Target | None) -> Array | tuple[int, int] | int | None:
+def _checked_target(target: Target | None) -> Target | None:
     if target is None:
         return None
     if isinstance(target, str):
-        raise InvalidInput("target: objects cannot be picked by name; pass a mask, a pixel or an object id")
-    values = np.asarray(target)
+        if not 0 < len(target) <= 64 or not target.isprintable():
+            raise InvalidInput("target: expected a name of 1 to 64 printable characters")
+        return target
+    try:
+        values = np.asarray(target)
+    except ValueError:
+        values = np.empty(0)  # Ragged, and refused below.
     if values.ndim == 2 and values.dtype == bool:
         return values.copy()
     if values.dtype.kind in "iu" and values.shape in ((), (2,)) and ((values >= 0) & (values < 2**31)).all():
         return int(values) if values.ndim == 0 else (int(values[0]), int(values[1]))
-    raise InvalidInput("target: expected an H×W boolean mask, a (column, row) pixel or an object id")
+    raise InvalidInput("target: expected an H×W boolean mask, a (column, row) pixel, an object id or a name")

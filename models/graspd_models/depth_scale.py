@@ -14,8 +14,11 @@ from graspd_models.support import LEVEL
 ON_TABLE = 0.01
 
 
-def rescale_to_table(scene: Scene, frame: Frame, options: PlanOptions) -> tuple[Scene, float]:
-    """The scene with its support at `options.table_height`, and the factor that put it there."""
+def rescale_to_table(scene: Scene, frame: Frame, options: PlanOptions, table_hidden: bool) -> tuple[Scene, float]:
+    """The scene with its support at `options.table_height`, and the factor that put it there.
+
+    Where objects hide the table there is nothing to scale by, and it is enough that nothing is seen under it.
+    """
     if options.table_height is None:
         return scene, 1.0
     if frame.world_from_camera is None:
@@ -29,6 +32,8 @@ def rescale_to_table(scene: Scene, frame: Frame, options: PlanOptions) -> tuple[
     seen_height = float(transform(world_from_table, on_table.mean(0, dtype=np.float64) * (1, 1, 0))[2])
     camera_height = float(frame.world_from_camera[2, 3])
     scale = (camera_height - options.table_height) / max(camera_height - seen_height, 1e-6)
+    if table_hidden and scale >= 1 - options.depth_scale_tolerance:
+        return scene, 1.0
     if abs(scale - 1) > options.depth_scale_tolerance:
         raise InvalidInput(
             f"table_height: the table is seen at z = {seen_height:.3f}, not {options.table_height:g}; depth would need "

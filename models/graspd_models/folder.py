@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array
@@ -13,7 +13,7 @@ from graspd.geometry import Array
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read at import; the Linux wheel has telemetry on.
 import onnxruntime
 
-MANIFEST, WEIGHTS = "manifest.json", "model.onnx"
+MANIFEST, WEIGHTS, TRAINABLE = "manifest.json", "model.onnx", "trainable.npz"
 
 
 class Manifest(BaseModel, frozen=True):
@@ -26,7 +26,12 @@ class Manifest(BaseModel, frozen=True):
     """On held-out simulated data."""
     limits: str
     calibrated_with: dict[str, str] = {}
-    """The hash of each model whose output this one was trained on."""
+    """The hash of each model whose output this one was calibrated on."""
+    calibration: tuple[FiniteFloat, FiniteFloat] = (1, 0)
+    """The slope and offset that make the critic's logit a true one."""
+    trainable_sha256: str | None = None
+    """Of the weights in torch's layout, where the model can be fine-tuned."""
+    classes: list[str] = []
 
 
 class Model:
@@ -35,11 +40,13 @@ class Model:
     def __init__(self, name: str, models: Path | None = None) -> None:
         """Load `models/name` where that exists, and the shipped model otherwise."""
         self.folder = locate(name, models)
-        self.manifest, weights = _read(self.folder)
+        self.manifest = _read_manifest(self.folder / MANIFEST)
         if self.manifest.model != name:
             raise InvalidInput(f"{self.folder}: holds a {self.manifest.model} model, not a {name} model")
+        weights = read_checked(self.folder / WEIGHTS, self.manifest.sha256)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # It never shrinks, and grows again for each thread and image size.
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, **inputs: Array) -> list[Array]:
@@ -55,15 +62,33 @@ def locate(name: str, models: Path | None) -> Path:
     return Path(__file__).parent / name / "weights"
 
 
-def _read(folder: Path) -> tuple[Manifest, bytes]:
+def read_checked(path: Path, sha256: str | None) -> bytes:
     try:
-        manifest = Manifest.model_validate_json((folder / MANIFEST).read_text("utf-8-sig"))
-        weights = (folder / WEIGHTS).read_bytes()
+        content = path.read_bytes()
+    except OSError as error:
+        raise InvalidInput(f"{path}: {error.strerror}") from None
+    if hash_of(content) != sha256:
+        raise InvalidInput(f"{path}: its hash is not the manifest's; the file is damaged or was replaced")
+    return content
+
+
+def hash_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def write_folder(folder: Path, manifest: Manifest, weights: bytes, trainable: bytes | None = None) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / WEIGHTS).write_bytes(weights)
+    if trainable is not None:
+        (folder / TRAINABLE).write_bytes(trainable)
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2, exclude_defaults=True) + "\n")
+
+
+def _read_manifest(path: Path) -> Manifest:
+    try:
+        return Manifest.model_validate_json(path.read_text("utf-8-sig"))
     except ValidationError as error:
         first = error.errors()[0]
-        raise InvalidInput(f"{folder / MANIFEST}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise InvalidInput(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except (OSError, UnicodeError) as error:
-        raise InvalidInput(f"{folder}: not a readable model folder: {error}") from None
-    if hashlib.sha256(weights).hexdigest() != manifest.sha256:
-        raise InvalidInput(f"{folder / WEIGHTS}: its hash is not the manifest's; the file is damaged or was replaced")
-    return manifest, weights
+        raise InvalidInput(f"{path.parent}: not a readable model folder: {error}") from None

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.planner import Planner
+from graspd_models.naming.namer import Namer
 from graspd_models.pipeline import Pipeline
 from graspd_models.shape.completer import Completer
 
 
 def load_pipeline(models: Path | None = None) -> Pipeline:
     """Model folders under `models` take the place of the shipped ones of the same names."""
-    return Pipeline(Detector(models), Completer(models), Planner(models))
+    return Pipeline(Detector(models), Completer(models), Planner(models), Namer(models))

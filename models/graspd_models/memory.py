@@ -1,9 +1,16 @@
-"""Allocator settings for long-running processes that handle a large array on every call."""
+"""Memory care for long-running processes that handle a large array on every call."""
 
 import ctypes
+import os
 import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from numba.core.event import install_recorder
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_RESTARTED = "GRASPD_RESTARTED"
 
 
 def keep_freed_memory(megabytes: int) -> None:
@@ -12,3 +19,12 @@ def keep_freed_memory(megabytes: int) -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, megabytes << 20)
+
+
+@contextmanager
+def restart_if_compiled() -> Iterator[None]:
+    """Start this command afresh, once, if the block compiled kernels. The compiler never frees its 200 MB."""
+    with install_recorder("numba:compile") as compiled:
+        yield
+    if compiled.buffer and os.name == "posix" and _RESTARTED not in os.environ:
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, _RESTARTED: "1"})

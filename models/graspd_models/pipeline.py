@@ -6,12 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Unpack
 
+from graspd.errors import InvalidInput
 from graspd.frame import Frame
-from graspd.geometry import Array, invert, transform
+from graspd.geometry import Array, exactly_rigid, invert, transform
 from graspd.plan import Detection, Plan, PlanArguments, PlanOptions, checked_labels
 from graspd_models.depth_scale import rescale_to_table
-from graspd_models.scene import Scene, expand_labels, reduce_frame, reduce_labels
-from graspd_models.stages import DetectionStage, Found, GraspStage, Search, ShapeStage
+from graspd_models.lids import any_lies_flat, lower_support
+from graspd_models.naming.matching import known_name, name_masks
+from graspd_models.scene import Scene, expand_labels, reduce_frame, reduce_labels, stride_for
+from graspd_models.stages import DetectionStage, Found, GraspStage, Naming, NamingStage, Search, ShapeStage
 from graspd_models.targets import choose_targets
 
 
@@ -20,6 +23,7 @@ class Pipeline:
     detection: DetectionStage
     shape: ShapeStage
     grasp: GraspStage
+    naming: NamingStage
 
     def plan(self, frame: Frame, **options: Unpack[PlanArguments]) -> Plan:
         return self.run(frame, PlanOptions(**options))
@@ -28,13 +32,22 @@ class Pipeline:
         timings: dict[str, float] = {}
         with _timed(timings, "reduce"):
             measured = reduce_frame(frame)
-            scene, depth_scale = rescale_to_table(measured, frame, options)
         with _timed(timings, "detection"):
             # On the depth as measured, so that object ids are the ones that `detect` gives.
-            labels, targets = choose_targets(self.detection.detect(measured), scene, frame, options.target)
+            labels, supported = self._objects(measured, frame, options.labels)
+        scene, depth_scale = rescale_to_table(supported, frame, options, table_hidden=supported is not measured)
+        if isinstance(options.target, str):
+            with _timed(timings, "naming"):
+                naming, names = self._names(frame, labels)
+            wanted = known_name(options.target, naming)
+            targets = sorted(label for label, name in names.items() if name == wanted)
+            missing = f"no {wanted} was found; recognised: {', '.join(sorted(set(names.values()))) or 'nothing'}"
+        else:
+            labels, targets = choose_targets(labels, supported, frame, options.target)
+            missing = "no object was found at the target"
         result_from_table = _result_from_table(scene, frame)
         if options.target is not None and not targets:
-            found = Found([], "no object was found at the target")
+            found = Found([], missing)
         else:
             with _timed(timings, "shape"):
                 shapes = self.shape.complete(scene, labels)
@@ -50,26 +63,42 @@ class Pipeline:
             timings=timings,
         )
 
-    def detect(self, frame: Frame) -> Detection:
+    def detect(self, frame: Frame, *, names: bool = False) -> Detection:
         scene = reduce_frame(frame)
-        return Detection(expand_labels(self.detection.detect(scene), scene, frame))
+        labels = self.detection.detect(scene)
+        return Detection(expand_labels(labels, scene, frame), self._names(frame, labels)[1] if names else {})
 
     def complete(self, frame: Frame, labels: Array) -> dict[int, Array]:
-        labels, scene = checked_labels(labels, frame.depth.shape), reduce_frame(frame)
-        shapes = self.shape.complete(scene, reduce_labels(labels, frame))
+        labels, scene = self._objects(reduce_frame(frame), frame, labels)
+        shapes = self.shape.complete(scene, labels)
         return {label: transform(_result_from_table(scene, frame), cloud) for label, cloud in shapes.items()}
+
+    def _objects(self, scene: Scene, frame: Frame, given: Array | None) -> tuple[Array, Scene]:
+        """The labels, and the scene with its support under them."""
+        if given is None:
+            labels = self.detection.detect(scene)
+            return labels, lower_support(scene, labels)
+        labels = reduce_labels(checked_labels(given, frame.depth.shape), frame)
+        # A flat mask may be a lid or the table itself, and only the detector can tell which.
+        return labels, lower_support(scene, self.detection.detect(scene)) if any_lies_flat(scene, labels) else scene
+
+    def _names(self, frame: Frame, labels: Array) -> tuple[Naming, dict[int, str]]:
+        if frame.color is None:
+            raise InvalidInput("color: objects can be named only in a frame that has it")
+        naming = self.naming.name(frame.color)
+        return naming, name_masks(labels, naming, stride_for(frame.depth.shape))
 
 
 def _result_from_table(scene: Scene, frame: Frame) -> Array:
     return (
         scene.camera_from_table
         if frame.world_from_camera is None
-        else frame.world_from_camera @ scene.camera_from_table
+        else exactly_rigid(frame.world_from_camera) @ scene.camera_from_table
     )
 
 
 def _search(options: PlanOptions, targets: list[int], result_from_table: Array) -> Search:
-    avoid = [invert(result_from_table) @ grasp.pose for grasp in options.avoid]
+    avoid = [invert(result_from_table) @ exactly_rigid(grasp.pose) for grasp in options.avoid]
     return Search(
         options.gripper, options.min_score, options.seed, targets, options.workspace, result_from_table, avoid
     )

@@ -15,6 +15,8 @@ WORKING_PIXELS = 320 * 240
 MAX_RANGE = 4.0  # Metres. Anything further is background that no arm reaches.
 SAME_SURFACE = 0.015  # Depths in one block within this share of the nearest are averaged.
 SUPPORT_GRID = 4
+HOLES_PER_WIDTH = 12  # A run of missing depth up to this part of the image can lie within one object.
+NO_COLOR = np.zeros((0, 0, 3), np.uint8)  # For kernels, which take no None.
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,7 @@ def reduce_labels(labels: Array, frame: Frame) -> Array:
 def expand_labels(labels: Array, scene: Scene, frame: Frame) -> Array:
     """Labels of the scene's pixels, as labels of the frame's."""
     expanded: Array = _label_by_depth(labels, scene.depth, frame.depth, stride_for(frame.depth.shape))
+    _bridge_holes(expanded, frame.depth, expanded.shape[1] // HOLES_PER_WIDTH)
     return expanded
 
 
@@ -137,6 +140,23 @@ def _label_by_depth(labels: Array, reduced: Array, depth: Array, stride: int) ->
                     if abs(depth[i, j] - reduced[r, c]) < gap:
                         expanded[i, j], gap = labels[r, c], abs(depth[i, j] - reduced[r, c])
     return expanded
+
+
+@kernel
+def _bridge_holes(labels: Array, depth: Array, longest: int) -> None:
+    """Label each run of missing depth, across or down, that has the same object at both ends."""
+    height, width = labels.shape
+    above = np.full(width, -longest - 2)
+    for row in range(height):
+        before = -longest - 2
+        for column in range(width):
+            if depth[row, column] > 0:
+                label = labels[row, column]
+                if label and 1 < column - before <= longest and labels[row, before] == label:
+                    labels[row, before:column] = label
+                if label and 1 < row - above[column] <= longest and labels[above[column], column] == label:
+                    labels[above[column] : row, column] = label
+                before, above[column] = column, row
 
 
 @fast_kernel

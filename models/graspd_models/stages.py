@@ -35,6 +35,23 @@ class Found:
     reason: str
 
 
+@dataclass(frozen=True, eq=False)
+class NamedBox:
+    name: str
+    corners: Array
+    """Left, top, right and bottom, in the colour image's pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Naming:
+    boxes: list[NamedBox]
+    classes: list[str]
+
+
+class NamingStage(Protocol):
+    def name(self, color: Array) -> Naming: ...
+
+
 class DetectionStage(Protocol):
     def detect(self, scene: Scene) -> Array: ...
 

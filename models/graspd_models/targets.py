@@ -31,13 +31,13 @@ def choose_targets(
 def _follow_mask(labels: Array, mask: Array) -> tuple[Array, list[int]]:
     if not mask.any():
         return labels, []
-    sizes = np.bincount(labels.ravel())
-    masked = np.bincount(labels[mask], minlength=len(sizes))
+    ids, index, sizes = np.unique(np.append(labels, 0), return_inverse=True, return_counts=True)
+    masked = np.bincount(index[:-1][mask.ravel()], minlength=len(ids))
     masked[0] = 0
-    inside = np.flatnonzero(masked >= np.maximum(AGREEMENT * sizes, 1))
+    inside = masked >= AGREEMENT * sizes
     if masked[inside].sum() >= AGREEMENT * np.count_nonzero(mask):
-        return labels, inside.tolist()
+        return labels, ids[inside].tolist()
     # The caller knows better: the mask becomes the object that it mostly covers, and the rest of that an obstacle.
-    spare = len(sizes)
-    label = int(masked.argmax()) or spare
+    spare = int(np.setdiff1d(np.arange(len(ids) + 1), ids)[0])
+    label = int(ids[masked.argmax()]) or spare
     return np.where(mask, label, np.where(labels == label, spare, labels)).astype(np.int32), [label]

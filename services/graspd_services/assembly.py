@@ -9,6 +9,7 @@ from graspd.geometry import Array
 from graspd.grippers import FRANKA_HAND
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.planner import Planner
+from graspd_models.naming.namer import Namer
 from graspd_models.pipeline import Pipeline
 from graspd_models.scene import Scene, expand_labels, reduce_frame, reduce_labels
 from graspd_models.shape.completer import Completer
@@ -20,10 +21,10 @@ from graspd_services.stages import detection_service, grasp_service, shape_servi
 
 
 def everything(models: Path | None) -> list[Service]:
-    pipeline = Pipeline(_detector(models), _completer(models), _planner(models))
+    pipeline = Pipeline(_detector(models), _completer(models), _planner(models), Namer(models))
     return [
         gateway_service(lambda _: pipeline),
-        detection_service(pipeline.detection),
+        detection_service(pipeline.detection, pipeline.naming),
         shape_service(pipeline.shape),
         grasp_service(pipeline.grasp),
     ]
@@ -31,7 +32,7 @@ def everything(models: Path | None) -> list[Service]:
 
 def one_stage(name: str, models: Path | None) -> list[Service]:
     if name == "detection":
-        return [detection_service(_detector(models))]
+        return [detection_service(_detector(models), Namer(models))]
     return [shape_service(_completer(models)) if name == "shape" else grasp_service(_planner(models))]
 
 

@@ -20,13 +20,13 @@ def gateway_service(pipeline_for: Callable[[Deadline], Pipeline]) -> Service:
         return pb.PlanStreamResponse(response=plan(message.request, deadline))
 
     def detect(request: pb.DetectObjectsRequest, deadline: Deadline) -> pb.DetectObjectsResponse:
-        labels = pipeline_for(deadline).detect(values.decode_views(request.views)).labels
-        return pb.DetectObjectsResponse(labels=values.encode_image(labels, values.LABEL_TYPE))
+        found = pipeline_for(deadline).detect(values.decode_views(request.views), names=request.names)
+        return pb.DetectObjectsResponse(labels=values.encode_labels(found.labels), names=found.names)
 
     def complete(request: pb.CompleteObjectsRequest, deadline: Deadline) -> pb.CompleteObjectsResponse:
         frame, labels = (
             values.decode_views(request.views),
-            values.decode_image(request.labels, "labels", values.LABEL_TYPE),
+            values.decode_labels(request.labels),
         )
         return pb.CompleteObjectsResponse(clouds=values.encode_clouds(pipeline_for(deadline).complete(frame, labels)))
 

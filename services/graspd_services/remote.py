@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from graspd.geometry import Array
 from graspd.transport import open_channel, translated_errors
 from graspd.v1 import detection_pb2, detection_pb2_grpc, grasp_pb2_grpc, shape_pb2, shape_pb2_grpc
 from graspd.wire import values
 from graspd_models.pipeline import Pipeline
 from graspd_models.scene import Scene
-from graspd_models.stages import Found, Search
+from graspd_models.stages import Found, NamedBox, Naming, Search
 from graspd_services import stage_wire
 from graspd_services.service import Deadline
 
@@ -27,12 +29,12 @@ class RemoteStages:
 
     def pipeline(self, deadline: Deadline) -> Pipeline:
         calls = _Calls(self, deadline)
-        return Pipeline(calls, calls, calls)
+        return Pipeline(calls, calls, calls, calls)
 
 
 @dataclass(frozen=True)
 class _Calls:
-    """The three stages, for one request."""
+    """The stages, for one request."""
 
     stages: RemoteStages
     deadline: Deadline
@@ -41,9 +43,13 @@ class _Calls:
         request = detection_pb2.DetectRequest(scene=stage_wire.encode_scene(scene, with_color=True))
         return stage_wire.decode_labels(self._call("detection", "Detect", request).labels, scene.depth.shape)
 
+    def name(self, color: Array) -> Naming:
+        response = self._call("detection", "Name", detection_pb2.NameRequest(color=values.encode_image(color, "u1")))
+        return Naming([NamedBox(box.name, np.array(box.corners)) for box in response.boxes], list(response.classes))
+
     def complete(self, scene: Scene, labels: Array) -> dict[int, Array]:
         request = shape_pb2.CompleteRequest(
-            scene=stage_wire.encode_scene(scene), labels=stage_wire.encode_labels(labels)
+            scene=stage_wire.encode_scene(scene, with_color=True), labels=values.encode_labels(labels)
         )
         return values.decode_clouds(self._call("shape", "Complete", request).clouds)
 

@@ -57,13 +57,9 @@ def decode_scene(message: types_pb2.Scene) -> Scene:
     return Scene(depth, color, intrinsics, pose)
 
 
-def encode_labels(labels: Array) -> types_pb2.Image:
-    return values.encode_image(labels, values.LABEL_TYPE)
-
-
 def decode_labels(message: types_pb2.Image, size: tuple[int, ...], most: int = MAX_OBJECTS + 1) -> Array:
     """A target mask can add one object to those detected."""
-    return checked_labels(values.decode_image(message, "labels", values.LABEL_TYPE), size, most)
+    return checked_labels(values.decode_labels(message), size, most)
 
 
 def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> dict[int, Array]:
@@ -81,7 +77,7 @@ def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> dict[int, Array]
 def encode_search(scene: Scene, labels: Array, shapes: dict[int, Array], search: Search) -> grasp_pb2.SearchRequest:
     return grasp_pb2.SearchRequest(
         scene=encode_scene(scene),
-        labels=encode_labels(labels),
+        labels=values.encode_labels(labels),
         clouds=values.encode_clouds(shapes),
         gripper=values.encode_gripper(search.gripper),
         targets=search.targets,

@@ -2,17 +2,22 @@
 
 from graspd.v1 import detection_pb2, grasp_pb2, shape_pb2
 from graspd.wire import values
-from graspd_models.stages import DetectionStage, GraspStage, ShapeStage
+from graspd_models.stages import DetectionStage, GraspStage, NamingStage, ShapeStage
 from graspd_services import stage_wire
 from graspd_services.service import Deadline, Service
 
 
-def detection_service(stage: DetectionStage) -> Service:
+def detection_service(stage: DetectionStage, namer: NamingStage) -> Service:
     def detect(request: detection_pb2.DetectRequest, _: Deadline) -> detection_pb2.DetectResponse:
         labels = stage.detect(stage_wire.decode_scene(request.scene))
-        return detection_pb2.DetectResponse(labels=stage_wire.encode_labels(labels))
+        return detection_pb2.DetectResponse(labels=values.encode_labels(labels))
 
-    return Service(detection_pb2.DESCRIPTOR.services_by_name["DetectionService"], {"Detect": detect})
+    def name(request: detection_pb2.NameRequest, _: Deadline) -> detection_pb2.NameResponse:
+        naming = namer.name(values.decode_image(request.color, "color", "u1", (3,)))
+        boxes = [detection_pb2.NamedBox(name=box.name, corners=box.corners.tolist()) for box in naming.boxes]
+        return detection_pb2.NameResponse(boxes=boxes, classes=naming.classes)
+
+    return Service(detection_pb2.DESCRIPTOR.services_by_name["DetectionService"], {"Detect": detect, "Name": name})
 
 
 def shape_service(stage: ShapeStage) -> Service:

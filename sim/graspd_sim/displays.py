@@ -31,9 +31,7 @@ def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
             for height in [0, lift][: 1 + bool(lift)]:
                 if height < lift or rng.random() < kept:
                     wobble = Rotation.from_rotvec(rng.normal(0, 0.002 + 0.01 * slack, 3)).as_matrix()
-                    offset = np.append(
-                        rng.normal(0, 0.0007, 2) * slack, height + rng.exponential(0.0003 + 0.0007 * slack)
-                    )
+                    offset = np.append(rng.normal(0, 7e-4, 2) * slack, height + rng.exponential(3e-4 + 7e-4 * slack))
                     objects.append(Placed(seed, scale, make_pose(wobble @ turn, position + offset)))
         left += columns * pitch[0] + rng.exponential(0.01)
     return boxed(Layout("tote", objects, [], float(half.max())), rng, tallness=(0.8, 2.0))
@@ -45,10 +43,8 @@ def lineup(seeds: Sequence[int], rng: Generator) -> Layout:
     for row in range(rng.integers(2, 5)):
         pieces, left = [], 0.0
         for _ in range(rng.choice([1, 1, 1, 2, 3])):
-            seed, scale = (
-                draw_object(seeds, rng, ("box", "can", "bottle", "tool", "thin")[: rng.choice([1, 2, 5])]),
-                rng.uniform(0.7, 1.25),
-            )
+            seed = draw_object(seeds, rng, ("box", "can", "bottle", "tool", "thin")[: rng.choice([1, 2, 5])])
+            scale = rng.uniform(0.7, 1.25)
             # Of a few ways to set it down, a tall one for the front row and a wide one behind.
             turns = SQUARE_TURNS[rng.integers(0, 24, 3)].as_matrix()
             turn = turns[(np.abs(turns) @ make_object(seed).extents)[:, 0 if row else 2].argmax()]

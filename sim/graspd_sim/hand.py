@@ -14,6 +14,7 @@ HOLDING_FORCE, FINGER_FORCE, GEAR_FORCE = 300, 20, 50  # Newtons.
 PREGRASP_DISTANCE, RETREAT_DISTANCE = 0.05, 0.1
 STRIDE, STEPS_PER_STRIDE, CLOSING_STEPS = 0.002, 4, 120
 MIN_HELD_WIDTH = 0.008
+TIP_NARROWING = 0.8  # A description bounds a finger. Real ones, as Franka's, narrow inside it.
 _FINGERS = (0, 1)
 
 _LINK = """<link name="{name}">{contact}
@@ -137,7 +138,9 @@ def _write_urdf(gripper: Gripper, folder: Path) -> Path:
         (gripper.base_thickness, face),
         (0, face),
     ]
-    finger = np.array([(x * gripper.finger_width / 2, y, z) for x in (-1, 1) for y, z in outline])
+    finger = np.array(
+        [(x * gripper.finger_width / 2 * (TIP_NARROWING if z == tip else 1), y, z) for x in (-1, 1) for y, z in outline]
+    )
     palm = box((gripper.palm_width, gripper.palm_span, gripper.palm_height), (0, 0, face - gripper.palm_height / 2))
     elements = []
     for name, side, points in (("palm", 0, palm), ("left", 1, finger), ("right", -1, finger * (1, -1, 1))):

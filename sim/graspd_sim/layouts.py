@@ -78,6 +78,22 @@ def make_layout(world: World, seeds: Sequence[int], rng: Generator, style: str |
     return Layout(style, builder.finish(), walls, radius)
 
 
+def tight_layout(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
+    """A few objects about as wide as a Franka Hand opens, where a millimetre decides a grasp."""
+    _furnish(world, [])
+    builder = _Builder(world, seeds, rng, 0.08)
+    for _ in range(rng.integers(1, 5)):
+        seed = builder.draw(("box", "can", "fruit", "bottle")[: rng.choice([2, 2, 4])])
+        turn = SQUARE_TURNS[int(rng.integers(24))] if rng.random() < 0.3 else Rotation.identity()
+        size = np.abs(turn.apply(make_object(seed).extents))
+        scale = rng.triangular(0.058, 0.072, 0.11) / size[:2].min()
+        if scale * size.max() < 0.26:
+            body = builder.add(seed, scale, builder.yaw() * turn)
+            if world.touches_an_object(body):
+                world.remove(body)
+    return Layout("packed", builder.finish(), [], builder.radius)
+
+
 def _furnish(world: World, walls: list[Block]) -> None:
     world.reset()
     world.add_table(side=3)

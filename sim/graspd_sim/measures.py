@@ -1,13 +1,16 @@
 """Scores against the truth."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 from graspd import Frame, Grasp, Gripper
-from graspd.geometry import Array, invert, transform
+from graspd.geometry import Array, invert, transform, unit
 
 ONE_OBJECT_SHARE, MIN_HELD_POINTS = 0.9, 10
+ON_SURFACE, MIN_VOTES = 0.015, 30
 
 
 def overlap_f(found: Array, true: Array) -> float:
@@ -27,6 +30,13 @@ def chamfer(predicted: Array, true: Array) -> float:
     return float(KDTree(true).query(predicted)[0].mean() + KDTree(predicted).query(true)[0].mean())
 
 
+def extrude(seen: Array, eye: Array) -> Array:
+    """The baseline for shapes: the visible points without outliers, and a copy 4 cm further along each ray."""
+    spacing = KDTree(seen).query(seen, min(9, len(seen)))[0].reshape(len(seen), -1).mean(1)
+    seen = seen[spacing <= spacing.mean() + 2 * spacing.std()]
+    return np.vstack([seen, seen + 0.04 * unit(seen - eye)])
+
+
 def judge_grasp(grasp: Grasp, gripper: Gripper, frame: Frame, labels: Array) -> str:
     """What is wrong with a grasp, going by every measured point and the true labels; empty if nothing is."""
     camera_from_result = np.eye(4) if frame.world_from_camera is None else invert(frame.world_from_camera)
@@ -41,3 +51,27 @@ def judge_grasp(grasp: Grasp, gripper: Gripper, frame: Frame, labels: Array) -> 
     if held[1:].max() < max(ONE_OBJECT_SHARE * held.sum(), MIN_HELD_POINTS):
         return f"it closes on no one object: {held[1:].max()} of {held.sum()} points between the fingers share a label"
     return ""
+
+
+def shape_errors(
+    frame: Frame, labels: Array, clouds: Mapping[int, Array], surfaces: Sequence[Array]
+) -> list[tuple[float, float]]:
+    """For each true surface in view, the Chamfer distance of the prediction and of extrusion, both from the mask
+    that covers most of it. Clouds and surfaces are in the frame that grasps would be in."""
+    pose = np.eye(4) if frame.world_from_camera is None else frame.world_from_camera
+    masked = np.isin(labels, list(clouds)) & (frame.depth > 0)
+    points, owners = transform(pose, frame.intrinsics.back_project(frame.depth)[masked]), labels[masked]
+    if not len(points) or not surfaces:
+        return []
+    distances = np.array(
+        [KDTree(surface).query(points[::3], distance_upper_bound=ON_SURFACE)[0] for surface in surfaces]
+    )
+    errors = []
+    for index, surface in enumerate(surfaces):
+        votes = owners[::3][(distances.argmin(0) == index) & np.isfinite(distances[index])]
+        if len(votes) >= MIN_VOTES:
+            label = int(np.bincount(votes).argmax())
+            errors.append(
+                (chamfer(clouds[label], surface), chamfer(extrude(points[owners == label], pose[:3, 3]), surface))
+            )
+    return errors

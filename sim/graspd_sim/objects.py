@@ -13,6 +13,7 @@ from graspd_sim.solids import Part, Solid, box, ellipsoid, loft, tube
 
 TRAINING_OBJECTS = range(4000)
 HELD_OUT_OBJECTS = range(1_000_000, 1_000_400)
+UNFAMILIAR_OBJECTS = range(2_000_000, 2_000_400)  # Brackets, a kind that no shipped model trains on.
 
 
 def _box(rng: Generator) -> list[Array]:
@@ -30,7 +31,7 @@ def _box(rng: Generator) -> list[Array]:
 def _can(rng: Generator) -> list[Array]:
     radius, height = rng.uniform(0.018, 0.055), rng.uniform(0.03, 0.24)
     top = radius * (rng.uniform(0.7, 1.35) if rng.random() < 0.3 else 1)
-    section = (rng.uniform(0.45, 1), rng.uniform(2, 6)) if rng.random() < 0.25 else (1, 2)
+    section: tuple[float, float] = (rng.uniform(0.45, 1), rng.uniform(2, 6)) if rng.random() < 0.25 else (1, 2)
     parts = [loft([(radius, 0), (top, height)], *section)]
     if rng.random() < 0.25:
         lid = top + rng.uniform(0.001, 0.004)
@@ -44,7 +45,7 @@ def _bottle(rng: Generator) -> list[Array]:
     shoulder = height * rng.uniform(0.45, 0.8)
     collar = shoulder + (height - shoulder) * rng.uniform(0.3, 0.8)
     waist = radius * (rng.uniform(0.7, 1.15) if rng.random() < 0.5 else 1)
-    section = (rng.uniform(0.45, 0.9), rng.uniform(2, 4)) if rng.random() < 0.45 else (1, 2)
+    section: tuple[float, float] = (rng.uniform(0.45, 0.9), rng.uniform(2, 4)) if rng.random() < 0.45 else (1, 2)
     parts = [
         loft([(radius * 0.85, 0), (radius, 0.008), (waist, shoulder * 0.6)], *section, 20),
         loft(
@@ -163,6 +164,19 @@ def _irregular(rng: Generator) -> list[Array]:
     return parts
 
 
+def _bracket(rng: Generator) -> list[Array]:
+    """Plates joined as an L, a T, a U or an H."""
+    width, height, length, wall = (
+        rng.uniform(0.05, 0.09),
+        rng.uniform(0.05, 0.09),
+        rng.uniform(0.05, 0.11),
+        rng.uniform(0.008, 0.014),
+    )
+    uprights, level = (((-1,), -1), ((0,), -1), ((-1, 1), -1), ((-1, 1), 0))[rng.integers(4)]
+    floor = box((width, length, wall), (0, 0, level * (height - wall) / 2))
+    return [floor, *(box((wall, length, height), (side * (width - wall) / 2, 0, 0)) for side in uprights)]
+
+
 # Each kind's maker, and its weight in the mix.
 KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "box": (_box, 24),
@@ -175,13 +189,14 @@ KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "thin": (_thin, 7),
     "curved": (_curved, 4),
     "irregular": (_irregular, 12),
+    "bracket": (_bracket, 0),
 }
 STANDING_KINDS = ("box", "can", "bottle", "mug")
 _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
 
 
 def kind_of(seed: int) -> str:
-    return _MIX[seed % len(_MIX)]
+    return "bracket" if int(seed) in UNFAMILIAR_OBJECTS else _MIX[seed % len(_MIX)]
 
 
 def draw_object(seeds: Sequence[int], rng: Generator, kinds: Sequence[str] | None = None) -> int:

@@ -7,7 +7,8 @@ from graspd_sim.hand import PREGRASP_DISTANCE, FloatingHand, retreat_direction, 
 
 CLOSING_STEPS, LIFT_STRIDES, STEPS_PER_STRIDE = 26, 16, 4
 LIFT = 0.04
-MAX_SLIP = 0.015  # An object that lags the hand by more is on its way out.
+MAX_SLIP = 0.006  # An object that lags the hand by more is on its way out.
+TOUCH = 0.0008  # PyBullet reports a contact this far off, and that stops a full attempt.
 NEIGHBOURHOOD = 0.02
 
 
@@ -28,7 +29,7 @@ class QuickAttempts:
             world.call("resetBasePositionAndOrientation", body, *resting)
         for back in (PREGRASP_DISTANCE, 0.025, 0.01, 0):
             hand.teleport(shifted(pose, -back * pose[:3, 2]), opening)
-            if self._near(hand.body, world.objects + self.fixed, 0):
+            if self._near(hand.body, world.objects + self.fixed, TOUCH):
                 return False, False
         near = self._near(hand.body, world.objects, NEIGHBOURHOOD)
         involved = set(near).union(*(self.neighbours[body] for body in near))

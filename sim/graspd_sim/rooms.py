@@ -16,6 +16,9 @@ Body = tuple[Array, Array]
 """Triangles in a body's own frame, and its pose."""
 
 
+BARE_TABLE: Body = _CUBE * np.array([2, 2, 0.1], np.float32), make_pose(np.eye(3), (0, 0, -0.05))
+
+
 def furnish(layout: Layout, camera: Array, rng: Generator) -> list[Body]:
     """Everything in view that is not an object to grasp, given the camera's position."""
     reach = max([layout.radius] + [float(np.abs(placed.pose[:2, 3]).max()) for placed in layout.objects]) + 0.07

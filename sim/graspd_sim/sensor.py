@@ -29,6 +29,8 @@ class Sensor:
     """Metres to the projector or second camera, whose shadows are holes. Signed."""
     max_slope: float = np.inf
     """Surfaces steeper than this to the image plane give no reading."""
+    slope_bias: float = 0.0
+    """How much nearer a surface reads for each unit of slope, as on time-of-flight cameras."""
     holes: float = 0.0
     """The share of an affected object that gives no reading, as dark and shiny things do."""
     max_range: float = 4.0
@@ -80,6 +82,7 @@ class Sensor:
         if self.max_slope < np.inf:
             slope = cv2.magnitude(*(cv2.Sobel(disparity, -1, dx, 1 - dx, scale=focal / 8) for dx in (0, 1)))
             valid &= slope < self.max_slope * disparity * (1 + 0.3 * field(0.02))
+            disparity += self.slope_bias * np.minimum(slope / disparity, self.max_slope)
         if self.holes:
             share = (self.holes * rng.random(ids.max() + 1) ** 6 * 2).astype(np.float32)
             valid &= field(rng.uniform(0.01, 0.08)) < 2.6 - 4 * share[ids]

@@ -12,7 +12,7 @@ from graspd_sim.layouts import Layout
 from graspd_sim.objects import make_object
 from graspd_sim.paint import paint
 from graspd_sim.raster import rasterise
-from graspd_sim.rooms import furnish
+from graspd_sim.rooms import BARE_TABLE, furnish
 from graspd_sim.sensor import Sensor
 
 DARK_TABLE_SHARE = 0.04
@@ -56,9 +56,10 @@ def render_view(
     sensor: Sensor,
     rng: Generator,
     in_color: bool = False,
+    in_room: bool = True,
 ) -> View:
     intrinsics = Intrinsics(focal, focal, (size[1] - 1) / 2, (size[0] - 1) / 2)
-    room = furnish(layout, world_from_camera[:3, 3], rng)
+    room = furnish(layout, world_from_camera[:3, 3], rng) if in_room else [BARE_TABLE]
     bodies = room + [
         (make_object(placed.seed).triangles * np.float32(placed.scale), placed.pose) for placed in layout.objects
     ]
@@ -76,7 +77,7 @@ def render_view(
             intrinsics.back_project(depth), index, triangles, owners, np.linalg.inv(camera_from_body), products, rng
         )
     depth, ids = sensor.measure(depth, np.append(owners, 0).astype(np.uint8)[index], focal, rng)
-    if rng.random() < DARK_TABLE_SHARE:  # A black or glossy table gives no readings at all.
+    if in_room and rng.random() < DARK_TABLE_SHARE:  # A black or glossy table gives no readings at all.
         depth[ids == 0] = 0
     labels = np.where(depth > 0, ids.astype(np.int32) - len(room) + 1, 0).clip(0)
     return View(depth, color, labels, intrinsics, world_from_camera)

@@ -4,7 +4,9 @@ isort:skip_file
 The detection stage. types.proto defines the frames."""
 
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.message
 import graspd.v1.types_pb2
 import typing
@@ -52,3 +54,74 @@ class DetectResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["labels", b"labels"]) -> None: ...
 
 global___DetectResponse = DetectResponse
+
+@typing.final
+class NameRequest(google.protobuf.message.Message):
+    """An image to name objects in."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    COLOR_FIELD_NUMBER: builtins.int
+    @property
+    def color(self) -> graspd.v1.types_pb2.Image:
+        """Three uint8 a pixel: red, green, blue. At the view's own resolution."""
+
+    def __init__(
+        self,
+        *,
+        color: graspd.v1.types_pb2.Image | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["color", b"color"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["color", b"color"]) -> None: ...
+
+global___NameRequest = NameRequest
+
+@typing.final
+class NamedBox(google.protobuf.message.Message):
+    """One recognised object."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    CORNERS_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """One of the response's classes."""
+    @property
+    def corners(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Left, top, right and bottom, in pixels from the image's top left corner."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        corners: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["corners", b"corners", "name", b"name"]) -> None: ...
+
+global___NamedBox = NamedBox
+
+@typing.final
+class NameResponse(google.protobuf.message.Message):
+    """The objects recognised."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    BOXES_FIELD_NUMBER: builtins.int
+    CLASSES_FIELD_NUMBER: builtins.int
+    @property
+    def boxes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___NamedBox]:
+        """Surest first, with no two overlapping by an IoU above 0.5."""
+
+    @property
+    def classes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Every class that the model knows."""
+
+    def __init__(
+        self,
+        *,
+        boxes: collections.abc.Iterable[global___NamedBox] | None = ...,
+        classes: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["boxes", b"boxes", "classes", b"classes"]) -> None: ...
+
+global___NameResponse = NameResponse

@@ -20,6 +20,11 @@ class DetectionServiceStub(object):
                 request_serializer=graspd_dot_v1_dot_detection__pb2.DetectRequest.SerializeToString,
                 response_deserializer=graspd_dot_v1_dot_detection__pb2.DetectResponse.FromString,
                 )
+        self.Name = channel.unary_unary(
+                '/graspd.v1.DetectionService/Name',
+                request_serializer=graspd_dot_v1_dot_detection__pb2.NameRequest.SerializeToString,
+                response_deserializer=graspd_dot_v1_dot_detection__pb2.NameResponse.FromString,
+                )
 
 
 class DetectionServiceServicer(object):
@@ -33,6 +38,13 @@ class DetectionServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Name(self, request, context):
+        """Boxes with class names. INVALID_ARGUMENT where the server has no naming model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DetectionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -40,6 +52,11 @@ def add_DetectionServiceServicer_to_server(servicer, server):
                     servicer.Detect,
                     request_deserializer=graspd_dot_v1_dot_detection__pb2.DetectRequest.FromString,
                     response_serializer=graspd_dot_v1_dot_detection__pb2.DetectResponse.SerializeToString,
+            ),
+            'Name': grpc.unary_unary_rpc_method_handler(
+                    servicer.Name,
+                    request_deserializer=graspd_dot_v1_dot_detection__pb2.NameRequest.FromString,
+                    response_serializer=graspd_dot_v1_dot_detection__pb2.NameResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -66,5 +83,22 @@ class DetectionService(object):
         return grpc.experimental.unary_unary(request, target, '/graspd.v1.DetectionService/Detect',
             graspd_dot_v1_dot_detection__pb2.DetectRequest.SerializeToString,
             graspd_dot_v1_dot_detection__pb2.DetectResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Name(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/graspd.v1.DetectionService/Name',
+            graspd_dot_v1_dot_detection__pb2.NameRequest.SerializeToString,
+            graspd_dot_v1_dot_detection__pb2.NameResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

@@ -78,16 +78,20 @@ class PlanRequest(google.protobuf.message.Message):
     TARGET_MASK_FIELD_NUMBER: builtins.int
     TARGET_PIXEL_FIELD_NUMBER: builtins.int
     TARGET_OBJECT_ID_FIELD_NUMBER: builtins.int
+    TARGET_NAME_FIELD_NUMBER: builtins.int
     WORKSPACE_FIELD_NUMBER: builtins.int
     TABLE_HEIGHT_FIELD_NUMBER: builtins.int
     DEPTH_SCALE_TOLERANCE_FIELD_NUMBER: builtins.int
     AVOID_FIELD_NUMBER: builtins.int
     MIN_SCORE_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
     gripper_name: builtins.str
     """A gripper that the server knows."""
     target_object_id: builtins.int
-    """A label that DetectObjects gave for the same view."""
+    """One of labels, or else a label that DetectObjects gave for the same view."""
+    target_name: builtins.str
+    """A COCO class, such as "cup". It needs colour, and a server with a naming model."""
     table_height: builtins.float
     """The table's world z, in metres. Depth is rescaled to agree with it. It needs world_from_camera."""
     depth_scale_tolerance: builtins.float
@@ -120,6 +124,10 @@ class PlanRequest(google.protobuf.message.Message):
     def avoid(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
         """Grasps that failed, in the result frame. Other objects are preferred, then other places."""
 
+    @property
+    def labels(self) -> graspd.v1.types_pb2.Image:
+        """The caller's own objects, in place of detection: one little-endian int32 a pixel, 0 for background. Optional."""
+
     def __init__(
         self,
         *,
@@ -129,15 +137,17 @@ class PlanRequest(google.protobuf.message.Message):
         target_mask: graspd.v1.types_pb2.Image | None = ...,
         target_pixel: global___Pixel | None = ...,
         target_object_id: builtins.int = ...,
+        target_name: builtins.str = ...,
         workspace: graspd.v1.types_pb2.Box | None = ...,
         table_height: builtins.float | None = ...,
         depth_scale_tolerance: builtins.float | None = ...,
         avoid: collections.abc.Iterable[graspd.v1.types_pb2.Grasp] | None = ...,
         min_score: builtins.float | None = ...,
         seed: builtins.int = ...,
+        labels: graspd.v1.types_pb2.Image | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "min_score", b"min_score", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "avoid", b"avoid", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "min_score", b"min_score", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "min_score", b"min_score", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "avoid", b"avoid", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "min_score", b"min_score", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]) -> typing.Literal["depth_scale_tolerance"] | None: ...
     @typing.overload
@@ -147,7 +157,7 @@ class PlanRequest(google.protobuf.message.Message):
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["gripper", b"gripper"]) -> typing.Literal["gripper_name", "gripper_description"] | None: ...
     @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["target", b"target"]) -> typing.Literal["target_mask", "target_pixel", "target_object_id"] | None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["target", b"target"]) -> typing.Literal["target_mask", "target_pixel", "target_object_id", "target_name"] | None: ...
 
 global___PlanRequest = PlanRequest
 
@@ -264,6 +274,9 @@ class DetectObjectsRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     VIEWS_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
+    names: builtins.bool
+    """Whether to name the objects. It needs colour, and a server with a naming model."""
     @property
     def views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.View]:
         """Exactly one view."""
@@ -272,8 +285,9 @@ class DetectObjectsRequest(google.protobuf.message.Message):
         self,
         *,
         views: collections.abc.Iterable[graspd.v1.types_pb2.View] | None = ...,
+        names: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["views", b"views"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["names", b"names", "views", b"views"]) -> None: ...
 
 global___DetectObjectsRequest = DetectObjectsRequest
 
@@ -283,18 +297,40 @@ class DetectObjectsResponse(google.protobuf.message.Message):
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
+    @typing.final
+    class NamesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        value: builtins.str
+        def __init__(
+            self,
+            *,
+            key: builtins.int = ...,
+            value: builtins.str = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     LABELS_FIELD_NUMBER: builtins.int
+    NAMES_FIELD_NUMBER: builtins.int
     @property
     def labels(self) -> graspd.v1.types_pb2.Image:
         """One little-endian int32 a pixel: 0 for background, then 1, 2, ... from the largest object down."""
+
+    @property
+    def names(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
+        """The class of each label that has one."""
 
     def __init__(
         self,
         *,
         labels: graspd.v1.types_pb2.Image | None = ...,
+        names: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["labels", b"labels"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["labels", b"labels", "names", b"names"]) -> None: ...
 
 global___DetectObjectsResponse = DetectObjectsResponse
 

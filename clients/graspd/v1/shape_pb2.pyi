@@ -23,7 +23,7 @@ class CompleteRequest(google.protobuf.message.Message):
     LABELS_FIELD_NUMBER: builtins.int
     @property
     def scene(self) -> graspd.v1.types_pb2.Scene:
-        """Required. Its colour is not read."""
+        """Required."""
 
     @property
     def labels(self) -> graspd.v1.types_pb2.Image:

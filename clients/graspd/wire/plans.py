@@ -3,7 +3,7 @@
 from graspd.errors import InvalidInput
 from graspd.frame import Frame
 from graspd.grippers import FRANKA_HAND
-from graspd.plan import MAX_AVOIDED, FrameName, Plan, PlanOptions, Target
+from graspd.plan import MAX_AVOIDED, FrameName, Plan, PlanOptions, Target, checked_labels
 from graspd.v1 import gateway_pb2 as pb
 from graspd.wire import values
 
@@ -24,6 +24,8 @@ def write_request(request: pb.PlanRequest, frame: Frame, options: PlanOptions) -
     match options.target:
         case None:
             pass
+        case str(name):
+            settings.target_name = name
         case int(label):
             settings.target_object_id = label
         case tuple((column, row)):
@@ -31,6 +33,8 @@ def write_request(request: pb.PlanRequest, frame: Frame, options: PlanOptions) -
         case mask:
             frame.check_aligned(mask, "target")
             settings.target_mask.CopyFrom(values.encode_image(mask, "u1"))
+    if options.labels is not None:
+        settings.labels.CopyFrom(values.encode_labels(checked_labels(options.labels, frame.depth.shape)))
     request.MergeFrom(settings)
 
 
@@ -43,6 +47,7 @@ def decode_request(request: pb.PlanRequest) -> tuple[Frame, PlanOptions]:
         if described
         else request.gripper_name or FRANKA_HAND.name,
         target=_decode_target(request),
+        labels=values.decode_labels(request.labels) if request.HasField("labels") else None,
         workspace=values.decode_box(request.workspace) if request.HasField("workspace") else None,
         avoid=[values.decode_grasp(grasp, "avoid") for grasp in request.avoid],
         seed=request.seed,
@@ -56,6 +61,8 @@ def _decode_target(request: pb.PlanRequest) -> Target | None:
         return values.decode_image(request.target_mask, "target_mask", "u1").astype(bool)
     if request.HasField("target_pixel"):
         return request.target_pixel.column, request.target_pixel.row
+    if request.HasField("target_name"):
+        return request.target_name
     return request.target_object_id if request.HasField("target_object_id") else None
 
 

@@ -12,7 +12,6 @@ from graspd.grippers import Gripper
 from graspd.plan import Grasp, checked_workspace
 from graspd.v1 import types_pb2 as pb
 
-LABEL_TYPE = "<i4"
 _DEPTH_TYPES = {pb.DEPTH_ENCODING_UINT16: "<u2", pb.DEPTH_ENCODING_FLOAT32: "<f4"}
 
 
@@ -47,6 +46,14 @@ def decode_image(message: pb.Image | pb.DepthImage, field: str, dtype: str, chan
             f"{field}.data: {message.width}×{message.height} pixels need {expected} bytes, got {len(data)}"
         )
     return np.frombuffer(data, dtype).reshape(shape)
+
+
+def encode_labels(labels: Array) -> pb.Image:
+    return encode_image(labels, "<i4")
+
+
+def decode_labels(message: pb.Image) -> Array:
+    return decode_image(message, "labels", "<i4")
 
 
 def decode_depth(message: pb.DepthImage) -> Array:

@@ -2,11 +2,20 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from graspd.geometry import Array
+from graspd.plan import MAX_OBJECTS
 from graspd_models.detection.features import features
-from graspd_models.detection.instances import group_pixels
+from graspd_models.detection.joining import join_pieces
+from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.folder import Model
 from graspd_models.scene import Scene
+
+MIN_OBJECT_PIXELS = 16
+MIN_CONFIDENCE = 0.8  # The mean probability of "an object" over a whole mask.
+MIN_HEIGHT = 0.004  # Anything flatter is a mark on the table, unless it is large: then the "table" is a layer of lids.
+LID_PIXELS = 200
 
 
 class Detector:
@@ -15,5 +24,23 @@ class Detector:
 
     def detect(self, scene: Scene) -> Array:
         """H×W int32 labels: 0 for background, then 1, 2, ... from the largest object down."""
-        masks, to_centre = self.model(image=features(scene)[None])
-        return group_pixels(masks[0], to_centre[0] / 10, scene)
+        pieces, joiner = self.cut(scene)
+        join_pieces(pieces, scene.depth, *joiner)
+        return _number_objects(pieces)
+
+    def cut(self, scene: Scene) -> tuple[Pieces, list[Array]]:
+        """The pieces, and the weights that join them, which the network file holds as constant outputs."""
+        masks, to_centre, *joiner = self.model(image=features(scene)[None])
+        return cut_pieces(masks[0], to_centre[0] / 10, scene), joiner
+
+
+def _number_objects(pieces: Pieces) -> Array:
+    pixels = pieces.sums[:, PIXELS]
+    confident = pieces.sums[:, OBJECTNESS] >= MIN_CONFIDENCE * pixels
+    kept = np.flatnonzero(
+        (pixels >= MIN_OBJECT_PIXELS) & confident & ((np.abs(pieces.tops) >= MIN_HEIGHT) | (pixels >= LID_PIXELS))
+    )
+    kept = kept[np.argsort(-pixels[kept], kind="stable")][:MAX_OBJECTS]
+    labels = np.zeros(len(pixels), np.int32)
+    labels[kept] = np.arange(1, len(kept) + 1)
+    return labels[pieces.group].take(pieces.image)

@@ -4,18 +4,17 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd.kernels import fast_kernel
-from graspd_models.scene import Scene
+from graspd_models.scene import NO_COLOR, Scene
 
 CHANNELS = 12
 BLOCK = 16  # The network halves the image four times.
-_NO_COLOR = np.zeros((0, 0, 3), np.uint8)
 
 
 def features(scene: Scene) -> Array:
     """CHANNELS×H×W, padded with zeros to whole blocks: local shape, height above the support, scale and colour."""
     height, width = (-(-side // BLOCK) * BLOCK for side in scene.depth.shape)
     image = np.zeros((CHANNELS, height, width), np.float32)
-    color = _NO_COLOR if scene.color is None else scene.color
+    color = NO_COLOR if scene.color is None else scene.color
     _fill(np.pad(scene.depth, 1), color, scene.pinhole, scene.table_from_camera[2].astype(np.float32), image)
     return image
 

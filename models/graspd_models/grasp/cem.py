@@ -9,6 +9,7 @@ from graspd.geometry import Array
 
 ROUNDS, SAMPLES, ELITES = 2, 28, 5
 FIRST_SPREAD = np.array([0.008, 0.002, 0.005, 0.16, 0.2, 0.14])  # x, y, z in metres, then radians about them.
+SCALES = np.resize([1, 1, 0.3], (SAMPLES, 1))  # Some steps are short, or none would stay inside a tight fit.
 MIN_SPREAD = 0.3 * FIRST_SPREAD
 
 
@@ -19,7 +20,7 @@ def refine(seeds: Array, seed_values: Array, value_of: Callable[[Array, Array], 
     steps, values = np.zeros((count, 1, 6)), seed_values[:, None]
     mean, spread = steps, FIRST_SPREAD
     for _ in range(ROUNDS):
-        drawn = mean + spread * rng.standard_normal((count, SAMPLES, 6))
+        drawn = mean + spread * SCALES * rng.standard_normal((count, SAMPLES, 6))
         poses = (seeds[:, None] @ small_motions(drawn)).astype(np.float32).reshape(-1, 4, 4)
         steps = np.concatenate([steps, drawn], axis=1)
         values = np.concatenate(

@@ -43,7 +43,7 @@ def _covered(clouds: Array) -> Array:
     """The share of each cloud that has another cloud above it."""
     tops, owners = np.full((_COVER_GRID, _COVER_GRID), -1, f32), np.zeros((_COVER_GRID, _COVER_GRID), np.int16)
     cells = np.floor(clouds[:, :2] / f32(_COVER_CELL)).astype(np.int32) % _COVER_GRID
-    covered = np.zeros(len(clouds))
+    covered: Array = np.zeros(len(clouds))
     for m in range(len(clouds)):
         for i in range(clouds.shape[2]):
             if clouds[m, 2, i] > tops[cells[m, 0, i], cells[m, 1, i]]:
@@ -51,7 +51,8 @@ def _covered(clouds: Array) -> Array:
     for m in range(len(clouds)):
         for i in range(clouds.shape[2]):
             covered[m] += owners[cells[m, 0, i], cells[m, 1, i]] != m
-    return covered / clouds.shape[2]
+    covered /= clouds.shape[2]
+    return covered
 
 
 @fast_kernel
@@ -71,7 +72,7 @@ def encode(
     count = len(poses)
     points, touch = np.zeros((count, POINTS, POINT_VALUES), f32), np.empty((count, *TOUCH), f32)
     vectors, scalars = np.zeros((count, VECTORS, 3), f32), np.empty((count, SCALARS), f32)
-    local, nearby = np.empty(clouds.shape[1:], f32), scratch_for(obstacles)
+    local, nearby = np.empty((3, clouds.shape[2]), f32), scratch_for(obstacles)
     most = len(obstacles.owners) + clouds.shape[2] + 8
     marks, picked, gaps = np.empty(most - most % 8, np.uint8), np.empty(most, np.uint32), np.empty(most, f32)
     for n in range(count):
@@ -91,7 +92,7 @@ def encode(
             for row in range(3):
                 vectors[n, 1, axis] += pose[row, axis] * (eye[row] - pose[row, 3]) / f32(0.7)
             vectors[n, 2, axis] = mean / f32(0.025)
-            scalars[n, axis] = np.sqrt(max(squares / local.shape[1] - mean * mean, 0)) / 0.02 - 1
+            scalars[n, axis] = np.sqrt(abs(squares / local.shape[1] - mean * mean)) / 0.02 - 1
         hidden_fingers, hidden_palm, unknown, _ = probe(sight, hand, half_opening, pose)
         values = (
             half_opening / 0.02 - 1,
@@ -100,8 +101,8 @@ def encode(
             fingers / 0.005 - 1,
             palm / 0.005 - 1,
             np.log1p(pinched) / 2.0,
-            min(finger_height(hand, half_opening, pose), 0.02) / 0.008 - 1,
-            min(palm_height(hand, pose), 0.03) / 0.015 - 1,
+            min(float(finger_height(hand, half_opening, pose)), 0.02) / 0.008 - 1,
+            min(float(palm_height(hand, pose)), 0.03) / 0.015 - 1,
             min(pose[2, 3], 0.3) / 0.05 - 1,
             3 * hidden_fingers / FINGER_PROBES,
             6 * hidden_palm / PALM_PROBES,
@@ -141,9 +142,9 @@ def _marked(marks: Array, size: int, picked: Array) -> int:
     for word in range((size + 7) // 8):
         if words[word]:
             for offset in range(8):
-                i = np.uint32(8 * word + offset)
-                picked[np.uint32(count)] = i
-                count += marks[i] != 0
+                index = np.uint32(8 * word + offset)
+                picked[np.uint32(count)] = index
+                count += marks[index] != 0
     return count
 
 

@@ -21,6 +21,7 @@ from graspd_models.grasp.visibility import Sight, probe
 
 # Hard floors, about a near sensor's noise. The critic rewards any more room than this.
 CLEARANCE = f32(0.002)
+PAD_CLEARANCE = f32(0.001)  # Between a pad and the object, where every millimetre decides what fits.
 PALM_CLEARANCE = f32(0.003)
 TABLE_CLEARANCE = f32(0.003)
 ROOMY = f32(0.015)  # The fingers open no further than this from the object.
@@ -113,7 +114,7 @@ def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array)
         if count < MIN_CONTACT_POINTS:
             return MISSES, f32(0)
         half_width, shift = (high - low) / f32(2), (high + low) / f32(2) - centre
-        if half_width > hand.half_opening - CLEARANCE:
+        if half_width > hand.half_opening - PAD_CLEARANCE:
             return TOO_WIDE, half_width
         _slide(pose, 1, shift)
         centre += shift
@@ -172,7 +173,7 @@ def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand
     dip = TABLE_CLEARANCE - finger_height(hand, half_opening, pose)
     if dip > 0:
         half_opening -= dip / max(abs(pose[2, 1]), f32(1e-3))
-    if palm < PALM_CLEARANCE or half_opening - inner < CLEARANCE:
+    if palm < PALM_CLEARANCE or half_opening - inner < PAD_CLEARANCE or outer - half_opening < CLEARANCE:
         return COLLIDES, half_opening
     if measured < MIN_MEASURED_POINTS:
         return UNSEEN, half_opening

@@ -19,7 +19,7 @@ from graspd_models.stages import Found, Search
 FIRST_CANDIDATES, CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 160, 12, 400
 SEEDS = 4
 MAX_GRASPS = 16
-BATCH = 32  # Keeps the PointNet's activations in cache.
+BATCH = 64  # Keeps the PointNet's activations in cache.
 FAILED_OBJECT_REACH = 0.04  # A failed grasp belongs to the object with a surface this close to its TCP.
 
 
@@ -64,11 +64,12 @@ class Planner:
         return seen
 
     def _score(self, space: Space, candidates: Candidates) -> Candidates:
-        inputs, scores = space.describe(candidates), np.empty(len(candidates), np.float32)
+        inputs, logits = space.describe(candidates), np.empty(len(candidates))
         for first in range(0, len(candidates), BATCH):
             rows = slice(first, first + BATCH)
-            scores[rows] = self.model(**{name: values[rows] for name, values in inputs.items()})[0]
-        return replace(candidates, scores=scores)
+            logits[rows] = self.model(**{name: values[rows] for name, values in inputs.items()})[0][:, 0]
+        slope, offset = self.model.manifest.calibration
+        return replace(candidates, scores=(1 + np.tanh((slope * logits + offset) / 2)) / 2)
 
 
 def _priority(candidates: Candidates, space: Space, search: Search) -> Array:

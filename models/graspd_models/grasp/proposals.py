@@ -7,7 +7,7 @@ from graspd.geometry import Array, unit
 from graspd.kernels import fast_kernel
 
 SITES = 48  # Points on each object at which a normal is estimated.
-NEIGHBOURS = 16
+NEIGHBOURS = (16, 64)  # Few follow small parts; many give the exact normal that a tight fit needs.
 _DOWN = np.array([0, 0, -1], np.float32)
 
 
@@ -26,7 +26,7 @@ def propose(points: Array, normals: Array, middles: Array, half_opening: float, 
     random = rng.standard_normal((3, count, 3), np.float32)
     pinching, head_on = family < 0.7, family > 0.9
     # A finger on the table fails, so closing axes are often levelled.
-    levelled = normals * np.array([1, 1, 0], np.float32) + 0.02 * random[0]
+    levelled = normals * np.array([1, 1, 0], np.float32) + 0.005 * random[0]
     closing = unit(np.where(pinching, np.where(family < 0.3, levelled, normals), random[0]))
     approach = np.where(
         head_on, -normals, _DOWN + random[1] * rng.choice(np.array([0.1, 0.5, 1.5], np.float32), (count, 1))
@@ -62,7 +62,7 @@ def _neighbourhoods(clouds: Array) -> tuple[Array, Array]:
             for i in range(size):
                 squared[i] = (xs[i] - x) * (xs[i] - x) + (ys[i] - y) * (ys[i] - y) + (zs[i] - z) * (zs[i] - z)
             limit, inside = np.float32(0.006**2), 0
-            while inside < min(NEIGHBOURS, size):
+            while inside < min(NEIGHBOURS[site % 2], size):
                 limit, inside = limit * np.float32(1.6), 0
                 for i in range(size):
                     inside += squared[i] < limit

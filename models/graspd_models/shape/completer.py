@@ -10,8 +10,8 @@ from graspd_models.folder import Model
 from graspd_models.scene import Scene
 from graspd_models.shape.crops import POINTS_PER_ANCHOR, crop_objects
 
-BATCH = 16  # One large batch would grow ONNX Runtime's arena for good.
-FREE_SPACE_SLACK = 0.003  # Metres that a point may lie in front of what was measured: about the sensor's noise.
+BATCH = 16  # Keeps the activations in cache.
+FREE_SPACE_SLACK = 0.001  # Metres that a point may lie in front of what was measured.
 
 
 class Completer:

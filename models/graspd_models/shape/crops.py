@@ -1,4 +1,4 @@
-"""What the shape network reads: a masked crop around each object, and the crop's camera."""
+"""What the shape network reads: an RGB-D crop and a mask around each object, and the crop's camera."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd.kernels import kernel
-from graspd_models.scene import Scene
+from graspd_models.scene import NO_COLOR, Scene
 
-SIDE, CHANNELS, CAMERA_VALUES = 32, 8, 10
+SIDE, CHANNELS, CAMERA_VALUES = 32, 11, 10
 ANCHORS = 256
 POINTS_PER_ANCHOR = 4
 MARGIN = 1.3  # The surroundings show where an object ends, and where it is only hidden.
@@ -23,6 +23,12 @@ class Crops:
     centres: Array
     radii: Array
     inputs: dict[str, Array]
+
+    def only(self, label: int) -> "Crops":
+        row = [self.labels.index(label)]
+        return Crops(
+            [label], self.centres[row], self.radii[row], {name: values[row] for name, values in self.inputs.items()}
+        )
 
     def to_table(self, points: Array) -> Array:
         placed: Array = self.centres[:, None] + self.radii[:, None, None] * points
@@ -44,6 +50,7 @@ def crop_objects(scene: Scene, labels: Array) -> Crops:
         "anchors": np.empty((rows, ANCHORS, 3), np.float32),
         "cells": np.empty((rows, ANCHORS), np.int64),
     }
+    color = NO_COLOR if scene.color is None else scene.color
     eye, pixels = scene.table_from_camera[:3, 3].astype(np.float32), pixels[order]
     for i in range(rows):
         own = pixels[starts[i] : starts[i] + counts[i]]
@@ -51,6 +58,7 @@ def crop_objects(scene: Scene, labels: Array) -> Crops:
             own,
             labels,
             scene.depth,
+            color,
             scene.points,
             scene.pinhole,
             eye,
@@ -65,6 +73,7 @@ def _crop(
     own: Array,
     labels: Array,
     depth: Array,
+    color: Array,
     points: Array,
     pinhole: Array,
     eye: Array,
@@ -101,6 +110,8 @@ def _crop(
             row, column = round(first_row + (i + 0.5) * side / SIDE), round(first_column + (j + 0.5) * side / SIDE)
             if 0 <= row < height and 0 <= column < width and depth[row, column] > 0:
                 crop[0, i, j] = 1
+                for channel in range(3 if len(color) else 0):
+                    crop[8 + channel, i, j] = color[row, column, channel] / 255
                 crop[1, i, j] = min(max((depth[row, column] - distance) / radius, -2), 2)
                 crop[2, i, j] = min(max(points[row, column, 2] / radius, -0.5), 3)
                 if labels[row, column] == label:

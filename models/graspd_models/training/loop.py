@@ -37,6 +37,7 @@ def fit(
 ) -> None:
     """Minimise `loss_of`, which draws its own batch, carrying on from `checkpoint` where that exists."""
     network.to(DEVICE).train()
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
     optimisers = _optimisers(network)
     start, average = 0, 0.0
     if checkpoint.exists():
@@ -51,7 +52,7 @@ def fit(
     ) as progress:
         task = progress.add_task(f"Training {checkpoint.stem}", total=steps, completed=start, loss=average)
         for step in range(start, steps):
-            torch.random.default_generator.manual_seed(hash((seed, step)))  # For dropout.
+            torch.default_generator.manual_seed(hash((seed, step)))  # For dropout.
             loss = loss_of(step, np.random.default_rng([seed, step]))
             network.zero_grad()
             torch.autograd.backward(loss)

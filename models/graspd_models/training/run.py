@@ -1,18 +1,12 @@
 """One training run's settings, and the one way that it becomes a model folder."""
 
-import hashlib
-import logging
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-import onnx
-import torch
-from torch import Tensor, nn
-
-from graspd_models.folder import MANIFEST, WEIGHTS, Manifest
+from graspd_models.folder import MANIFEST, Manifest, Model, hash_of, write_folder
 from graspd_models.training.layouts import load_layouts
 from graspd_sim.layouts import Layout
 
@@ -36,6 +30,13 @@ class Run:
         """Where the models that this one is trained against are; None for the shipped ones."""
         return self.out if any(self.out.glob(f"*/{MANIFEST}")) else None
 
+    def partner_hashes(self, *names: str) -> dict[str, str]:
+        return {name: Model(name, self.partners).manifest.sha256 for name in names}
+
+    def depending_on(self, *hashes: str) -> "Run":
+        """The same run with a work folder of its own, so that it never resumes from what other inputs made."""
+        return replace(self, work=self.work / hash_of("".join(hashes).encode())[:12])
+
     def scaled(self, amount: int) -> int:
         return max(1, round(amount * self.effort))
 
@@ -44,55 +45,35 @@ class Run:
             self.work, self.scaled(HELD_OUT_SHARDS if held_out else LAYOUT_SHARDS), self.seed, self.jobs, held_out
         )
 
-    def checkpoint(self, part: str = "") -> Path:
-        return self.work / f"{self.model}{part}-seed{self.seed}-effort{self.effort:g}.pt"
+    def scratch(self, part: str) -> Path:
+        return self.work / f"{self.model}{part}-seed{self.seed}-effort{self.effort:g}"
+
+    def checkpoint(self, part: str) -> Path:
+        return Path(f"{self.scratch(part)}.pt")
 
     def publish(
         self,
         weights: bytes,
-        evaluate: Callable[[Path], dict[str, float]],
         limits: str,
-        calibrated_with: dict[str, str] | None = None,
+        evaluate: Callable[[Path], dict[str, float]] | None = None,
+        trainable: bytes | None = None,
+        **fields: Any,
     ) -> Manifest:
-        """Score the exported weights through the serving code, then put their folder in place."""
+        """Score the exported weights through the serving code, then write their folder. `fields` go in the manifest."""
         manifest = Manifest(
             format=1,
             model=self.model,
-            sha256=hashlib.sha256(weights).hexdigest(),
+            sha256=hash_of(weights),
             command=f"graspd train {self.model} --seed {self.seed} --effort {self.effort:g}",
             seed=self.seed,
             scores={},
             limits=limits,
-            calibrated_with=calibrated_with or {},
-        )
-        with TemporaryDirectory() as trial:
-            _write(Path(trial) / self.model, weights, manifest)
-            scores = {name: round(score, 4) for name, score in evaluate(Path(trial)).items()}
-        manifest = manifest.model_copy(update={"scores": scores})
-        _write(self.out / self.model, weights, manifest)
+            trainable_sha256=None if trainable is None else hash_of(trainable),
+        ).model_copy(update=fields)
+        if evaluate is not None:
+            with TemporaryDirectory() as trial:
+                write_folder(Path(trial) / self.model, manifest, weights)
+                scores = {name: round(float(score), 4) for name, score in evaluate(Path(trial)).items()}
+            manifest = manifest.model_copy(update={"scores": scores})
+        write_folder(self.out / self.model, manifest, weights, trainable)
         return manifest
-
-
-def _write(folder: Path, weights: bytes, manifest: Manifest) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / WEIGHTS).write_bytes(weights)
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n")
-
-
-def to_onnx(network: nn.Module, example: dict[str, Tensor], free_axes: tuple[int, ...]) -> bytes:
-    """Export with inputs named as in `example`, each of any size along `free_axes`."""
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            network.cpu().eval(),
-            tuple(tensor.cpu() for tensor in example.values()),
-            input_names=list(example),
-            dynamic_shapes=[dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC) for _ in example],
-            verbose=False,
-        )
-    assert program is not None
-    model: onnx.ModelProto = program.model_proto
-    for node in model.graph.node:
-        del node.metadata_props[:]  # Stack traces, with this machine's paths.
-    weights: bytes = model.SerializeToString()
-    return weights

@@ -1,6 +1,7 @@
 """Labelled attempts: plan on a noisy view with the real models, then try the candidates in physics."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,34 +16,43 @@ from graspd_models.grasp.planner import Planner
 from graspd_models.grasp.space import Space
 from graspd_models.shape.completer import Completer
 from graspd_models.stages import Search
+from graspd_models.training.shards import cached_shards
 from graspd_models.training.views import random_scene
 from graspd_sim.hand import FloatingHand
-from graspd_sim.layouts import Layout
+from graspd_sim.layouts import Layout, tight_layout
+from graspd_sim.objects import TRAINING_OBJECTS
 from graspd_sim.quick_attempt import QuickAttempts
 from graspd_sim.world import World
 
-ATTEMPTS_PER_VIEW, VIEWS_PER_LAYOUT = 16, 2
-POSE_ERROR = np.array([0.001] * 3 + [0.01] * 3)  # Labels are made with an arm's errors, so that margin is rewarded.
-OTHER_GRIPPER_SHARE = 0.15
+Attempts = dict[str, Array]
+
+ATTEMPTS_PER_VIEW, VIEWS_PER_LAYOUT, LAYOUTS_PER_SHARD = 16, 2, 100
+POSE_ERROR = np.array([0.0006] * 3 + [0.006] * 3)  # Labels are made with an arm's errors, so that margin is rewarded.
+OTHER_GRIPPER_SHARE, TIGHT_SHARE = 0.12, 0.4
 
 
 @dataclass(frozen=True)
 class Collector:
-    """Makes shards of attempts. With no `critic` it tries random candidates; with one, what the search would pick."""
+    """Makes shards of attempts: at what the search would pick with `critic`, or with no `search` at random."""
 
     models: Path | None
     critic: Path | None
+    search: bool
     true_masks: bool
     seed: tuple[int, ...]
+    tight_objects: range = TRAINING_OBJECTS
 
-    def collect(self, layouts: list[Layout], index: int) -> dict[str, Array]:
+    def collect(self, layouts: list[Layout], index: int) -> Attempts:
         rng = np.random.default_rng([*self.seed, index])
         completer = Completer(self.models)
         detector = None if self.true_masks else Detector(self.models)
-        planner = Planner(self.critic) if self.critic else None
+        planner = Planner(self.critic) if self.search else None
         records = []
         with World(solver_iterations=20) as world:
             for layout in layouts:
+                if rng.random() < TIGHT_SHARE:
+                    tight = tight_layout(world, self.tight_objects, rng)
+                    layout = tight if tight.objects else layout
                 gripper = _random_gripper(rng) if rng.random() < OTHER_GRIPPER_SHARE else FRANKA_HAND
                 attempts, search = _stage(world, layout, gripper, rng), Search(gripper, min_score=0, seed=0)
                 for _ in range(VIEWS_PER_LAYOUT):
@@ -60,7 +70,20 @@ class Collector:
                     records.append(
                         {**record, "outcomes": np.column_stack([outcomes.all(1), outcomes]), "scores": chosen.scores}
                     )
-        return {name: np.concatenate([record[name] for record in records]) for name in records[0]}
+        return joined(records)
+
+
+def collect_attempts(
+    collector: Collector, layouts: list[Layout], shards: int, folder: Path, jobs: int
+) -> list[Attempts]:
+    picks = np.random.default_rng(collector.seed).integers(0, len(layouts), (shards, LAYOUTS_PER_SHARD))
+    return cached_shards(
+        folder, [partial(collector.collect, [layouts[i] for i in row], index) for index, row in enumerate(picks)], jobs
+    )
+
+
+def joined(parts: list[Attempts]) -> Attempts:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _stage(world: World, layout: Layout, gripper: Gripper, rng: Generator) -> QuickAttempts:

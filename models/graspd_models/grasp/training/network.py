@@ -32,17 +32,6 @@ class CriticNetwork(nn.Module):
         return logits
 
 
-class Calibrated(nn.Module):
-    """The probability of success, with logits rescaled to agree with held-out attempts."""
-
-    def __init__(self, network: CriticNetwork, slope: float, offset: float) -> None:
-        super().__init__()
-        self.network, self.slope, self.offset = network, slope, offset
-
-    def forward(self, points: Tensor, touch: Tensor, vectors: Tensor, scalars: Tensor) -> Tensor:
-        return torch.sigmoid(self.network(points, touch, vectors, scalars)[:, 0] * self.slope + self.offset)
-
-
 def mirror(inputs: Sequence[Tensor], x: bool, y: bool) -> list[Tensor]:
     """The same grasps, reflected in the gripper's planes of symmetry."""
     points, touch, vectors, scalars = inputs

@@ -13,16 +13,19 @@ COVERAGE_WEIGHT = 1.5  # A missed surface is worse than a spare point: the hand 
 
 def chamfer_loss(predicted: Tensor, true: Tensor) -> Tensor:
     """One value for each pair of clouds."""
-    pairs = _nearest(*(cloud.detach().transpose(1, 2).contiguous().cpu().numpy() for cloud in (predicted, true)))
-    nearest_true, nearest_predicted = (
-        torch.from_numpy(index).to(true.device)[..., None].expand(-1, -1, 3) for index in pairs
-    )
-    accuracy = _distance(predicted, true.gather(1, nearest_true))
-    return accuracy + COVERAGE_WEIGHT * _distance(true, predicted.gather(1, nearest_predicted))
+    stray, uncovered = nearest_distances(predicted, true)
+    return stray.mean(1) + COVERAGE_WEIGHT * uncovered.mean(1)
+
+
+def nearest_distances(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    """For batches of clouds, the distance from each point of `a` to `b`, and from each of `b` to `a`."""
+    pairs = _nearest(*(cloud.detach().transpose(1, 2).contiguous().cpu().numpy() for cloud in (a, b)))
+    in_b, in_a = (torch.from_numpy(index).to(a.device)[..., None].expand(-1, -1, 3) for index in pairs)
+    return _distance(a, b.gather(1, in_b)), _distance(b, a.gather(1, in_a))
 
 
 def _distance(a: Tensor, b: Tensor) -> Tensor:
-    return ((a - b).square().sum(2) + 1e-6).sqrt().mean(1)
+    return ((a - b).square().sum(2) + 1e-6).sqrt()
 
 
 @fast_kernel

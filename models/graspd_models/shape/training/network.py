@@ -4,8 +4,10 @@ stays sharp and only what was not is guessed."""
 import torch
 from torch import Tensor, nn
 
-from graspd_models.shape.crops import CAMERA_VALUES, CHANNELS, POINTS_PER_ANCHOR
+from graspd_models.shape.crops import ANCHORS, CAMERA_VALUES, CHANNELS, POINTS_PER_ANCHOR, SIDE
+from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, Up, conv, mlp
+from graspd_models.training.loop import Batch, low_precision
 
 
 class ShapeNetwork(nn.Module):
@@ -21,6 +23,7 @@ class ShapeNetwork(nn.Module):
         self.local_to_point = nn.Linear(32 + 48, 96)
         self.grow = mlp(96, 96, 64)
         self.head = nn.Linear(64, 3 * POINTS_PER_ANCHOR)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, crop: Tensor, camera: Tensor, anchors: Tensor, cells: Tensor) -> Tensor:
         fine = self.to_16(crop)
@@ -34,3 +37,20 @@ class ShapeNetwork(nn.Module):
         hidden = torch.relu(self.local_to_point(torch.cat([local, places], 2)) + self.code_to_point(code)[:, None])
         offsets: Tensor = self.head(self.grow(hidden)).float().unflatten(2, (POINTS_PER_ANCHOR, 3))
         return (anchors[:, :, None] + offsets).flatten(1, 2)
+
+
+def predict(network: ShapeNetwork, batch: Batch) -> Tensor:
+    with low_precision():
+        crop = batch["crop"].contiguous(memory_format=torch.channels_last)
+        points: Tensor = network(crop, batch["camera"], batch["anchors"], batch["cells"])
+    return points
+
+
+def export(network: ShapeNetwork) -> bytes:
+    example = {
+        "crop": torch.zeros(2, CHANNELS, SIDE, SIDE),
+        "camera": torch.zeros(2, CAMERA_VALUES),
+        "anchors": torch.zeros(2, ANCHORS, 3),
+        "cells": torch.zeros(2, ANCHORS, dtype=torch.int64),
+    }
+    return to_onnx(network, example, free_axes=(0,))

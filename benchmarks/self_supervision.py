@@ -1,0 +1,91 @@
+"""The paper's Table 3: shape networks trained from scratch on projections alone, from 1, 2, 4 or all 8 views, and
+scored on unseen objects in views other than the one that they predict from.
+
+python benchmarks/self_supervision.py
+"""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+import typer
+from numpy.random import Generator
+from rich.progress import track
+from torch import Tensor
+
+from graspd.geometry import transform
+from graspd_models.memory import keep_freed_memory
+from graspd_models.scene import Scene
+from graspd_models.shape.completer import Completer
+from graspd_models.shape.training.episodes import Snapshot, Track, associate
+from graspd_models.shape.training.network import ShapeNetwork, export
+from graspd_models.shape.training.projection import Lesson, make_lessons, projection_loss
+from graspd_models.shape.training.view_scores import projected_ious
+from graspd_models.training.loop import fit
+from graspd_models.training.run import Run
+from graspd_sim.episodes import circle
+from graspd_sim.layouts import Layout
+from graspd_sim.objects import make_object
+from graspd_sim.raster import rasterise
+from graspd_sim.sensor import Sensor
+
+VIEWS, SIZE, BATCH = 8, (240, 320), 32
+MIN_PIXELS = 100
+
+
+def main(work: Path = Path("out/training"), scenes: int = 600, steps: int = 3000) -> None:
+    keep_freed_memory(1024)
+    run, rng = Run("shape", work, work, effort=0.3), np.random.default_rng(0)
+    training, held_out = ([layout for layout in run.layouts(unseen) if not layout.walls] for unseen in (False, True))
+    tracks: list[Track] = [
+        seen for layout in track(training[:scenes], "Photographing") for seen in associate(_photograph(layout, rng))
+    ]
+    tests = [(layout, _photograph(layout, rng)) for layout in held_out[:40]]
+    for views in (VIEWS, 1, 2, 4):
+        torch.manual_seed(0)
+        network, name = ShapeNetwork(), f"-views{views}-scenes{scenes}-steps{steps}"
+        fit(network, partial(_loss, network, make_lessons(tracks, views, rng)), steps, 4e-3, run.checkpoint(name), 0)
+        Run("shape", run.scratch(name), work).publish(export(network), "An experiment.")
+        print(f"{views} views: {_score(Completer(run.scratch(name)), tests)}", flush=True)
+    print(f"shipped, with 3D supervision: {_score(Completer(), tests)}")
+
+
+def _loss(network: ShapeNetwork, lessons: list[Lesson], _: int, rng: Generator) -> Tensor:
+    return projection_loss(network, lessons, BATCH, rng)
+
+
+def _photograph(layout: Layout, rng: Generator) -> list[Snapshot]:
+    """Masks are the simulator's, as in the paper's simulated runs. Objects are still associated by depth."""
+    return [
+        Snapshot(
+            Scene.on_support(view.depth, view.color, view.intrinsics, view.world_from_camera[2, :3]),
+            view.labels,
+            view.world_from_camera,
+        )
+        for view in circle(layout, VIEWS, SIZE, Sensor.random(rng), rng)
+    ]
+
+
+def _score(completer: Completer, tests: Iterable[tuple[Layout, list[Snapshot]]]) -> str:
+    """Against each object's true silhouette, hidden parts included."""
+    ious = []
+    for layout, snapshots in tests:
+        shapes = [completer.complete(snapshot.scene, snapshot.labels) for snapshot in snapshots]
+        for label, placed in enumerate(layout.objects, 1):
+            sources = [
+                i for i, snapshot in enumerate(snapshots) if np.count_nonzero(snapshot.labels == label) >= MIN_PIXELS
+            ]
+            for view in snapshots:
+                triangles = transform(view.camera_from_world, placed.move(make_object(placed.seed).triangles))
+                true = np.argwhere(rasterise(triangles, view.scene.intrinsics, SIZE)[1] >= 0)[:, ::-1]
+                for i in sources:
+                    if snapshots[i] is not view and len(true):
+                        cloud = transform(view.camera_from_world @ snapshots[i].world_from_table, shapes[i][label])
+                        ious.append(projected_ious(view.scene.intrinsics.project(cloud), true, SIZE))
+    return "box IoU {:.3f}, mask IoU {:.3f}".format(*np.mean(ious, axis=0))
+
+
+if __name__ == "__main__":
+    typer.run(main)

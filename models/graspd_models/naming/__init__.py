@@ -1,0 +1,1 @@
+"""Naming: COCO class names for masks, from an optional pretrained detector."""

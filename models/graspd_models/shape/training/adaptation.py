@@ -1,0 +1,105 @@
+"""`graspd train shape --snapshots`: fitting the shipped model to a user's own objects and camera, with no labels."""
+
+import shutil
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from rich.progress import track
+from torch import Tensor, nn
+
+from graspd.errors import InvalidInput
+from graspd.snapshots import list_scenes, read_snapshot
+from graspd_models.detection.detector import Detector
+from graspd_models.folder import hash_of
+from graspd_models.grasp.training.calibration import recalibrate
+from graspd_models.scene import reduce_frame
+from graspd_models.shape.completer import Completer
+from graspd_models.shape.training.episodes import Snapshot, Track, associate
+from graspd_models.shape.training.network import ShapeNetwork, export
+from graspd_models.shape.training.projection import make_lessons, projection_loss
+from graspd_models.shape.training.recipe import LIMITS
+from graspd_models.shape.training.supervised import make_samples, supervised_loss
+from graspd_models.shape.training.view_scores import score_views
+from graspd_models.training.export import load_trainable, to_trainable
+from graspd_models.training.loop import fit
+from graspd_models.training.replay import Replay
+from graspd_models.training.run import Run
+
+STEPS, MAX_PASSES, BATCH, REHEARSED = 1500, 200, 24, 12
+REHEARSAL_EFFORT = 0.04
+HELD_OUT_EVERY = 5
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    before: dict[str, float]
+    after: dict[str, float]
+    helped: bool
+    """If not, the folder holds the weights that it started from."""
+
+
+def adapt(run: Run, snapshots: Path) -> Adaptation:
+    """Write `shape`, and the critic recalibrated with it as `grasp`, under `run.out`."""
+    training, held_out = _load_tracks(snapshots, Detector())
+    original, network = Completer(), ShapeNetwork()
+    load_trainable(network, original.model)
+    starting = export(network), to_trainable(network)
+    own = run.depending_on(
+        original.model.manifest.sha256, *(hash_of(sighting.points.tobytes()) for seen in training for sighting in seen)
+    )
+    staged = replace(run, out=own.scratch("-models"))
+    _fine_tune(network, training, run, own.checkpoint(""))
+    tuned = export(network), to_trainable(network)
+    staged.publish(tuned[0], LIMITS)
+    before, after = score_views(original, held_out), score_views(Completer(staged.out), held_out)
+    helped = after["box_iou"] + after["mask_iou"] > before["box_iou"] + before["mask_iou"]
+    weights, trainable = tuned if helped else starting
+    command = f"graspd train shape --snapshots {snapshots.name} --seed {run.seed} --effort {run.effort:g}"
+    limits = f"The shipped model, tuned on {len(training)} recorded objects." if helped else LIMITS
+    staged.publish(weights, limits, trainable=trainable, command=command, scores=after if helped else before)
+    recalibrate(replace(staged, model="grasp"))
+    shutil.copytree(staged.out, run.out, dirs_exist_ok=True)  # Last, so that no shape is served without its critic.
+    return Adaptation(before, after, helped)
+
+
+def _load_tracks(folder: Path, detector: Detector) -> tuple[list[Track], list[Track]]:
+    """Objects to learn from and to score on: from different scenes, or else from different views."""
+    episodes = []
+    for views in track(list_scenes(folder), "Finding objects"):
+        snapshots = []
+        for frame in map(read_snapshot, views):
+            scene = reduce_frame(frame)
+            assert frame.world_from_camera is not None
+            snapshots.append(Snapshot(scene, detector.detect(scene), frame.world_from_camera))
+        episodes.append([seen for seen in associate(snapshots) if len(seen) > 1])
+    episodes = [tracks for tracks in episodes if tracks]
+    if len(episodes) > 1:
+        training = [seen for number, tracks in enumerate(episodes) if number % HELD_OUT_EVERY for seen in tracks]
+        return training, [seen for tracks in episodes[::HELD_OUT_EVERY] for seen in tracks]
+    long = [seen for tracks in episodes for seen in tracks if len(seen) >= 4]
+    if not long:
+        raise InvalidInput(
+            f"snapshots: {folder} needs two scenes with an object in two views, or one with an object in four; "
+            "check that the views overlap, that nothing moved, and that world_from_camera is right"
+        )
+    return [seen[:-2] for seen in long], [seen[-2:] for seen in long]
+
+
+def _fine_tune(network: ShapeNetwork, tracks: list[Track], run: Run, checkpoint: Path) -> None:
+    lessons = make_lessons(tracks, None, np.random.default_rng(run.seed))
+    # Simulated objects are rehearsed beside the user's, so that the model does not forget every other shape.
+    layouts = replace(run, effort=min(run.effort, REHEARSAL_EFFORT)).layouts()
+    replay = Replay(partial(make_samples, layouts, 0.5), run.seed, fresh_per_step=0.5, window=200)
+
+    def loss_of(step: int, rng: Generator) -> Tensor:
+        for layer in network.modules():
+            if isinstance(layer, nn.BatchNorm2d):
+                layer.eval()  # A few scenes are too few to estimate its statistics.
+        return projection_loss(network, lessons, BATCH, rng) + 0.5 * supervised_loss(
+            network, replay, REHEARSED, step, rng
+        )
+
+    fit(network, loss_of, run.scaled(min(STEPS, MAX_PASSES * len(lessons) // BATCH + 100)), 1e-3, checkpoint, run.seed)
