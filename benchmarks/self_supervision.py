@@ -35,7 +35,7 @@ VIEWS, SIZE, BATCH = 8, (240, 320), 32
 MIN_PIXELS = 100
 
 
-def main(work: Path = Path("out/training"), scenes: int = 600, steps: int = 3000) -> None:
+def main(work: Path = Path("out/training"), scenes: int = 250, steps: int = 1500) -> None:
     keep_freed_memory(1024)
     run, rng = Run("shape", work, work, effort=0.3), np.random.default_rng(0)
     training, held_out = ([layout for layout in run.layouts(unseen) if not layout.walls] for unseen in (False, True))

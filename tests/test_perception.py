@@ -1,5 +1,7 @@
 """Detection and shapes on scenes like real cells, and callers' own masks."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -95,3 +97,11 @@ def test_a_mask_on_the_table_does_not_move_the_table(pipeline, tabletop):
     frame, labels = tabletop
     alone, with_table = pipeline.complete(frame, labels), pipeline.complete(frame, np.where(labels, labels, 9))
     assert with_table[1][:, 2].min() == pytest.approx(alone[1][:, 2].min(), abs=0.003)
+
+
+def test_flying_pixels_are_not_grasped(pipeline, world):
+    set_table(world, [])
+    frame, labels = photograph(world)
+    labels[200:212, 300:312] = 1
+    speckled = replace(frame, depth=frame.depth - 0.12 * labels)
+    assert "specks" in pipeline.plan(speckled, labels=labels, min_score=0).reason

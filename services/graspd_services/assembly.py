@@ -55,7 +55,7 @@ def _completer(models: Path | None) -> Completer:
 
 def _planner(models: Path | None) -> Planner:
     planner, (scene, labels) = Planner(models), _block_on_a_table()
-    planner.search(scene, labels, {1: scene.points[labels == 1]}, Search(FRANKA_HAND, min_score=0, seed=0))
+    planner.search(scene, labels, {1: scene.points[labels == 1]}, Search(FRANKA_HAND, min_score=0, seed=0, targets=[1]))
     return planner
 
 

@@ -13,7 +13,7 @@ from graspd_models.folder import Model
 from graspd_models.scene import Scene
 
 MIN_OBJECT_PIXELS = 16
-MIN_CONFIDENCE = 0.8  # The mean probability of "an object" over a whole mask.
+MIN_CONFIDENCE = 0.9  # Mean probability of "an object" over a mask. Parts of real robots and totes reached 0.88.
 MIN_HEIGHT = 0.004  # Anything flatter is a mark on the table, unless it is large: then the "table" is a layer of lids.
 LID_PIXELS = 200
 

@@ -33,6 +33,8 @@ class Planner:
         if search.targets and shapes.keys().isdisjoint(search.targets):
             return Found([], "the target has too few depth readings")
         space = Space(scene, labels, shapes, search)
+        if not len(space.targets):
+            return Found([], "only specks were found, too small to be sure of")
         candidates = self.explore(space, search, np.random.default_rng(search.seed))
         good = candidates[candidates.scores >= search.min_score]
         best = good.distinct(_priority(good, space, search), MAX_GRASPS)

@@ -16,6 +16,7 @@ from graspd_models.stages import Search
 
 INPUTS = ("points", "touch", "vectors", "scalars")
 PROPOSALS_AT_ONCE, MAX_BATCHES = 800, 5
+SPECK_PIXELS, SPECK_HEIGHT = 100, 0.03
 MAX_STANDOFF = 0.6  # Of the fingers' length.
 
 
@@ -23,7 +24,7 @@ class Space:
     def __init__(self, scene: Scene, labels: Array, shapes: dict[int, Array], search: Search) -> None:
         self.labels = np.array(list(shapes), np.int32)
         self.clouds = np.ascontiguousarray(np.stack(list(shapes.values())).transpose(0, 2, 1))
-        self.targets = np.flatnonzero(np.isin(self.labels, search.targets or self.labels))
+        self.targets = np.flatnonzero(np.isin(self.labels, search.targets or _substantial(scene, labels)))
         self.verdicts = np.zeros(1 + len(REJECTIONS), int)
         """How many poses have met each verdict so far."""
         self._hand = Hand.of(search.gripper)
@@ -88,3 +89,13 @@ class Space:
         self.verdicts += np.bincount(verdicts, minlength=len(self.verdicts))
         rows = np.flatnonzero(verdicts == FITS)
         return Candidates(poses[rows], openings[rows], objects[rows], np.zeros(len(rows), np.float32)), rows
+
+
+def _substantial(scene: Scene, labels: Array) -> Array:
+    """Labels other than specks off the table. Those are flying pixels, or a glimpse of something buried: obstacles
+    to avoid, but nothing to close on."""
+    on_object = labels != 0
+    ids, index, pixels = np.unique(labels[on_object], return_inverse=True, return_counts=True)
+    heights = np.bincount(index, scene.points[..., 2][on_object], len(ids)) / pixels
+    kept: Array = ids[(pixels >= SPECK_PIXELS) | (heights < SPECK_HEIGHT)]
+    return kept

@@ -62,6 +62,8 @@ class Collector:
                     if not shapes or not view.labels.any():
                         continue
                     space = Space(scene, labels, shapes, search)
+                    if not len(space.targets):
+                        continue
                     chosen = _picks(planner, space, search, rng) if planner else space.draw(ATTEMPTS_PER_VIEW, rng)
                     errors = small_motions(rng.normal(0, POSE_ERROR, (len(chosen), 6)))
                     poses = view.world_from_camera @ invert(scene.table_from_camera) @ chosen.poses @ errors

@@ -16,10 +16,10 @@ from graspd_models.shape.training.episodes import Sighting, Track
 from graspd_models.shape.training.network import ShapeNetwork, predict
 from graspd_models.training.loop import DEVICE, to_batch
 
-VIEWS_PER_SAMPLE = 3
-MASK_POINTS = 128
+VIEWS_PER_SAMPLE = 4
+MASK_POINTS, PROJECTED_POINTS = 192, 512
 IN_FRONT = 0.004  # Metres nearer than the measured depth at which a point is in space seen to be empty.
-BOX_WEIGHT, MASK_WEIGHT, DEPTH_WEIGHT, EMPTY_WEIGHT = 1.0, 1.0, 1.5, 3.0
+BOX_WEIGHT, MASK_WEIGHT, DEPTH_WEIGHT, EMPTY_WEIGHT = 0.3, 1.0, 1.5, 3.0
 
 Lesson = tuple[Sighting, Track]
 """The view to predict from, and the views that supervise it, itself first."""
@@ -43,7 +43,8 @@ def projection_loss(network: ShapeNetwork, lessons: Sequence[Lesson], count: int
         (n, views[i]) for n, (_, views) in enumerate(chosen) for i in rng.permutation(len(views))[:VIEWS_PER_SAMPLE]
     ]
     batch = to_batch([_supervision(chosen[n][0], crops[n], view, rng) for n, view in pairs])
-    points = shapes[[n for n, _ in pairs]] @ batch["rotation"].transpose(1, 2) + batch["shift"][:, None]
+    some = torch.from_numpy(rng.permutation(shapes.shape[1])[:PROJECTED_POINTS]).to(DEVICE)
+    points = shapes[:, some][[n for n, _ in pairs]] @ batch["rotation"].transpose(1, 2) + batch["shift"][:, None]
     empty = [
         _in_empty_space(view, cloud) for (_, view), cloud in zip(pairs, points.detach().cpu().numpy(), strict=True)
     ]
