@@ -68,7 +68,7 @@ def _train_joiner(run: Run, network: DetectionNetwork, layouts: list[Layout]) ->
     for number in range(JOINER_ROUNDS):
         models, rng = run.scratch(f"-joiner{number}"), np.random.default_rng([run.seed, number])
         replace(run, out=models).publish(_export(network, joiner), LIMITS)
-        picks = rng.integers(0, len(layouts), (run.scaled(JOINER_SHARDS), 100))
+        picks = rng.integers(0, len(layouts), (run.scaled(JOINER_SHARDS), min(run.scaled(100 * JOINER_SHARDS), 100)))
         makers = [
             partial(collect_pairs, [layouts[i] for i in row], models, number > 0, (run.seed, number, index))
             for index, row in enumerate(picks)
