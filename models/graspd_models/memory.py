@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from numba.core.event import install_recorder
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _RESTARTED = "GRASPD_RESTARTED"
 
 
@@ -19,6 +19,7 @@ def keep_freed_memory(megabytes: int) -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, megabytes << 20)
+        libc.mallopt(_M_ARENA_MAX, 1)  # Otherwise every thread keeps that much for itself.
 
 
 @contextmanager
