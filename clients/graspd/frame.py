@@ -76,6 +76,11 @@ class Frame:
         if self.timestamp is not None:
             object.__setattr__(self, "timestamp", as_number(self.timestamp, "timestamp"))
 
+    @property
+    def result_from_camera(self) -> Array:
+        """The camera's pose in the frame that results are in: the world's where it is known, else its own."""
+        return np.eye(4) if self.world_from_camera is None else self.world_from_camera
+
     def check_aligned(self, image: Array, field: str) -> None:
         """Refuse a mask or a label image whose size is not the depth's."""
         if image.shape != self.depth.shape:

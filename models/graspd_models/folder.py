@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from graspd.errors import InvalidInput
@@ -51,6 +52,11 @@ class Model:
 
     def __call__(self, **inputs: Array) -> list[Array]:
         return list(self._session.run(None, inputs))
+
+    def in_batches(self, inputs: dict[str, Array], size: int) -> Array:
+        """The first output for one or more rows of inputs, run `size` rows at a time."""
+        batches = (slice(first, first + size) for first in range(0, len(next(iter(inputs.values()))), size))
+        return np.concatenate([self(**{name: values[rows] for name, values in inputs.items()})[0] for rows in batches])
 
 
 def locate(name: str, models: Path | None) -> Path:

@@ -33,7 +33,7 @@ _BEST, _OTHER = (0, 230, 60), (255, 225, 90)
 
 def draw_plan(frame: Frame, labels: Array, clouds: Mapping[int, Array], plan: Plan, gripper: Gripper) -> Array:
     """RGB: masks and grasps on the camera's image, and beside it the predicted shapes from another side."""
-    camera_from_result = np.eye(4) if frame.world_from_camera is None else invert(frame.world_from_camera)
+    camera_from_result = invert(frame.result_from_camera)
     grasps = plan.grasps[:SHOWN_GRASPS]
     seen = _draw_masks(frame, labels)
     # Grasps are in the corrected depth's metres; the shapes and the picture are in the measured depth's.

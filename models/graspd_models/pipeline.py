@@ -70,8 +70,8 @@ class Pipeline:
 
     def complete(self, frame: Frame, labels: Array) -> dict[int, Array]:
         labels, scene = self._objects(reduce_frame(frame), frame, labels)
-        shapes = self.shape.complete(scene, labels)
-        return {label: transform(_result_from_table(scene, frame), cloud) for label, cloud in shapes.items()}
+        shapes, result_from_table = self.shape.complete(scene, labels), _result_from_table(scene, frame)
+        return {label: transform(result_from_table, cloud) for label, cloud in shapes.items()}
 
     def _objects(self, scene: Scene, frame: Frame, given: Array | None) -> tuple[Array, Scene]:
         """The labels, and the scene with its support under them."""
@@ -90,11 +90,7 @@ class Pipeline:
 
 
 def _result_from_table(scene: Scene, frame: Frame) -> Array:
-    return (
-        scene.camera_from_table
-        if frame.world_from_camera is None
-        else exactly_rigid(frame.world_from_camera) @ scene.camera_from_table
-    )
+    return exactly_rigid(frame.result_from_camera) @ scene.camera_from_table
 
 
 def _search(options: PlanOptions, targets: list[int], result_from_table: Array) -> Search:

@@ -39,7 +39,7 @@ def extrude(seen: Array, eye: Array) -> Array:
 
 def judge_grasp(grasp: Grasp, gripper: Gripper, frame: Frame, labels: Array) -> str:
     """What is wrong with a grasp, going by every measured point and the true labels; empty if nothing is."""
-    camera_from_result = np.eye(4) if frame.world_from_camera is None else invert(frame.world_from_camera)
+    camera_from_result = invert(frame.result_from_camera)
     valid = frame.depth > 0
     points = transform(invert(camera_from_result @ grasp.pose), frame.intrinsics.back_project(frame.depth)[valid])
     inside = np.count_nonzero(gripper.contains(points, grasp.opening))
@@ -58,7 +58,7 @@ def shape_errors(
 ) -> list[tuple[float, float]]:
     """For each true surface in view, the Chamfer distance of the prediction and of extrusion, both from the mask
     that covers most of it. Clouds and surfaces are in the frame that grasps would be in."""
-    pose = np.eye(4) if frame.world_from_camera is None else frame.world_from_camera
+    pose = frame.result_from_camera
     masked = np.isin(labels, list(clouds)) & (frame.depth > 0)
     points, owners = transform(pose, frame.intrinsics.back_project(frame.depth)[masked]), labels[masked]
     if not len(points) or not surfaces:

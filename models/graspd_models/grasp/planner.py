@@ -66,10 +66,9 @@ class Planner:
         return seen
 
     def _score(self, space: Space, candidates: Candidates) -> Candidates:
-        inputs, logits = space.describe(candidates), np.empty(len(candidates))
-        for first in range(0, len(candidates), BATCH):
-            rows = slice(first, first + BATCH)
-            logits[rows] = self.model(**{name: values[rows] for name, values in inputs.items()})[0][:, 0]
+        if not len(candidates):
+            return candidates
+        logits = self.model.in_batches(space.describe(candidates), BATCH)[:, 0].astype(float)
         slope, offset = self.model.manifest.calibration
         return replace(candidates, scores=(1 + np.tanh((slope * logits + offset) / 2)) / 2)
 

@@ -23,11 +23,7 @@ class Completer:
         crops = crop_objects(scene, labels)
         if not crops.labels:
             return {}
-        batches = (
-            self.model(**{name: values[first : first + BATCH] for name, values in crops.inputs.items()})[0]
-            for first in range(0, len(crops.labels), BATCH)
-        )
-        clouds = crops.to_table(np.concatenate(list(batches)))
+        clouds = crops.to_table(self.model.in_batches(crops.inputs, BATCH))
         anchors = crops.to_table(crops.inputs["anchors"])
         _respect_measurements(clouds, anchors, scene.depth, scene.pinhole, scene.camera_from_table.astype(np.float32))
         return dict(zip(crops.labels, clouds, strict=True))

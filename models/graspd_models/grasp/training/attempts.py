@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from graspd.geometry import Array, invert
+from graspd.geometry import Array
 from graspd.grippers import FRANKA_HAND, Gripper
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.candidates import Candidates
@@ -66,12 +66,10 @@ class Collector:
                         continue
                     chosen = _picks(planner, space, search, rng) if planner else space.draw(ATTEMPTS_PER_VIEW, rng)
                     errors = small_motions(rng.normal(0, POSE_ERROR, (len(chosen), 6)))
-                    poses = view.world_from_camera @ invert(scene.table_from_camera) @ chosen.poses @ errors
+                    poses = view.world_from_camera @ scene.camera_from_table @ chosen.poses @ errors
                     outcomes = np.array(list(map(attempts.run, poses, chosen.openings.tolist())), bool).reshape(-1, 2)
                     record = {name: values.astype(np.float16) for name, values in space.describe(chosen).items()}
-                    records.append(
-                        {**record, "outcomes": np.column_stack([outcomes.all(1), outcomes]), "scores": chosen.scores}
-                    )
+                    records.append({**record, "outcomes": np.column_stack([outcomes.all(1), outcomes])})
         return joined(records)
 
 

@@ -41,10 +41,8 @@ def recalibrate(run: Run, critic: Path | None = None) -> Manifest:
 
 
 def _predict(model: Model, attempts: dict[str, Array]) -> tuple[Array, Array]:
-    succeeded = attempts["outcomes"][:, 0]
-    batches = (slice(first, first + BATCH) for first in range(0, len(succeeded), BATCH))
-    logits = [model(**{name: attempts[name][rows].astype(np.float32) for name in INPUTS})[0][:, 0] for rows in batches]
-    return np.concatenate(logits, dtype=float), succeeded
+    logits = model.in_batches({name: attempts[name].astype(np.float32) for name in INPUTS}, BATCH)
+    return logits[:, 0].astype(float), attempts["outcomes"][:, 0]
 
 
 def _score(probabilities: Array, succeeded: Array) -> dict[str, float]:

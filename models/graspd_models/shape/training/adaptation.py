@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from graspd.errors import InvalidInput
 from graspd.snapshots import list_scenes, read_snapshot
 from graspd_models.detection.detector import Detector
-from graspd_models.folder import hash_of
+from graspd_models.folder import TRAINABLE, WEIGHTS, hash_of
 from graspd_models.grasp.training.calibration import recalibrate
 from graspd_models.scene import reduce_frame
 from graspd_models.shape.completer import Completer
@@ -46,7 +46,7 @@ def adapt(run: Run, snapshots: Path) -> Adaptation:
     training, held_out = _load_tracks(snapshots, Detector())
     original, network = Completer(), ShapeNetwork()
     load_trainable(network, original.model)
-    starting = export(network), to_trainable(network)
+    starting = tuple((original.model.folder / name).read_bytes() for name in (WEIGHTS, TRAINABLE))
     own = run.depending_on(
         original.model.manifest.sha256, *(hash_of(sighting.points.tobytes()) for seen in training for sighting in seen)
     )

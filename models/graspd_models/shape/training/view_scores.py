@@ -1,22 +1,29 @@
 """Scoring shapes with no 3D truth, by how they look from other cameras."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
 from graspd.geometry import Array, transform
+from graspd.snapshots import MAX_VIEWS_PER_SCENE
 from graspd_models.shape.completer import Completer
-from graspd_models.shape.training.episodes import Track
+from graspd_models.shape.training.episodes import Snapshot, Track
 
 
 def score_views(completer: Completer, tracks: Iterable[Track]) -> dict[str, float]:
     """Means over every pair of a view to predict from and another to check in."""
+
+    @lru_cache(maxsize=MAX_VIEWS_PER_SCENE)  # Tracks come scene by scene.
+    def shapes_in(snapshot: Snapshot) -> dict[int, Array]:
+        return completer.complete(snapshot.scene, snapshot.labels)
+
     rows = []
     for track in tracks:
         for source in track:
-            shape = completer.complete(source.snapshot.scene, source.snapshot.labels)[source.label]
+            shape = shapes_in(source.snapshot)[source.label]
             for view in track:
                 if view is not source:
                     cloud = transform(view.snapshot.camera_from_world @ source.snapshot.world_from_table, shape)
