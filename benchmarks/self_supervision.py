@@ -4,7 +4,7 @@ scored on unseen objects in views other than the one that they predict from.
 python benchmarks/self_supervision.py
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -12,19 +12,20 @@ import numpy as np
 import torch
 import typer
 from numpy.random import Generator
-from rich.progress import track
 from torch import Tensor
 
 from graspd.geometry import transform
 from graspd_models.memory import keep_freed_memory
 from graspd_models.scene import Scene
 from graspd_models.shape.completer import Completer
-from graspd_models.shape.training.episodes import Snapshot, Track, associate
+from graspd_models.shape.training.episodes import Snapshot, associate
+from graspd_models.shape.training.lessons import Lessons, join_lessons, make_lessons
 from graspd_models.shape.training.network import ShapeNetwork, export
-from graspd_models.shape.training.projection import Lesson, make_lessons, projection_loss
+from graspd_models.shape.training.projection import ProjectionLoss
 from graspd_models.shape.training.view_scores import projected_ious
 from graspd_models.training.loop import fit
 from graspd_models.training.run import Run
+from graspd_models.training.shards import cached_shards
 from graspd_sim.episodes import circle
 from graspd_sim.layouts import Layout
 from graspd_sim.objects import make_object
@@ -32,28 +33,42 @@ from graspd_sim.raster import rasterise
 from graspd_sim.sensor import Sensor
 
 VIEWS, SIZE, BATCH = 8, (240, 320), 32
+SCENES_PER_SHARD, TEST_SCENES = 25, 40
 MIN_PIXELS = 100
 
 
-def main(work: Path = Path("out/training"), scenes: int = 250, steps: int = 1500) -> None:
+def main(work: Path = Path("out/training"), scenes: int = 600, steps: int = 2000, jobs: int = -1) -> None:
     keep_freed_memory(1024)
-    run, rng = Run("shape", work, work, effort=0.3), np.random.default_rng(0)
-    training, held_out = ([layout for layout in run.layouts(unseen) if not layout.walls] for unseen in (False, True))
-    tracks: list[Track] = [
-        seen for layout in track(training[:scenes], "Photographing") for seen in associate(_photograph(layout, rng))
-    ]
-    tests = [(layout, _photograph(layout, rng)) for layout in held_out[:40]]
-    for views in (VIEWS, 1, 2, 4):
-        torch.manual_seed(0)
-        network, name = ShapeNetwork(), f"-views{views}-scenes{scenes}-steps{steps}"
-        fit(network, partial(_loss, network, make_lessons(tracks, views, rng)), steps, 4e-3, run.checkpoint(name), 0)
-        Run("shape", run.scratch(name), work).publish(export(network), "An experiment.")
-        print(f"{views} views: {_score(Completer(run.scratch(name)), tests)}", flush=True)
+    run, rng = Run("shape", work, work, jobs=jobs), np.random.default_rng(0)
+    tests = [(layout, _photograph(layout, rng)) for layout in _on_tables(run.layouts(held_out=True))[:TEST_SCENES]]
+    for views, network in train(run, scenes, steps):
+        Run("shape", run.scratch(f"-views{views}"), work).publish(export(network), "An experiment.")
+        print(f"{views} views: {_score(Completer(run.scratch(f'-views{views}')), tests)}", flush=True)
     print(f"shipped, with 3D supervision: {_score(Completer(), tests)}")
 
 
-def _loss(network: ShapeNetwork, lessons: list[Lesson], _: int, rng: Generator) -> Tensor:
-    return projection_loss(network, lessons, BATCH, rng)
+def train(run: Run, scenes: int, steps: int) -> Iterator[tuple[int, ShapeNetwork]]:
+    layouts = _on_tables(run.layouts())[:scenes]
+    makers = [partial(_lessons, layouts[i : i + SCENES_PER_SHARD], i) for i in range(0, len(layouts), SCENES_PER_SHARD)]
+    loss = ProjectionLoss(join_lessons(cached_shards(run.scratch(f"-lessons{scenes}"), makers, run.jobs)))
+    for views in (VIEWS, 1, 2, 4):
+        torch.manual_seed(0)
+        network, checkpoint = ShapeNetwork(), run.checkpoint(f"-views{views}-scenes{scenes}-steps{steps}")
+        fit(network, partial(_loss, loss, network, views), steps, 4e-3, checkpoint, 0)
+        yield views, network
+
+
+def _on_tables(layouts: list[Layout]) -> list[Layout]:
+    return [layout for layout in layouts if not layout.walls]
+
+
+def _lessons(layouts: list[Layout], seed: int) -> Lessons:
+    rng = np.random.default_rng([1, seed])
+    return make_lessons([seen for layout in layouts for seen in associate(_photograph(layout, rng))], rng)
+
+
+def _loss(loss: ProjectionLoss, network: ShapeNetwork, views: int, _: int, rng: Generator) -> Tensor:
+    return loss(network, BATCH, rng, views)
 
 
 def _photograph(layout: Layout, rng: Generator) -> list[Snapshot]:

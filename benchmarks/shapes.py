@@ -6,7 +6,6 @@ python benchmarks/shapes.py [--objects DIR] [--frames DIR] [--models DIR]
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import trimesh
@@ -23,6 +22,7 @@ from graspd_sim.measures import shape_errors
 from graspd_sim.world import World
 
 TRUE_POINTS = 10_000
+KINDS: tuple[SceneKind, ...] = ("packed", "pile")
 Case = tuple[str, Frame, list[Array]]
 
 
@@ -33,7 +33,7 @@ def main(objects: Path | None = None, frames: Path | None = None, models: Path |
             labels = pipeline.detect(frame).labels
             rows = shape_errors(frame, labels, pipeline.complete(frame, labels), surfaces)
             errors[name] += rows
-            errors["all simulated" if name in get_args(SceneKind) else "all real"] += rows
+            errors["all simulated" if name in KINDS else "all real"] += rows
     for name, rows in errors.items():
         if rows:
             predicted, extruded = 1000 * np.mean(rows, axis=0)
@@ -49,13 +49,13 @@ def _surface(mesh: Path | str, scale: float = 1) -> Array:
 def _simulated(objects: Path | None, scenes: int) -> Iterator[Case]:
     rng = np.random.default_rng(0)
     with World() as world:
-        for kind in get_args(SceneKind):
+        for kind in KINDS:
             table = Table(world, kind, objects)
             for _ in track(range(scenes), kind):
                 table.lay(rng)
                 looks = [world.call("getVisualShapeData", body)[0] for body in world.objects]
                 surfaces = [transform(world.pose(look[0]), _surface(look[4].decode(), look[3][0])) for look in looks]
-                yield kind, observe(world, "random", rng), surfaces
+                yield kind, observe(world, "random", rng)[0], surfaces
 
 
 def _real(frames: Path) -> Iterator[Case]:

@@ -24,8 +24,6 @@ from graspd_models.local import load_pipeline
 from graspd_services.process import running_server
 from graspd_sim.benchmark.settings import AIM, observe
 from graspd_sim.benchmark.table import TABLE_HEIGHT, WORKSPACE, Table
-from graspd_sim.layouts import make_layout
-from graspd_sim.objects import HELD_OUT_OBJECTS
 from graspd_sim.views import orbit
 from graspd_sim.world import World
 
@@ -53,7 +51,7 @@ def main(
             "gRPC stream": partial(_plan, stream, small),
             "Python, in process": partial(_plan, load_pipeline(), small),
             "gRPC, 1280×720": partial(_plan, client, large),
-            "gRPC, a bin of ten or more": lambda index: client.plan(crowded[index]),
+            "gRPC, a bin of 30": lambda index: client.plan(crowded[index % len(crowded)]),
         }
         seconds: dict[str, list[float]] = {name: [] for name in cases}
         # Interleaved, so that a busy machine slows every case alike. The first pass warms up.
@@ -89,11 +87,12 @@ def _frames(assets: Path | None, count: int) -> tuple[list[Frame], list[Frame], 
             table.lay(rng)
             while len(world.objects) < 5:
                 table.lay(rng)
-            small.append(observe(world, "random", rng))
+            small.append(observe(world, "random", rng)[0])
             large.append(shoot(tuple(AIM), Intrinsics(910, 910, 640, 360), (720, 1280)))
-            while len(world.objects) < 10:
-                make_layout(world, HELD_OUT_OBJECTS, rng, "bin")
-            crowded.append(shoot((0, 0, 0), small[0].intrinsics, (480, 640)))
+        table = Table(world, "bin", assets)
+        for _ in track(range(1 + count // 8), "Filling bins"):
+            table.lay(rng, count=30)
+            crowded += [shoot(tuple(AIM), small[0].intrinsics, (480, 640)) for _ in range(3)]
     return small, large, crowded
 
 

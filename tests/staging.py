@@ -8,7 +8,9 @@ import numpy as np
 from PIL import Image
 
 from graspd import Frame, Intrinsics
-from graspd.geometry import make_pose
+from graspd.geometry import invert, make_pose, transform
+from graspd.grippers import FRANKA_HAND
+from graspd.plan import APPROACH_DISTANCE
 from graspd_sim.views import orbit
 from graspd_sim.world import pb
 
@@ -44,8 +46,27 @@ def block_held(grasp):
     return int(np.argmin([np.linalg.norm(grasp.pose[:2, 3] - spot) for _, spot in BLOCKS]))
 
 
+def assert_path_is_clear(grasp, points, gripper=FRANKA_HAND):
+    local = transform(invert(grasp.pose), points)
+    local = local[np.linalg.norm(local, axis=1) < 0.4]
+    for back in np.linspace(0, APPROACH_DISTANCE, 11):
+        assert not gripper.contains(local + np.array([0, 0, back]), grasp.opening).any()
+
+
+def assert_keeps_out(grasp, low, high, gripper=FRANKA_HAND):
+    """No part of the hand enters the box, from the pre-grasp to the retreat."""
+    points = np.random.default_rng(0).uniform(low, high, (20_000, 3))
+    assert_path_is_clear(grasp, points, gripper)
+    local = transform(invert(grasp.pose), points)
+    for share in np.linspace(0, 1, 11):
+        assert not gripper.contains(local - share * np.array(grasp.lift), grasp.width).any()
+
+
 def summary(plan):
-    return [(g.pose.tolist(), g.opening, g.score, g.object_id) for g in plan.grasps], plan.reason, plan.frame
+    grasps = [
+        (g.pose.tolist(), g.opening, g.score, g.object_id, g.width, g.retreat.round(6).tolist()) for g in plan.grasps
+    ]
+    return grasps, plan.reason, plan.frame
 
 
 def save_frame(frame, folder):

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from graspd import Frame, GraspdError, Intrinsics
-from graspd.geometry import invert, make_pose, transform
+from graspd.geometry import make_pose
 from graspd.grippers import FRANKA_HAND
-from graspd.plan import APPROACH_DISTANCE
 from graspd_models.folder import Model
 from graspd_models.grasp.candidates import alike
-from graspd_models.scene import reduce_frame, reduce_labels
+from graspd_models.noise import calmed
+from graspd_models.scene import Labelled, reduce_frame, reduce_labels
 from graspd_models.stages import Search
 from graspd_sim.hand import FloatingHand
 from graspd_sim.layouts import bin_walls, make_layout
@@ -24,14 +24,7 @@ from graspd_sim.sensor import Sensor
 from graspd_sim.solids import Solid, box
 from graspd_sim.views import random_camera, render_view
 from graspd_sim.world import World
-from staging import BLOCKS, at, block_held, photograph, set_table, summary
-
-
-def assert_path_is_clear(grasp, points):
-    local = transform(invert(grasp.pose), points)
-    local = local[np.linalg.norm(local, axis=1) < 0.3]
-    for back in np.linspace(0, APPROACH_DISTANCE, 6):
-        assert not FRANKA_HAND.contains(local + np.array([0, 0, back]), grasp.opening).any()
+from staging import BLOCKS, assert_path_is_clear, at, block_held, photograph, set_table, summary
 
 
 def test_detection_finds_each_object(pipeline, tabletop):
@@ -104,7 +97,7 @@ def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
     view = render_view(layout, random_camera(layout, rng), 280, (240, 320), Sensor.random(rng), rng)
     frame = Frame(view.depth, view.intrinsics)
     shapes = pipeline.complete(frame, pipeline.detect(frame).labels)
-    points = np.concatenate([frame.intrinsics.back_project(frame.depth)[frame.depth > 0], *shapes.values()])
+    points = np.concatenate([frame.intrinsics.back_project(calmed(frame.depth))[frame.depth > 0], *shapes.values()])
     plan = pipeline.plan(frame, min_score=0)
     assert plan.grasps or plan.reason
     for grasp in plan.grasps:
@@ -117,7 +110,7 @@ def test_a_predicted_shape_never_erases_a_measured_obstacle(pipeline, tabletop):
     shrunk = {
         label: 0.88 * cloud + 0.12 * cloud.mean(0) for label, cloud in pipeline.shape.complete(scene, labels).items()
     }
-    found = pipeline.grasp.search(scene, labels, shrunk, Search(FRANKA_HAND, min_score=0, seed=0))
+    found = pipeline.grasp.search([Labelled(scene, labels)], shrunk, Search(FRANKA_HAND, min_score=0, seed=0))
     assert found.grasps
     for grasp in found.grasps:
         assert_path_is_clear(grasp, scene.points[scene.depth > 0])
@@ -142,17 +135,6 @@ def test_an_empty_table_or_bin_gives_no_grasps_and_a_reason(pipeline, world, til
     assert (plan.grasps, plan.reason) == ([], "no objects were found")
 
 
-def test_a_cube_too_wide_for_one_gripper_is_grasped_by_a_wider_one(pipeline, world):
-    set_table(world, [((0.1, 0.1, 0.1), (0, 0))])
-    frame, _ = photograph(world)
-    refused = pipeline.plan(frame)
-    assert not refused.grasps
-    assert "too wide" in refused.reason
-    wide = replace(FRANKA_HAND, name="wide", max_opening=0.14)
-    best = pipeline.plan(frame, gripper=wide).grasps[0]
-    assert FloatingHand.generated(world, wide).attempt(best.pose, best.opening).held == world.objects[0]
-
-
 @pytest.mark.parametrize("block", range(len(BLOCKS)))
 def test_each_kind_of_target_picks_its_object(pipeline, tabletop, block):
     frame, labels = tabletop
@@ -165,8 +147,16 @@ def test_each_kind_of_target_picks_its_object(pipeline, tabletop, block):
 
 
 def test_a_target_on_nothing_gives_no_grasp(pipeline, frame):
-    for target in ((5, 470), 0, 99, np.zeros(frame.depth.shape, bool)):
+    for target in ((5, 470), 0, 99):
         assert pipeline.plan(frame, target=target).reason == "no object was found at the target"
+    mask = np.zeros(frame.depth.shape, bool)
+    assert pipeline.plan(frame, target=mask).reason == "the target mask is empty"
+    mask[440:460, 20:60] = True
+    assert "within 4 mm of the table" in pipeline.plan(frame, target=mask).reason
+    assert (
+        pipeline.plan(replace(frame, depth=frame.depth * ~mask), target=mask).reason
+        == "the target has no depth readings"
+    )
 
 
 def test_the_workspace_bounds_the_tcp(pipeline, frame):

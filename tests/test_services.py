@@ -15,17 +15,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graspd import Client, DeadlineExceeded, InvalidInput, Unavailable
-from graspd.grippers import FRANKA_HAND
+from graspd.grippers import FRANKA_HAND, GRIPPERS
 from graspd.plan import PlanOptions
 from graspd.transport import open_channel
 from graspd.v1 import gateway_pb2
 from graspd.wire import plans
-from graspd_models.scene import reduce_frame
+from graspd_models.scene import Labelled, reduce_frame
 from graspd_models.stages import Search
 from graspd_services import stage_wire
 from graspd_services.dispatch import MAX_PENDING
 from graspd_services.process import running_server
-from staging import graspd, summary
+from staging import graspd, photograph, set_table, summary
 
 STAGES = ("detection", "shape", "grasp")
 PLAN = "/graspd.v1.GatewayService/Plan"
@@ -47,7 +47,7 @@ def channel(server):
 
 def request_for(frame):
     request = gateway_pb2.PlanRequest()
-    plans.write_request(request, frame, PlanOptions())
+    plans.write_request(request, [frame], PlanOptions())
     return request
 
 
@@ -61,7 +61,10 @@ def refusal(channel, method, data):
 def test_in_process_one_server_split_servers_and_streams_agree_exactly(pipeline, client, split, tabletop):
     frame, labels = tabletop
     everything = {
-        "gripper": replace(FRANKA_HAND, name="mine", max_opening=0.09),
+        "gripper": replace(GRIPPERS["robotiq_2f85"], name="mine", max_opening=0.09),
+        "approach": ((0.1, 0, -1), 1.2),
+        "obstacles": [((0.1, -1, 0), (0.2, 1, 0.2))],
+        "reach": ((0.5, 0, 0.3), 0.85),
         "target": labels == 1,
         "workspace": ((-1, -1, 0), (1, 1, 1)),
         "table_height": 0.003,
@@ -78,6 +81,13 @@ def test_in_process_one_server_split_servers_and_streams_agree_exactly(pipeline,
         for planner in (client, apart):
             assert np.array_equal(planner.detect(frame).labels, pipeline.detect(frame).labels)
             assert np.array_equal(planner.complete(frame, labels * 500)[1000], pipeline.complete(frame, labels)[2])
+
+
+def test_split_servers_agree_on_several_views_and_in_the_papers_mode(pipeline, split, frame, world):
+    set_table(world)
+    frames = [frame, photograph(world, azimuth=170)[0]]
+    with Client(split["gateway"].address) as remote:
+        assert summary(remote.plan(frames, mode="top_down")) == summary(pipeline.plan(frames, mode="top_down"))
 
 
 def test_a_pose_typed_to_three_decimals_works_everywhere(pipeline, split, frame):
@@ -145,7 +155,9 @@ def test_truncated_and_empty_requests_are_invalid(channel, frame):
 def valid_requests(pipeline, frame):
     scene = reduce_frame(frame)
     labels = pipeline.detection.detect(scene)
-    search = stage_wire.encode_search(scene, labels, pipeline.shape.complete(scene, labels), Search(FRANKA_HAND, 0, 0))
+    search = stage_wire.encode_search(
+        [Labelled(scene, labels)], pipeline.shape.complete(scene, labels), Search(FRANKA_HAND, 0, 0)
+    )
     return [
         (PLAN, request_for(frame).SerializeToString()),
         ("/graspd.v1.GraspService/Search", search.SerializeToString()),

@@ -5,14 +5,15 @@ from hypothesis import strategies as st
 
 from graspd import Intrinsics, Plan
 from graspd.geometry import invert, make_pose, transform
-from graspd.grippers import FRANKA_HAND
+from graspd.grippers import FRANKA_HAND, GRIPPERS
 from graspd_sim.benchmark.baseline import TopDown
-from graspd_sim.benchmark.rounds import Benchmark, Round, score
+from graspd_sim.benchmark.rounds import Benchmark
+from graspd_sim.benchmark.scores import Attempt, Round, count_faults, score
 from graspd_sim.hand import FloatingHand
 from graspd_sim.layouts import make_layout
 from graspd_sim.measures import overlap_f
 from graspd_sim.objects import HELD_OUT_OBJECTS, make_object
-from graspd_sim.quick_attempt import QuickAttempts
+from graspd_sim.quick_attempt import TOUCH, QuickAttempts
 from graspd_sim.raster import rasterise
 from graspd_sim.views import orbit
 from staging import set_table
@@ -60,7 +61,21 @@ def test_full_and_quick_attempts_agree_on_plain_cases(world, pose, opening, touc
     hand.vanish()
     world.place(world.objects[0], resting)
     assert (outcome.touched, outcome.held is not None) == (touches, lifts)
-    assert QuickAttempts(hand).run(pose, opening) == (not touches, lifts)
+    quick = QuickAttempts(hand)
+    assert (quick.clearance(pose, opening) < TOUCH) == touches
+    assert touches or (quick.lift(pose, opening).lifted is not None) == lifts
+
+
+@pytest.mark.parametrize("name", GRIPPERS)
+def test_a_simulated_fingertip_is_where_its_description_says(world, name):
+    gripper, table = GRIPPERS[name], world.add_table()
+    hand = FloatingHand.generated(world, gripper)
+    hand.appear(from_above(0, 0, 0.1), gripper.max_opening)
+    for opening, reach in ((gripper.max_opening, gripper.tip_reach), (0, gripper.tip_reach + gripper.tip_advance)):
+        hand.drive_fingers(opening)
+        world.step(120)
+        gap = min(point[8] for point in world.call("getClosestPoints", hand.body, table, 0.2))
+        assert (hand.opening(), gap) == pytest.approx((opening, 0.1 - reach), abs=0.002)
 
 
 def test_rounds_do_not_depend_on_how_many_are_played():
@@ -76,11 +91,14 @@ def test_a_planner_that_offers_nothing_ends_the_round(setting, looks):
             return Plan([], "nothing", "world", "franka_hand")
 
     (played,) = Benchmark("packed", setting).run(Silent, 1)
-    assert (played.attempts, played.empty_plans) == (0, looks)
+    assert (played.attempts, played.empty_plans) == ([], looks)
 
 
 def test_scores_are_pooled_over_rounds():
-    scores = score([Round(objects=5, attempts=4, successes=4), Round(objects=5, attempts=4, successes=2)] * 20)
+    good, bad = Attempt(0.9, False, ""), Attempt(0.9, False, "slipped")
+    rounds = [Round(5, [good] * 4, empty_plans=3), Round(5, [good, bad] * 2)] * 20
+    assert count_faults(rounds) == {"nothing offered": 60, "slipped": 40}
+    scores = score(rounds)
     assert (scores["gsr"]["percent"], scores["dr"]["percent"]) == (75, 60)
     assert 65 < scores["gsr"]["low"] < 75 < scores["gsr"]["high"] < 85
 

@@ -10,12 +10,13 @@ torch = pytest.importorskip("torch", reason="training needs the train extra")
 
 from graspd_models.shape.training.chamfer import COVERAGE_WEIGHT, chamfer_loss  # noqa: E402
 from graspd_models.training import loop  # noqa: E402
+from graspd_models.training.replay import Replay  # noqa: E402
 
 
 def test_the_chamfer_loss_matches_a_k_d_tree():
     a, b = (np.random.default_rng(size).random((size, 3), np.float32) for size in (300, 500))
     expected = KDTree(b).query(a)[0].mean() + COVERAGE_WEIGHT * KDTree(a).query(b)[0].mean()
-    assert chamfer_loss(torch.tensor(a[None]), torch.tensor(b[None])).item() == pytest.approx(expected, rel=1e-3)
+    assert chamfer_loss(loop.on_device(a[None]), loop.on_device(b[None])).item() == pytest.approx(expected, rel=1e-3)
 
 
 def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
@@ -38,13 +39,21 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatc
     assert torch.equal(run("broken.pt"), run("whole.pt"))
 
 
+def test_a_replay_draws_the_same_after_a_restart_and_with_any_jobs():
+    def draws(first, jobs):
+        replay = Replay(lambda rng: [{"value": rng.random(2)}], 0, 4, jobs)
+        return [replay.draw(step, np.random.default_rng(step))["value"].tolist() for step in range(first, 500)]
+
+    assert draws(0, 1)[450:] == draws(450, 2)
+
+
 @pytest.mark.parametrize("model", ["detection", "shape", "grasp"])
 def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, model):
     arguments = [
         "train",
         model,
         "--effort",
-        0.001,
+        0.0001,
         "--out",
         tmp_path / "models",
         "--work",
@@ -53,7 +62,7 @@ def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, 
     trained = graspd(*arguments)
     assert trained.returncode == 0, trained.stderr
     manifest = json.loads((tmp_path / "models" / model / "manifest.json").read_text())
-    assert manifest["command"] == f"graspd train {model} --seed 0 --effort 0.001"
+    assert manifest["command"] == f"graspd train {model} --seed 0 --effort 0.0001"
     assert manifest["scores"]
     depth, camera, _ = save_frame(frame, tmp_path)
     assert (

@@ -54,6 +54,13 @@ def test_a_focal_length_is_a_positive_number(focal):
         ({"gripper": "robotiq85"}, 'no gripper "robotiq85"; known: franka_hand'),
         ({"workspace": ((1, 0, 0), (0, 1, 1))}, "workspace"),
         ({"min_score": 50}, "min_score"),
+        ({"approach": ((0, 0, -1), 30)}, "approach.*degrees"),
+        ({"approach": ((0, 0, 0), 0.3)}, "approach"),
+        ({"approach": (0, 0, -1)}, "approach"),
+        ({"obstacles": ((0, 0, 0), (1, 1, 1))}, r"obstacles\[0\]"),
+        ({"obstacles": [((0, 0, 0), (1, 1, 1))] * 257}, "obstacles"),
+        ({"reach": ((0, 0, 0), 855)}, "reach.*metres"),
+        ({"mode": "top-down"}, "known: free, top_down"),
         ({"seed": -1}, "seed"),
         ({"target": (1.5, 2)}, "target"),
         ({"avoid": [np.eye(4)]}, "avoid"),
@@ -89,8 +96,8 @@ def test_the_same_depths_give_the_same_frame_however_stored_or_sent(seed):
     millimetres = np.random.default_rng(seed).integers(0, 6553, DEPTH.shape)
     frame = Frame(millimetres / 1000, CAMERA)
     request = gateway_pb2.PlanRequest()
-    plans.write_request(request, frame, PlanOptions())
-    assert np.array_equal(plans.decode_request(request)[0].depth, frame.depth)
+    plans.write_request(request, [frame], PlanOptions())
+    assert np.array_equal(plans.decode_request(request)[0][0].depth, frame.depth)
     assert np.array_equal(Frame(millimetres.astype(np.float32) * np.float32(0.001), CAMERA).depth, frame.depth)
 
 

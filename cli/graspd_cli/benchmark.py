@@ -9,20 +9,28 @@ from typing import Annotated, Literal
 import typer
 
 from graspd import Client, GraspPlanner, InvalidInput
-from graspd_cli.common import CORES, AsJson, Jobs, Models, Seed, Server
+from graspd_cli.common import CORES, AsJson, GripperChoice, Jobs, ModeChoice, Models, Seed, Server, load_gripper
 
 _NAMES = {"gsr": "grasp success rate", "dr": "declutter rate", "touched": "touched on the way in"}
 
 
 def benchmark(
-    scene: Annotated[Literal["packed", "pile"], typer.Argument(help="Objects standing, or dropped in a heap.")],
-    setting: Annotated[Literal["random", "fixed"], typer.Option(help="The camera and noise protocol.")] = "random",
+    scene: Annotated[
+        Literal["packed", "pile", "bin"], typer.Argument(help="Standing, dropped in a heap, or 15 in a bin.")
+    ],
+    setting: Annotated[
+        Literal["random", "fixed", "noisy", "unfamiliar"], typer.Option(help="The camera and noise protocol.")
+    ] = "random",
     objects: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The published object sets; else held-out procedural ones.")
     ] = None,
     split: Annotated[Literal["test", "train"], typer.Option(help="Tune on train; report test.")] = "test",
     rounds: Annotated[int, typer.Option(min=1)] = 200,
     planner: Annotated[str, typer.Option(help="graspd, top-down, or module:factory for your own.")] = "graspd",
+    gripper: GripperChoice = "franka_hand",
+    mode: ModeChoice = "free",
+    avoid: Annotated[bool, typer.Option("--avoid", help="Tell the planner which grasps failed.")] = False,
+    targeted: Annotated[bool, typer.Option("--targeted", help="One attempt a round, at one masked object.")] = False,
     seed: Seed = 0,
     server: Server = None,
     models: Models = None,
@@ -34,10 +42,12 @@ def benchmark(
     from rich.progress import track
 
     from graspd_services.process import running_server
-    from graspd_sim.benchmark.rounds import Benchmark, score
+    from graspd_sim.benchmark.rounds import Benchmark
+    from graspd_sim.benchmark.scores import count_faults, score
 
     if models and (server or planner != "graspd"):
         raise InvalidInput("--models: it applies only to the server that the benchmark starts")
+    test = Benchmark(scene, setting, objects, split, seed, load_gripper(gripper), mode, avoid, targeted)
     with ExitStack() as stack:
         if planner == "graspd":
             address = (
@@ -46,13 +56,15 @@ def benchmark(
             make_planner: Callable[[], GraspPlanner] = partial(Client, address)
         else:
             make_planner = _find_planner(planner)
-        played = Benchmark(scene, setting, objects, split, seed).run(make_planner, rounds, jobs)
-        scores = score(list(track(played, f"{setting} {scene}", total=rounds, console=Console(stderr=True))))
+        playing = test.run(make_planner, rounds, jobs)
+        played = list(track(playing, f"{setting} {scene}", total=rounds, console=Console(stderr=True)))
+    scores, faults = score(played), count_faults(played)
     if as_json:
-        print(json.dumps(scores))
+        print(json.dumps({**scores, "faults": faults, "attempts": [a._asdict() for r in played for a in r.attempts]}))
         return
     for name, rate in scores.items():
         print("{}: {percent:.1f}% of {of} (95% interval {low:.1f} to {high:.1f})".format(_NAMES[name], **rate))
+    print("faults:", ", ".join(f"{count} {fault}" for fault, count in faults.items()) or "none")
 
 
 def _find_planner(name: str) -> Callable[[], GraspPlanner]:

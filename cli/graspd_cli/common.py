@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graspd import GRIPPERS, Client, Frame, InvalidInput, Plan
+from graspd import GRIPPERS, Client, Frame, Gripper, InvalidInput, Plan
 from graspd.geometry import Array
+from graspd.grippers import FRANKA_HAND, find_gripper
+from graspd.plan import Mode
 
 if TYPE_CHECKING:
     from graspd_models.pipeline import Pipeline
@@ -23,8 +25,15 @@ Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder goes un
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[int, typer.Option(min=1, help="Processes to simulate in.")]
+GripperChoice = Annotated[str, typer.Option(metavar="NAME|FILE", help=f"{', '.join(GRIPPERS)}, or a gripper file.")]
+ModeChoice = Annotated[Mode, typer.Option(help="Search all six degrees of freedom, or only straight down.")]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def load_gripper(choice: str) -> Gripper:
+    is_file = choice not in GRIPPERS and (Path(choice).suffix or os.sep in choice)
+    return Gripper.read(choice) if is_file else find_gripper(choice)
 
 
 def check_free(out: Path, *models: str) -> None:
@@ -46,8 +55,10 @@ def open_planner(server: str | None, models: Path | None) -> Iterator["Client | 
             yield client
 
 
-def picture_of(planner: "Client | Pipeline", frame: Frame, plan: Plan, labels: Array | None = None) -> Array:
+def picture_of(
+    planner: "Client | Pipeline", frame: Frame, plan: Plan, labels: Array | None = None, gripper: Gripper = FRANKA_HAND
+) -> Array:
     from graspd_models.picture import draw_plan
 
     labels = planner.detect(frame).labels if labels is None else labels
-    return draw_plan(frame, labels, planner.complete(frame, labels), plan, GRIPPERS[plan.gripper])
+    return draw_plan(frame, labels, planner.complete(frame, labels), plan, gripper)

@@ -2,10 +2,26 @@ import json
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from graspd import InvalidInput, Plan
-from graspd_cli.common import AsJson, Color, DepthScale, Models, Picture, Seed, Server, open_planner, picture_of
+from graspd_cli.common import (
+    AsJson,
+    Color,
+    DepthScale,
+    GripperChoice,
+    ModeChoice,
+    Models,
+    Picture,
+    Seed,
+    Server,
+    load_gripper,
+    open_planner,
+    picture_of,
+)
+
+_GRASP_FIELDS = ("pose", "opening", "score", "object_id", "width", "pregrasp", "retreat")
 
 
 def plan(
@@ -19,6 +35,8 @@ def plan(
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own label image, in place of detection.")
     ] = None,
+    gripper: GripperChoice = "franka_hand",
+    mode: ModeChoice = "free",
     table_height: Annotated[float | None, typer.Option(metavar="METRES", help="The table's world z.")] = None,
     min_score: Annotated[float, typer.Option(help="Leave out grasps less likely than this.")] = 0.5,
     seed: Seed = 0,
@@ -32,7 +50,7 @@ def plan(
 
     from graspd.files import read_frame, read_labels
 
-    frame = read_frame(depth, camera, color, depth_scale)
+    frame, hand = read_frame(depth, camera, color, depth_scale), load_gripper(gripper)
     masks = None if labels is None else read_labels(labels)
     wanted = int(target) if target and target.isdecimal() else target
     if (
@@ -46,17 +64,24 @@ def plan(
         open_planner(server, models) as planner,
     ):
         result = planner.plan(
-            frame, target=wanted, labels=masks, table_height=table_height, min_score=min_score, seed=seed
+            frame,
+            gripper=hand,
+            mode=mode,
+            target=wanted,
+            labels=masks,
+            table_height=table_height,
+            min_score=min_score,
+            seed=seed,
         )
         if picture:
             from graspd_models.picture import save_pictures
 
-            save_pictures([picture_of(planner, frame, result, masks)], picture)
+            save_pictures([picture_of(planner, frame, result, masks, hand)], picture)
     print(_as_json(result) if as_json else _as_table(result))
 
 
 def _as_json(result: Plan) -> str:
-    grasps = [{**vars(grasp), "pose": grasp.pose.tolist()} for grasp in result.grasps]
+    grasps = [{name: np.asarray(getattr(grasp, name)).tolist() for name in _GRASP_FIELDS} for grasp in result.grasps]
     return json.dumps({**vars(result), "grasps": grasps})
 
 

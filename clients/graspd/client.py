@@ -7,7 +7,7 @@ from threading import Timer
 from typing import Any, Self, Unpack
 
 from graspd.errors import DeadlineExceeded, GraspdError, InvalidInput
-from graspd.frame import Frame
+from graspd.frame import Frame, Frames, as_views
 from graspd.geometry import Array
 from graspd.plan import Detection, Plan, PlanArguments, PlanOptions, checked_labels
 from graspd.transport import open_channel, translated_errors
@@ -27,10 +27,13 @@ class Client(AbstractContextManager["Client"]):
         self._channel = open_channel(address)
         self._stub: Any = GatewayServiceStub(self._channel)  # type: ignore[no-untyped-call]
 
-    def plan(self, frame: Frame, *, timeout: float | None = None, **options: Unpack[PlanArguments]) -> Plan:
-        """Ranked grasps: in the world frame where the frame has a pose, else in the camera's."""
+    def plan(self, frame: Frames, *, timeout: float | None = None, **options: Unpack[PlanArguments]) -> Plan:
+        """Ranked grasps: in the world frame where the frame has a pose, else in the camera's.
+
+        Given several views of one scene, `target`, `labels` and object ids refer to the first.
+        """
         request = pb.PlanRequest()
-        plans.write_request(request, frame, PlanOptions(**options))
+        plans.write_request(request, as_views(frame), PlanOptions(**options))
         return plans.decode_plan(self._call(self._stub.Plan, request, timeout))
 
     def stream(self) -> "PlanStream":
@@ -76,9 +79,9 @@ class PlanStream(AbstractContextManager["PlanStream"]):
         self._requests = SimpleQueue[pb.PlanStreamRequest | None]()
         self._responses: Any = None
 
-    def plan(self, frame: Frame, *, timeout: float | None = None, **options: Unpack[PlanArguments]) -> Plan:
+    def plan(self, frame: Frames, *, timeout: float | None = None, **options: Unpack[PlanArguments]) -> Plan:
         seconds, message = self._client._seconds(timeout), pb.PlanStreamRequest()
-        plans.write_request(message.request, frame, PlanOptions(**options))
+        plans.write_request(message.request, as_views(frame), PlanOptions(**options))
         if self._responses is None or self._responses.done():
             self.close()
             self._responses = self._client._stub.PlanStream(iter(self._requests.get, None))

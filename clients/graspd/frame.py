@@ -1,5 +1,6 @@
 """What a camera saw. A `Frame` that exists is a valid one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -9,6 +10,7 @@ from graspd.geometry import Array, as_number, as_pose
 
 DEPTH_STEPS_PER_METRE = 10_000
 MAX_PIXELS = 4096 * 3072
+MAX_VIEWS = 8
 MIN_SIDE, MAX_SIDE = 32, 8192
 # Where the nearest surfaces of a scene that an arm works in can be. Outside it, the units are wrong.
 MIN_NEAREST, MAX_NEAREST = 0.05, 2.5
@@ -85,6 +87,29 @@ class Frame:
         """Refuse a mask or a label image whose size is not the depth's."""
         if image.shape != self.depth.shape:
             raise InvalidInput(f"{field}: its shape is {image.shape}, but the depth's is {self.depth.shape}")
+
+
+Frames = Frame | Sequence[Frame]
+"""One view, or several of the same still scene."""
+
+
+def as_views(frames: Frames) -> list[Frame]:
+    views = [frames] if isinstance(frames, Frame) else frames
+    if not isinstance(views, Sequence) or not all(isinstance(view, Frame) for view in views):
+        raise InvalidInput("views: expected a Frame or a list of them")
+    check_views([view.depth.shape for view in views])
+    if len(views) > 1 and any(view.world_from_camera is None for view in views):
+        raise InvalidInput("world_from_camera: each of several views needs it")
+    return list(views)
+
+
+def check_views(sizes: Sequence[tuple[int, ...]]) -> None:
+    if not 1 <= len(sizes) <= MAX_VIEWS:
+        raise InvalidInput(f"views: expected 1 to {MAX_VIEWS}, got {len(sizes)}")
+    for size in sizes:
+        check_size(size, "depth")
+    if sum(height * width for height, width in sizes) > 2 * MAX_PIXELS:
+        raise InvalidInput(f"views: expected at most {2 * MAX_PIXELS:,} pixels in all")
 
 
 def check_size(size: tuple[int, ...], field: str) -> None:

@@ -1,5 +1,6 @@
 """Rigid transforms as 4×4 matrices, named so that frames cancel: `a_from_c = a_from_b @ b_from_c`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,15 +30,32 @@ def as_number(value: float, field: str) -> float:
     return float(as_numbers(value, field, ()))
 
 
+def as_box(corners: ArrayLike, field: str) -> Array:
+    box = as_numbers(corners, field, (2, 3))
+    if (box[0] >= box[1]).any():
+        raise InvalidInput(f"{field}: expected (low, high) corners, with low under high on every axis")
+    return box
+
+
+def as_boxes(boxes: Sequence[ArrayLike] | Array, field: str, most: int) -> Array:
+    """K×2×3 corners."""
+    if not (isinstance(boxes, Sequence) or np.ndim(boxes)) or len(boxes) > most:
+        raise InvalidInput(f"{field}: expected a list of at most {most} boxes, each as (low, high) corners")
+    return np.array([as_box(box, f"{field}[{index}]") for index, box in enumerate(boxes)]).reshape(-1, 2, 3)
+
+
 def as_pose(values: ArrayLike, field: str) -> Array:
     """A read-only copy of `values`, checked to be a rigid transform."""
     pose = as_numbers(values, field, (4, 4))
-    rotation = pose[:3, :3]
-    if np.abs(pose[3] - (0, 0, 0, 1)).max() > 1e-6:
+    # In plain floats: a plan checks dozens of poses, and numpy's calls would take a millisecond of it.
+    (a, b, c, _), (d, e, f, _), (g, h, i, _), last = pose.tolist()
+    if max(abs(last[0]), abs(last[1]), abs(last[2]), abs(last[3] - 1)) > 1e-6:
         raise InvalidInput(f"{field}: not rigid: the last row must be 0 0 0 1 (is the matrix transposed?)")
-    if np.abs(rotation).max() > 2 or np.abs(rotation.T @ rotation - np.eye(3)).max() > RIGID_TOLERANCE:
+    lengths = (a * a + d * d + g * g - 1, b * b + e * e + h * h - 1, c * c + f * f + i * i - 1)
+    skews = (a * b + d * e + g * h, a * c + d * f + g * i, b * c + e * f + h * i)
+    if max(map(abs, lengths + skews)) > RIGID_TOLERANCE:
         raise InvalidInput(f"{field}: not rigid: its rotation is scaled or sheared")
-    if np.linalg.det(rotation) < 0:
+    if a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g) < 0:
         raise InvalidInput(f"{field}: not rigid: its rotation is a mirror image")
     pose.flags.writeable = False
     return pose
@@ -48,6 +66,11 @@ def make_pose(rotation: ArrayLike, position: ArrayLike) -> Array:
     pose[:3, :3] = rotation
     pose[:3, 3] = position
     return pose
+
+
+def shifted(pose: Array, offset: ArrayLike) -> Array:
+    """`pose`, moved without turning."""
+    return make_pose(pose[:3, :3], pose[:3, 3] + offset)
 
 
 def exactly_rigid(pose: Array) -> Array:
@@ -72,6 +95,12 @@ def unit(vectors: Array) -> Array:
     """(..., 3) vectors scaled to length one; a zero vector stays zero."""
     scaled: Array = vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors)), 1e-12)[..., None]
     return scaled
+
+
+def evenly(points: Array, count: int) -> Array:
+    """`count` of the points, by golden-ratio steps, so that any run of them is spread over all."""
+    spread: Array = points[(np.arange(count) * 0.6180339887 % 1 * len(points)).astype(int)]
+    return spread
 
 
 def look_at(eye: ArrayLike, target: ArrayLike) -> Array:

@@ -1,9 +1,12 @@
 """Parallel grippers, measured in the grasp frame: the TCP at the origin, +z the approach, y the closing axis."""
 
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path
+from typing import Self
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_number
+from graspd.geometry import Array, as_boxes, as_number
+from graspd.gripper_file import read_settings
 
 # Least and greatest metres for each dimension: wide enough for real grippers, narrow enough to catch millimetres.
 DIMENSIONS = {
@@ -17,12 +20,15 @@ DIMENSIONS = {
     "palm_width": (0.01, 0.3),
     "palm_span": (0.02, 0.4),
     "palm_height": (0.01, 0.3),
+    "tip_advance": (0.0, 0.06),
 }
+MAX_BOXES, MAX_BOX_OFFSET = 16, 0.6
+Corner = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
 class Gripper:
-    """Two fingers that slide straight along y, on a box-shaped palm. Metres throughout."""
+    """Two fingers that close along y, on a box-shaped palm. Metres throughout, with the fingers fully open."""
 
     name: str
     max_opening: float
@@ -44,6 +50,10 @@ class Gripper:
     """Along y."""
     palm_height: float
     """Along z."""
+    tip_advance: float = 0.0
+    """How far the fingertips move along +z from fully open to closed, as they do on a linkage."""
+    boxes: tuple[tuple[Corner, Corner], ...] = ()
+    """The low and high corners of anything else that moves with the palm, such as a camera bracket."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not 0 < len(self.name) <= 64 or not self.name.isprintable():
@@ -60,6 +70,19 @@ class Gripper:
         ):
             if getattr(self, shorter) > getattr(self, longer):
                 raise InvalidInput(f"gripper.{shorter}: must not exceed {longer}")
+        boxes = as_boxes(self.boxes, "gripper.boxes", MAX_BOXES)
+        if (abs(boxes) > MAX_BOX_OFFSET).any():
+            raise InvalidInput(f"gripper.boxes: expected corners within {MAX_BOX_OFFSET} m of the TCP; give metres")
+        object.__setattr__(self, "boxes", tuple((tuple(low), tuple(high)) for low, high in boxes.tolist()))
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        """From a gripper file, which docs/grippers.md describes."""
+        required = {field.name: field.default is MISSING for field in fields(cls)}
+        try:
+            return cls(**read_settings(Path(path), required))
+        except InvalidInput as error:
+            raise InvalidInput(f"{error} (in {path})") from None
 
     @property
     def palm_face(self) -> float:
@@ -67,34 +90,23 @@ class Gripper:
         return self.tip_reach - self.finger_length
 
     def contains(self, points: Array, opening: float) -> Array:
-        """Which of N×3 points, in the grasp frame, are inside a finger or the palm."""
+        """Which of N×3 points, in the grasp frame, are inside any part of the gripper."""
         x, y, z = abs(points[:, 0]), abs(points[:, 1]), points[:, 2]
-        taper = ((self.tip_reach - z) / self.taper_length).clip(0, 1)
+        tip = self.tip_reach + self.tip_advance * (1 - opening / self.max_opening)
+        taper = ((tip - z) / self.taper_length).clip(0, 1)
         thickness = self.tip_thickness + taper * (self.base_thickness - self.tip_thickness)
         finger = (x < self.finger_width / 2) & (y > opening / 2) & (y < opening / 2 + thickness)
-        finger &= (z >= self.palm_face) & (z < self.tip_reach)
+        finger &= (z >= self.palm_face) & (z < tip)
         palm = (x < self.palm_width / 2) & (y < self.palm_span / 2)
         palm &= (z < self.palm_face) & (z > self.palm_face - self.palm_height)
         inside: Array = finger | palm
+        for low, high in self.boxes:
+            inside |= ((points > low) & (points < high)).all(1)
         return inside
 
 
-# Franka's published dimensions, grown to hold its collision meshes: the palm reaches 104 mm to one side.
-FRANKA_HAND = Gripper(
-    name="franka_hand",
-    max_opening=0.08,
-    finger_width=0.021,
-    finger_length=0.0469,
-    tip_reach=0.0095,
-    tip_thickness=0.0152,
-    base_thickness=0.0264,
-    taper_length=0.035,
-    palm_width=0.0633,
-    palm_span=0.208,
-    palm_height=0.092,
-)
-
-GRIPPERS = {FRANKA_HAND.name: FRANKA_HAND}
+GRIPPERS = {path.stem: Gripper.read(path) for path in sorted(Path(__file__).with_name("hands").glob("*.toml"))}
+FRANKA_HAND = GRIPPERS["franka_hand"]
 
 
 def find_gripper(gripper: str | Gripper) -> Gripper:

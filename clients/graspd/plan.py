@@ -2,20 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from graspd.constraints import Constraints
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_number, as_numbers, as_pose
+from graspd.geometry import Array, as_number, as_pose, shifted
 from graspd.grippers import FRANKA_HAND, Gripper, find_gripper
 
 MAX_OBJECTS = 128
 MAX_AVOIDED = 256
 APPROACH_DISTANCE = 0.1
 """Metres along −z from which the straight path to a grasp is checked for collisions."""
+RETREAT_DISTANCE = 0.1
 
+Mode = Literal["free", "top_down"]
 FrameName = Literal["world", "camera"]
 Target = Array | tuple[int, int] | int | str
 
@@ -30,9 +33,23 @@ class Grasp:
     """The probability of reaching the pose untouched and lifting the object."""
     object_id: int
     """The object's label, as `detect` gives it for the same frame."""
+    width: float = 0.0
+    """Metres between the pads when they meet the object."""
+    lift: tuple[float, float, float] = (0, 0, -RETREAT_DISTANCE)
+    """The straight move from `pose` to `retreat`, in the grasp's own frame."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pose", as_pose(self.pose, "grasp.pose"))
+
+    @property
+    def pregrasp(self) -> Array:
+        """Where the straight approach begins."""
+        return shifted(self.pose, -APPROACH_DISTANCE * self.pose[:3, 2])
+
+    @property
+    def retreat(self) -> Array:
+        """Where to take the object, in a straight line, after closing."""
+        return shifted(self.pose, self.pose[:3, :3] @ self.lift)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +88,10 @@ class PlanArguments(TypedDict, total=False):
     avoid: Sequence[Grasp] | None
     min_score: float
     seed: int
+    approach: tuple[ArrayLike, float] | None
+    obstacles: Sequence[ArrayLike] | Array | None
+    reach: tuple[ArrayLike, float] | None
+    mode: Mode
 
 
 class PlanOptions:
@@ -87,12 +108,19 @@ class PlanOptions:
         avoid: Sequence[Grasp] | None = None,
         min_score: float = 0.5,
         seed: int = 0,
+        approach: tuple[ArrayLike, float] | None = None,
+        obstacles: Sequence[ArrayLike] | Array | None = None,
+        reach: tuple[ArrayLike, float] | None = None,
+        mode: Mode = "free",
     ) -> None:
         self.gripper = find_gripper(gripper)
         self.target = _checked_target(target)
         self.labels = labels
         """Checked against the frame, by `checked_labels`."""
-        self.workspace = None if workspace is None else checked_workspace(workspace)
+        self.constraints = Constraints(workspace, approach, obstacles, reach)
+        if not isinstance(mode, str) or mode not in get_args(Mode):
+            raise InvalidInput(f"mode: no mode {mode!r:.64}; known: {', '.join(get_args(Mode))}")
+        self.mode = mode
         self.table_height = None if table_height is None else as_number(table_height, "table_height")
         self.depth_scale_tolerance = _within(depth_scale_tolerance, "depth_scale_tolerance", 0.5)
         avoid = () if avoid is None else avoid
@@ -114,13 +142,6 @@ def _within(value: float, name: str, most: float) -> float:
     if not 0 <= number <= most:
         raise InvalidInput(f"{name}: expected 0 to {most}, got {number:g}")
     return number
-
-
-def checked_workspace(corners: ArrayLike) -> Array:
-    workspace = as_numbers(corners, "workspace", (2, 3))
-    if (workspace[0] >= workspace[1]).any():
-        raise InvalidInput("workspace: expected (low, high) corners, with low under high on every axis")
-    return workspace
 
 
 def checked_labels(values: Array, size: tuple[int, ...], most: int = MAX_OBJECTS) -> Array:

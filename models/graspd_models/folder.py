@@ -49,6 +49,7 @@ class Model:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # It never shrinks, and grows again for each thread and image size.
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self.input_names = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, **inputs: Array) -> list[Array]:
         return list(self._session.run(None, inputs))

@@ -6,14 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Unpack
 
+import numpy as np
+
 from graspd.errors import InvalidInput
-from graspd.frame import Frame
+from graspd.frame import Frame, Frames, as_views
 from graspd.geometry import Array, exactly_rigid, invert, transform
 from graspd.plan import Detection, Plan, PlanArguments, PlanOptions, checked_labels
 from graspd_models.depth_scale import rescale_to_table
+from graspd_models.fusion import Perceived, fuse
 from graspd_models.lids import any_lies_flat, lower_support
 from graspd_models.naming.matching import known_name, name_masks
-from graspd_models.scene import Scene, expand_labels, reduce_frame, reduce_labels, stride_for
+from graspd_models.scene import Labelled, Scene, expand_labels, reduce_frame, reduce_labels, stride_for
 from graspd_models.stages import DetectionStage, Found, GraspStage, Naming, NamingStage, Search, ShapeStage
 from graspd_models.targets import choose_targets
 
@@ -25,34 +28,34 @@ class Pipeline:
     grasp: GraspStage
     naming: NamingStage
 
-    def plan(self, frame: Frame, **options: Unpack[PlanArguments]) -> Plan:
-        return self.run(frame, PlanOptions(**options))
+    def plan(self, frame: Frames, **options: Unpack[PlanArguments]) -> Plan:
+        return self.run(as_views(frame), PlanOptions(**options))
 
-    def run(self, frame: Frame, options: PlanOptions) -> Plan:
+    def run(self, frames: list[Frame], options: PlanOptions) -> Plan:
         timings: dict[str, float] = {}
-        with _timed(timings, "reduce"):
-            measured = reduce_frame(frame)
-        with _timed(timings, "detection"):
-            # On the depth as measured, so that object ids are the ones that `detect` gives.
-            labels, supported = self._objects(measured, frame, options.labels)
-        scene, depth_scale = rescale_to_table(supported, frame, options, table_hidden=supported is not measured)
-        if isinstance(options.target, str):
-            with _timed(timings, "naming"):
-                naming, names = self._names(frame, labels)
-            wanted = known_name(options.target, naming)
-            targets = sorted(label for label, name in names.items() if name == wanted)
-            missing = f"no {wanted} was found; recognised: {', '.join(sorted(set(names.values()))) or 'nothing'}"
-        else:
-            labels, targets = choose_targets(labels, supported, frame, options.target)
-            missing = "no object was found at the target"
-        result_from_table = _result_from_table(scene, frame)
-        if options.target is not None and not targets:
+        frame = frames[0]
+        view, as_measured, depth_scale = self._look(frame, options.labels, options, timings)
+        labels, targets, missing = self._targets(view.labels, as_measured, frame, options, timings)
+        result_from_table = _result_from_table(view.scene, frame)
+        if missing:
             found = Found([], missing)
         else:
+            views = [
+                Labelled(view.scene, labels),
+                *(self._look(each, None, options, timings)[0] for each in frames[1:]),
+            ]
             with _timed(timings, "shape"):
-                shapes = self.shape.complete(scene, labels)
+                perceived = [
+                    Perceived(view, self.shape.complete(*view), _result_from_table(view.scene, each))
+                    for view, each in zip(views, frames, strict=True)
+                ]
+                views, shapes = fuse(perceived, options.labels is not None or isinstance(options.target, np.ndarray))
+            if options.labels is not None and len(views) > 1 and not targets:
+                # What only the other views show is not among the caller's objects.
+                targets = list(perceived[0].shapes)
+                shapes = shapes if targets else {}
             with _timed(timings, "grasp"):
-                found = self.grasp.search(scene, labels, shapes, _search(options, targets, result_from_table))
+                found = self.grasp.search(views, shapes, _search(options, targets, result_from_table))
         return Plan(
             grasps=[replace(grasp, pose=result_from_table @ grasp.pose) for grasp in found.grasps],
             reason=found.reason,
@@ -72,6 +75,31 @@ class Pipeline:
         labels, scene = self._objects(reduce_frame(frame), frame, labels)
         shapes, result_from_table = self.shape.complete(scene, labels), _result_from_table(scene, frame)
         return {label: transform(result_from_table, cloud) for label, cloud in shapes.items()}
+
+    def _look(
+        self, frame: Frame, given: Array | None, options: PlanOptions, timings: dict[str, float]
+    ) -> tuple[Labelled, Scene, float]:
+        """The frame's objects in the rescaled scene; the scene before that; and the scale."""
+        with _timed(timings, "reduce"):
+            measured = reduce_frame(frame)
+        with _timed(timings, "detection"):
+            # On the depth as measured, so that object ids are the ones that `detect` gives.
+            labels, supported = self._objects(measured, frame, given)
+        scene, depth_scale = rescale_to_table(supported, frame, options, table_hidden=supported is not measured)
+        return Labelled(scene, labels), supported, depth_scale
+
+    def _targets(
+        self, labels: Array, scene: Scene, frame: Frame, options: PlanOptions, timings: dict[str, float]
+    ) -> tuple[Array, list[int], str]:
+        """The labels, those among them that are the target, and why there are none if one was asked for."""
+        if not isinstance(options.target, str):
+            return choose_targets(labels, scene, frame, options.target)
+        with _timed(timings, "naming"):
+            naming, names = self._names(frame, labels)
+        wanted = known_name(options.target, naming)
+        targets = sorted(label for label, name in names.items() if name == wanted)
+        recognised = ", ".join(sorted(set(names.values()))) or "nothing"
+        return labels, targets, "" if targets else f"no {wanted} was found; recognised: {recognised}"
 
     def _objects(self, scene: Scene, frame: Frame, given: Array | None) -> tuple[Array, Scene]:
         """The labels, and the scene with its support under them."""
@@ -96,7 +124,14 @@ def _result_from_table(scene: Scene, frame: Frame) -> Array:
 def _search(options: PlanOptions, targets: list[int], result_from_table: Array) -> Search:
     avoid = [invert(result_from_table) @ exactly_rigid(grasp.pose) for grasp in options.avoid]
     return Search(
-        options.gripper, options.min_score, options.seed, targets, options.workspace, result_from_table, avoid
+        options.gripper,
+        options.min_score,
+        options.seed,
+        targets,
+        options.constraints,
+        result_from_table,
+        avoid,
+        options.mode,
     )
 
 
@@ -104,4 +139,4 @@ def _search(options: PlanOptions, targets: list[int], result_from_table: Array) 
 def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
     start = time.perf_counter()
     yield
-    timings[stage] = time.perf_counter() - start
+    timings[stage] = timings.get(stage, 0) + time.perf_counter() - start

@@ -1,14 +1,16 @@
 """The frame, reduced once to the working resolution. This is what the stages pass to one another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from graspd.frame import Frame, Intrinsics
-from graspd.geometry import Array, invert
+from graspd.geometry import Array, invert, transform
 from graspd.kernels import fast_kernel, kernel
+from graspd_models.noise import calmed
 from graspd_models.support import find_support
 
 WORKING_PIXELS = 320 * 240
@@ -30,6 +32,7 @@ class Scene:
 
     @classmethod
     def on_support(cls, depth: Array, color: Array | None, intrinsics: Intrinsics, up: Array | None) -> "Scene":
+        depth = calmed(depth)
         coarse = Intrinsics(
             *(value / SUPPORT_GRID for value in (intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy))
         )
@@ -50,6 +53,28 @@ class Scene:
         """H×W×3 in the table frame. A pixel with no reading is at the camera."""
         points: Array = _to_table(self.depth, self.pinhole, self.table_from_camera.astype(np.float32))
         return points
+
+    def cropped(self, rows: slice, columns: slice) -> "Scene":
+        color = None if self.color is None else self.color[rows, columns].copy()
+        intrinsics = replace(self.intrinsics, cx=self.intrinsics.cx - columns.start, cy=self.intrinsics.cy - rows.start)
+        return Scene(self.depth[rows, columns].copy(), color, intrinsics, self.camera_from_table)
+
+    def sees_past(self, points: Array, slack: float = 0.003) -> Array:
+        """Which of N×3 points in the table frame are more than `slack` in front of everything measured around them."""
+        (height, width), in_camera = self.depth.shape, transform(self.camera_from_table, points)
+        columns, rows = np.rint(self.intrinsics.project(in_camera).clip(-1, (width, height))).astype(int).T
+        empty: Array = in_camera[:, 2] < self._nearest_around[rows, columns] - slack
+        return empty & (in_camera[:, 2] > 0)
+
+    @cached_property
+    def _nearest_around(self) -> Array:
+        """With one more row and column, of no readings, for indices past either edge."""
+        return np.pad(cv2.erode(self.depth, np.ones((3, 3), np.uint8)), (0, 1))
+
+
+class Labelled(NamedTuple):
+    scene: Scene
+    labels: Array
 
 
 def stride_for(size: tuple[int, ...]) -> int:

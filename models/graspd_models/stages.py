@@ -6,10 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
+from graspd.constraints import Constraints
 from graspd.geometry import Array
 from graspd.grippers import Gripper
-from graspd.plan import Grasp
-from graspd_models.scene import Scene
+from graspd.plan import Grasp, Mode
+from graspd_models.scene import Labelled, Scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +22,11 @@ class Search:
     seed: int
     targets: Sequence[int] = ()
     """The labels that may be grasped; empty for any."""
-    workspace: Array | None = None
-    """Low and high corners in the result's frame."""
+    constraints: Constraints = field(default_factory=Constraints)
     result_from_table: Array = field(default_factory=lambda: np.eye(4))
     avoid: Sequence[Array] = ()
     """Poses in the table frame."""
+    mode: Mode = "free"
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,4 +62,4 @@ class ShapeStage(Protocol):
 
 
 class GraspStage(Protocol):
-    def search(self, scene: Scene, labels: Array, shapes: dict[int, Array], search: Search) -> Found: ...
+    def search(self, views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> Found: ...

@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from graspd.frame import Frame, Intrinsics
-from graspd.geometry import Array
 from graspd.grippers import FRANKA_HAND
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.planner import Planner
 from graspd_models.naming.namer import Namer
 from graspd_models.pipeline import Pipeline
-from graspd_models.scene import Scene, expand_labels, reduce_frame, reduce_labels
+from graspd_models.scene import Labelled, expand_labels, reduce_frame, reduce_labels
 from graspd_models.shape.completer import Completer
 from graspd_models.stages import Search
 from graspd_services.gateway import gateway_service
@@ -54,12 +53,13 @@ def _completer(models: Path | None) -> Completer:
 
 
 def _planner(models: Path | None) -> Planner:
-    planner, (scene, labels) = Planner(models), _block_on_a_table()
-    planner.search(scene, labels, {1: scene.points[labels == 1]}, Search(FRANKA_HAND, min_score=0, seed=0, targets=[1]))
+    planner, view = Planner(models), _block_on_a_table()
+    shapes = {1: view.scene.points[view.labels == 1]}
+    planner.search([view], shapes, Search(FRANKA_HAND, min_score=0, seed=0, targets=[1]))
     return planner
 
 
-def _block_on_a_table() -> tuple[Scene, Array]:
+def _block_on_a_table() -> Labelled:
     """A scene and its labels, made through each of the gateway's own kernels."""
     labels = np.zeros((120, 160), np.int32)
     labels[55:65, 75:85] = 1
@@ -67,4 +67,4 @@ def _block_on_a_table() -> tuple[Scene, Array]:
     scene, labels = reduce_frame(frame), reduce_labels(labels, frame)
     expand_labels(labels, scene, frame)
     assert scene.points.any()
-    return scene, labels
+    return Labelled(scene, labels)

@@ -20,14 +20,11 @@ def gateway_service(pipeline_for: Callable[[Deadline], Pipeline]) -> Service:
         return pb.PlanStreamResponse(response=plan(message.request, deadline))
 
     def detect(request: pb.DetectObjectsRequest, deadline: Deadline) -> pb.DetectObjectsResponse:
-        found = pipeline_for(deadline).detect(values.decode_views(request.views), names=request.names)
+        found = pipeline_for(deadline).detect(values.decode_only_view(request.views), names=request.names)
         return pb.DetectObjectsResponse(labels=values.encode_labels(found.labels), names=found.names)
 
     def complete(request: pb.CompleteObjectsRequest, deadline: Deadline) -> pb.CompleteObjectsResponse:
-        frame, labels = (
-            values.decode_views(request.views),
-            values.decode_labels(request.labels),
-        )
+        frame, labels = values.decode_only_view(request.views), values.decode_labels(request.labels)
         return pb.CompleteObjectsResponse(clouds=values.encode_clouds(pipeline_for(deadline).complete(frame, labels)))
 
     return Service(

@@ -1,5 +1,6 @@
 """The pipeline with every stage behind gRPC."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from graspd.transport import open_channel, translated_errors
 from graspd.v1 import detection_pb2, detection_pb2_grpc, grasp_pb2_grpc, shape_pb2, shape_pb2_grpc
 from graspd.wire import values
 from graspd_models.pipeline import Pipeline
-from graspd_models.scene import Scene
+from graspd_models.scene import Labelled, Scene
 from graspd_models.stages import Found, NamedBox, Naming, Search
 from graspd_services import stage_wire
 from graspd_services.service import Deadline
@@ -53,8 +54,8 @@ class _Calls:
         )
         return values.decode_clouds(self._call("shape", "Complete", request).clouds)
 
-    def search(self, scene: Scene, labels: Array, shapes: dict[int, Array], search: Search) -> Found:
-        response = self._call("grasp", "Search", stage_wire.encode_search(scene, labels, shapes, search))
+    def search(self, views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> Found:
+        response = self._call("grasp", "Search", stage_wire.encode_search(views, shapes, search))
         return Found([values.decode_grasp(grasp) for grasp in response.grasps], response.reason)
 
     def _call(self, stage: str, method: str, request: object) -> Any:

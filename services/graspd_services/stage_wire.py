@@ -8,11 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from graspd.errors import InvalidInput
+from graspd.frame import MAX_VIEWS
 from graspd.geometry import Array
 from graspd.plan import MAX_AVOIDED, MAX_OBJECTS, PlanOptions, checked_labels
-from graspd.v1 import grasp_pb2, types_pb2
+from graspd.v1 import grasp_pb2, shape_pb2, types_pb2
 from graspd.wire import values
-from graspd_models.scene import MAX_RANGE, WORKING_PIXELS, Scene
+from graspd.wire.constraints import decode_constraints, encode_constraints
+from graspd_models.scene import MAX_RANGE, WORKING_PIXELS, Labelled, Scene
 from graspd_models.stages import Search
 
 MAX_SCENE_PIXELS = 4 * WORKING_PIXELS
@@ -74,30 +76,49 @@ def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> dict[int, Array]
     return shapes
 
 
-def encode_search(scene: Scene, labels: Array, shapes: dict[int, Array], search: Search) -> grasp_pb2.SearchRequest:
+def encode_search(views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> grasp_pb2.SearchRequest:
+    first, *others = (
+        grasp_pb2.LabelledScene(scene=encode_scene(scene), labels=values.encode_labels(labels))
+        for scene, labels in views
+    )
     return grasp_pb2.SearchRequest(
-        scene=encode_scene(scene),
-        labels=values.encode_labels(labels),
+        scene=first.scene,
+        labels=first.labels,
+        other_views=others,
         clouds=values.encode_clouds(shapes),
         gripper=values.encode_gripper(search.gripper),
         targets=search.targets,
-        workspace=values.encode_box(search.workspace),
         result_from_table=values.encode_pose(search.result_from_table),
         avoid=map(values.encode_pose, search.avoid),
         min_score=search.min_score,
         seed=search.seed,
+        **encode_constraints(search.constraints, search.mode),
     )
 
 
-def decode_search(request: grasp_pb2.SearchRequest) -> Search:
+def decode_labelled(message: grasp_pb2.SearchRequest | grasp_pb2.LabelledScene | shape_pb2.CompleteRequest) -> Labelled:
+    scene = decode_scene(message.scene)
+    return Labelled(scene, decode_labels(message.labels, scene.depth.shape))
+
+
+def decode_search(request: grasp_pb2.SearchRequest) -> tuple[list[Labelled], dict[int, Array], Search]:
     if max(len(request.avoid), len(request.targets)) > MAX_AVOIDED:
         raise InvalidInput(f"avoid, targets: expected at most {MAX_AVOIDED} of each")
-    return Search(
+    if len(request.other_views) >= MAX_VIEWS:
+        raise InvalidInput(f"other_views: expected at most {MAX_VIEWS - 1}")
+    views = [decode_labelled(request), *map(decode_labelled, request.other_views)]
+    shapes, options = (
+        decode_shapes(request.clouds),
+        PlanOptions(min_score=request.min_score, **decode_constraints(request)),
+    )
+    search = Search(
         gripper=values.decode_gripper(request.gripper),
-        min_score=PlanOptions(min_score=request.min_score).min_score,
+        min_score=options.min_score,
         seed=request.seed,
         targets=list(request.targets),
-        workspace=values.decode_box(request.workspace) if request.HasField("workspace") else None,
+        constraints=options.constraints,
         result_from_table=values.decode_pose(request.result_from_table, "result_from_table"),
         avoid=[values.decode_pose(pose, "avoid") for pose in request.avoid],
+        mode=options.mode,
     )
+    return views, shapes, search

@@ -22,8 +22,7 @@ def detection_service(stage: DetectionStage, namer: NamingStage) -> Service:
 
 def shape_service(stage: ShapeStage) -> Service:
     def complete(request: shape_pb2.CompleteRequest, _: Deadline) -> shape_pb2.CompleteResponse:
-        scene = stage_wire.decode_scene(request.scene)
-        shapes = stage.complete(scene, stage_wire.decode_labels(request.labels, scene.depth.shape))
+        shapes = stage.complete(*stage_wire.decode_labelled(request))
         return shape_pb2.CompleteResponse(clouds=values.encode_clouds(shapes))
 
     return Service(shape_pb2.DESCRIPTOR.services_by_name["ShapeService"], {"Complete": complete})
@@ -31,9 +30,7 @@ def shape_service(stage: ShapeStage) -> Service:
 
 def grasp_service(stage: GraspStage) -> Service:
     def search(request: grasp_pb2.SearchRequest, _: Deadline) -> grasp_pb2.SearchResponse:
-        scene = stage_wire.decode_scene(request.scene)
-        labels = stage_wire.decode_labels(request.labels, scene.depth.shape)
-        found = stage.search(scene, labels, stage_wire.decode_shapes(request.clouds), stage_wire.decode_search(request))
+        found = stage.search(*stage_wire.decode_search(request))
         return grasp_pb2.SearchResponse(grasps=map(values.encode_grasp, found.grasps), reason=found.reason)
 
     return Service(grasp_pb2.DESCRIPTOR.services_by_name["GraspService"], {"Search": search})

@@ -14,6 +14,28 @@ from graspd_sim.objects import draw_object, make_object
 MAX_PER_PRODUCT = 24
 
 
+def with_displays(layouts: list[Layout], seeds: Sequence[int], rng: Generator) -> list[Layout]:
+    """What perception trains on: the layouts, the crowded ones repeated, and displays made of them and of `seeds`."""
+    mix = [layout for layout in layouts for _ in range(1 + len(layout.objects) // 3)]
+    heaps = [layout for layout in mix if layout.style in ("pile", "heap") and not layout.walls]
+    tabletop = [layout for layout in mix if not layout.walls]
+    return [
+        *mix,
+        *(boxed(tabletop[i], rng) for i in rng.integers(0, len(tabletop), len(mix) // 12)),
+        *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 12)),
+        *(packed_tote(seeds, rng) for _ in range(len(mix) // 3)),
+        *(lineup(seeds, rng) for _ in range(len(mix) // 4)),
+    ]
+
+
+def heaped_carton(heap: Layout, rng: Generator) -> Layout:
+    """A heap on top of a copy of itself, in a carton that it overflows."""
+    lift = make_pose(np.diag([-1, -1, 1]), (0, 0, rng.uniform(0.05, 0.14)))
+    lift[:2, 3] = 2 * np.mean([placed.pose[:2, 3] for placed in heap.objects], axis=0)
+    objects = heap.objects + [replace(placed, pose=lift @ placed.pose) for placed in heap.objects]
+    return boxed(replace(heap, style="carton", objects=objects), rng, tallness=(0.45, 0.9), room=0.002)
+
+
 def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
     """One to three products, each in a tight grid with perhaps a few taken out."""
     half = rng.uniform((0.12, 0.09), (0.26, 0.18))
@@ -34,7 +56,7 @@ def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
                     offset = np.append(rng.normal(0, 7e-4, 2) * slack, height + rng.exponential(3e-4 + 7e-4 * slack))
                     objects.append(Placed(seed, scale, make_pose(wobble @ turn, position + offset)))
         left += columns * pitch[0] + rng.exponential(0.01)
-    return boxed(Layout("tote", objects, [], float(half.max())), rng, tallness=(0.8, 2.0))
+    return boxed(Layout("tote", objects, [], float(half.max())), rng, (0.8, 2.0), rng.choice([0.012, 0.05]))
 
 
 def lineup(seeds: Sequence[int], rng: Generator) -> Layout:
@@ -63,12 +85,12 @@ def _corners(seed: int, turn: Array, scale: float) -> Array:
     return corners
 
 
-def boxed(layout: Layout, rng: Generator, tallness: tuple[float, float] = (0.5, 1.2)) -> Layout:
-    """The layout with walls close around it, `tallness` times as high as its contents."""
+def boxed(layout: Layout, rng: Generator, tallness: tuple[float, float] = (0.5, 1.2), room: float = 0.012) -> Layout:
+    """The layout with walls about `room` metres from it, `tallness` times as high as its contents."""
     if not layout.objects:
         return layout
     points: Array = np.concatenate([placed.move(make_object(placed.seed).triangles[:, 0]) for placed in layout.objects])
-    low, high = points.min(0) - rng.exponential(0.012, 3), points.max(0) + rng.exponential(0.012, 3)
+    low, high = points.min(0) - rng.exponential(room, 3), points.max(0) + rng.exponential(room, 3)
     centre, half = make_pose(np.eye(3), np.append(-(low + high)[:2] / 2, 0)), (high - low)[:2] / 2
     height = float(np.clip(high[2] * rng.uniform(*tallness), 0.04, 0.25))
     walls = bin_walls(half[0], half[1], height, rng.uniform(0.002, 0.012), max(0, rng.uniform(-0.3, 0.3)))

@@ -7,12 +7,9 @@ from numpy.random import Generator
 
 from graspd_sim.layouts import Layout, make_layout
 from graspd_sim.objects import HELD_OUT_OBJECTS, UNFAMILIAR_OBJECTS
-from graspd_sim.sensor import Sensor
+from graspd_sim.sensor import UNFAMILIAR_SENSOR, Sensor
 from graspd_sim.views import View, orbit, render_view
 from graspd_sim.world import World
-
-# Past anything in training: edges dragged twice as far, and surfaces that read nearer the more they slope.
-UNFAMILIAR_SENSOR = Sensor(speckle=0.002, ripple=0.004, ripple_size=0.08, smear=0.009, max_slope=5, slope_bias=0.004)
 
 
 def circle(layout: Layout, count: int, size: tuple[int, int], sensor: Sensor, rng: Generator) -> list[View]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graspd.geometry import Array, make_pose
+from graspd.geometry import Array, make_pose, shifted
 from graspd.grippers import Gripper
 from graspd_sim.solids import Solid, box
 from graspd_sim.world import World, pb, to_bullet
@@ -26,7 +26,7 @@ _LINK = """<link name="{name}">{contact}
 _PAD = """<contact><friction_anchor/><stiffness value="30000"/><damping value="1000"/>
 <spinning_friction value="0.1"/><lateral_friction value="1.0"/></contact>"""
 _JOINT = """<joint name="{name}_slide" type="prismatic"><parent link="palm"/><child link="{name}"/>
-<axis xyz="0 {side} 0"/><limit effort="20" lower="0" upper="{travel}" velocity="0.2"/></joint>"""
+<axis xyz="0 {y} {z}"/><limit effort="20" lower="0" upper="{travel}" velocity="0.2"/></joint>"""
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,14 @@ class Outcome:
     """The hand met something before it reached the grasp."""
     held: int | None
     """The body that the hand still holds after drawing back."""
+    pinched: int = 0
+    """How many objects the fingers closed on."""
+
+    @property
+    def fault(self) -> str:
+        if self.held is not None:
+            return ""
+        return "bumped" if self.touched else "pinched two" if self.pinched > 1 else "slipped"
 
 
 def retreat_direction(pose: Array) -> Array:
@@ -42,20 +50,17 @@ def retreat_direction(pose: Array) -> Array:
     return -pose[:3, 2] if pose[2, 2] < -0.5 else np.array([0, 0, 1.0])
 
 
-def shifted(pose: Array, offset: Array) -> Array:
-    return make_pose(pose[:3, :3], pose[:3, 3] + offset)
-
-
 class FloatingHand:
     """Poses are the TCP's. The URDF's two joints are the fingers, and its TCP is `tcp_offset` along its z."""
 
-    def __init__(self, world: World, urdf: Path, tcp_offset: float, max_opening: float) -> None:
-        self.world, self.urdf, self.tcp_offset, self.max_opening = world, urdf, tcp_offset, max_opening
+    def __init__(self, world: World, urdf: Path, tcp_offset: float, gripper: Gripper) -> None:
+        self.world, self.urdf, self.tcp_offset, self.max_opening = world, urdf, tcp_offset, gripper.max_opening
+        self._travel_per_opening = _finger_travel(gripper) / gripper.max_opening
         self.body = -1
 
     @classmethod
     def generated(cls, world: World, gripper: Gripper) -> "FloatingHand":
-        return cls(world, _write_urdf(gripper, world.folder), 0, gripper.max_opening)
+        return cls(world, _write_urdf(gripper, world.folder), 0, gripper)
 
     def appear(self, pose: Array, opening: float) -> None:
         call = self.world.call
@@ -74,13 +79,17 @@ class FloatingHand:
 
     def teleport(self, pose: Array, opening: float) -> None:
         opening = min(opening, self.max_opening)
+        self.place(pose, opening)
+        self.drive_fingers(opening)
+        self.pull_to(pose[:3, 3])
+
+    def place(self, pose: Array, opening: float) -> None:
+        """For measuring distances: the mount and the motors are not told."""
         position, self._orientation = to_bullet(pose @ self._tcp_from_mass)
         self._mass_offset = position - pose[:3, 3]
         self.world.call("resetBasePositionAndOrientation", self.body, position, self._orientation)
         for finger in _FINGERS:
-            self.world.call("resetJointState", self.body, finger, opening / 2)
-        self.drive_fingers(opening)
-        self.pull_to(pose[:3, 3])
+            self.world.call("resetJointState", self.body, finger, opening * self._travel_per_opening)
 
     def pull_to(self, position: Array) -> None:
         """Move the TCP's set point, keeping the orientation."""
@@ -89,13 +98,13 @@ class FloatingHand:
         )
 
     def drive_fingers(self, opening: float) -> None:
+        place = opening * self._travel_per_opening
         for finger in _FINGERS:
-            self.world.call(
-                "setJointMotorControl2", self.body, finger, pb.POSITION_CONTROL, opening / 2, force=FINGER_FORCE
-            )
+            self.world.call("setJointMotorControl2", self.body, finger, pb.POSITION_CONTROL, place, force=FINGER_FORCE)
 
     def opening(self) -> float:
-        return float(sum(self.world.call("getJointState", self.body, finger)[0] for finger in _FINGERS))
+        places = [self.world.call("getJointState", self.body, finger)[0] for finger in _FINGERS]
+        return float(np.mean(places)) / self._travel_per_opening
 
     def touching(self) -> list[int]:
         """The other body of each contact point."""
@@ -112,9 +121,10 @@ class FloatingHand:
         touched = bool(self.touching())
         self.drive_fingers(0)
         self.world.step(CLOSING_STEPS)
+        pinched = len(set(self.touching()) & set(self.world.objects))
         self._travel(at, RETREAT_DISTANCE * retreat_direction(pose), stop_on_touch=False)
         held = [body for body in self.touching() if body in self.world.objects]
-        return Outcome(touched, held[0] if held and self.opening() > MIN_HELD_WIDTH else None)
+        return Outcome(touched, held[0] if held and self.opening() > MIN_HELD_WIDTH else None, pinched)
 
     def _travel(self, start: Array, offset: Array, stop_on_touch: bool) -> Array:
         strides = round(float(np.linalg.norm(offset)) / STRIDE)
@@ -127,10 +137,15 @@ class FloatingHand:
         return at
 
 
+def _finger_travel(gripper: Gripper) -> float:
+    """Fingers that advance as they close slide along the chord of their linkage's arc."""
+    return float(np.hypot(gripper.max_opening / 2, gripper.tip_advance))
+
+
 def _write_urdf(gripper: Gripper, folder: Path) -> Path:
     # PyBullet caches meshes by file name.
     urdf = folder / f"hand{abs(hash(gripper))}.urdf"
-    tip, face = gripper.tip_reach, gripper.palm_face
+    tip, face, travel = gripper.tip_reach + gripper.tip_advance, gripper.palm_face, _finger_travel(gripper)
     outline = [
         (0, tip),
         (gripper.tip_thickness, tip),
@@ -142,15 +157,16 @@ def _write_urdf(gripper: Gripper, folder: Path) -> Path:
         [(x * gripper.finger_width / 2 * (TIP_NARROWING if z == tip else 1), y, z) for x in (-1, 1) for y, z in outline]
     )
     palm = box((gripper.palm_width, gripper.palm_span, gripper.palm_height), (0, 0, face - gripper.palm_height / 2))
-    elements = []
+    extras, elements = [box(np.subtract(high, low), np.add(high, low) / 2) for low, high in gripper.boxes], []
     for name, side, points in (("palm", 0, palm), ("left", 1, finger), ("right", -1, finger * (1, -1, 1))):
         mesh = urdf.with_suffix(f".{name}.obj")
-        Solid([points]).write_obj(mesh)
+        Solid([points] if side else [points, *extras]).write_obj(mesh)
         _, y, z = points.mean(0)
         elements.append(
             _LINK.format(name=name, contact=_PAD if side else "", y=y, z=z, mass=0.1 if side else 0.81, mesh=mesh.name)
         )
         if side:
-            elements.append(_JOINT.format(name=name, side=side, travel=gripper.max_opening / 2))
+            y, z = side * gripper.max_opening / 2 / travel, -gripper.tip_advance / travel
+            elements.append(_JOINT.format(name=name, y=y, z=z, travel=travel))
     urdf.write_text(f'<robot name="hand">{"".join(elements)}</robot>')
     return urdf

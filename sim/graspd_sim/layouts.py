@@ -16,6 +16,7 @@ Block = tuple[Array, Array]
 
 # Each style's share of the mix. Piles, packs and bins hold objects that a hand can close on.
 STYLES = {"pile": 0.3, "packed": 0.2, "bin": 0.12, "spread": 0.16, "heap": 0.14, "rows": 0.08}
+FEW_PRODUCTS_SHARE = 0.4  # Of bins and heaps, that hold many of the same things, as in a warehouse.
 SQUARE_TURNS = Rotation.create_group("O")
 
 
@@ -67,6 +68,8 @@ def make_layout(world: World, seeds: Sequence[int], rng: Generator, style: str |
         )
     _furnish(world, walls)
     builder = _Builder(world, seeds, rng, radius)
+    if style in ("bin", "heap") and rng.random() < FEW_PRODUCTS_SHARE:
+        builder.products = [builder.draw(("box",) if rng.random() < 0.6 else None) for _ in range(rng.integers(1, 4))]
     if style == "rows":
         builder.rows()
     elif style in ("packed", "spread"):
@@ -74,19 +77,19 @@ def make_layout(world: World, seeds: Sequence[int], rng: Generator, style: str |
     elif style == "heap":
         builder.heap(int(rng.integers(2, 15)))
     else:
-        builder.pile(int(rng.integers(1, 9) if style == "pile" else rng.integers(2, 15)), fenced=style == "pile")
+        builder.pile(int(rng.integers(1, 9) if style == "pile" else rng.integers(2, 18)), fenced=style == "pile")
     return Layout(style, builder.finish(), walls, radius)
 
 
-def tight_layout(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
-    """A few objects about as wide as a Franka Hand opens, where a millimetre decides a grasp."""
+def tight_layout(world: World, seeds: Sequence[int], opening: float, rng: Generator) -> Layout:
+    """A few objects about as wide as a hand opens, where a millimetre decides a grasp."""
     _furnish(world, [])
     builder = _Builder(world, seeds, rng, 0.08)
     for _ in range(rng.integers(1, 5)):
         seed = builder.draw(("box", "can", "fruit", "bottle")[: rng.choice([2, 2, 4])])
-        turn = SQUARE_TURNS[int(rng.integers(24))] if rng.random() < 0.3 else Rotation.identity()
+        turn = SQUARE_TURNS[int(rng.integers(24))] if rng.random() < 0.4 else Rotation.identity()
         size = np.abs(turn.apply(make_object(seed).extents))
-        scale = rng.triangular(0.058, 0.072, 0.11) / size[:2].min()
+        scale = opening * rng.triangular(0.75, 0.9, 1.2) / size[:2].min()
         if scale * size.max() < 0.26:
             body = builder.add(seed, scale, builder.yaw() * turn)
             if world.touches_an_object(body):
@@ -105,9 +108,10 @@ class _Builder:
     def __init__(self, world: World, seeds: Sequence[int], rng: Generator, radius: float) -> None:
         self.world, self.seeds, self.rng, self.radius = world, seeds, rng, radius
         self.added: dict[int, tuple[int, float]] = {}
+        self.products: list[int] = []
 
     def draw(self, kinds: Sequence[str] | None = None) -> int:
-        return draw_object(self.seeds, self.rng, kinds)
+        return draw_object(self.products, self.rng) if self.products else draw_object(self.seeds, self.rng, kinds)
 
     def yaw(self) -> Rotation:
         return Rotation.from_euler("z", self.rng.uniform(0, 2 * np.pi))
@@ -135,7 +139,9 @@ class _Builder:
             scale = self.rng.uniform(0.7, 1.15)
             if packed:
                 scale = min(scale, graspable_scale(seed, self.rng.uniform(0.045, 0.078), standing=True))
-            stands = (kind_of(seed) in (*STANDING_KINDS, "bowl", "thin")) and (packed or self.rng.random() < 0.75)
+            stands = (kind_of(seed) in (*STANDING_KINDS, "bowl", "glass", "thin")) and (
+                packed or self.rng.random() < 0.75
+            )
             body = self.add(seed, scale, self.yaw() if stands else self.on_a_side())
             if self.world.touches_an_object(body):
                 self.world.remove(body)

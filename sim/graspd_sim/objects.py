@@ -9,7 +9,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array
-from graspd_sim.solids import Part, Solid, box, ellipsoid, loft, tube
+from graspd_sim.solids import Part, Solid, box, ellipsoid, loft, rounded_box, tube
 
 TRAINING_OBJECTS = range(4000)
 HELD_OUT_OBJECTS = range(1_000_000, 1_000_400)
@@ -25,6 +25,9 @@ def _box(rng: Generator) -> list[Array]:
         points = np.vstack([points, box((size[0], 0.002, 0.002), (0, 0, size[2] / 2 + size[1] / 2))])
     elif style < 0.25:  # A bag, thinner at the top.
         points[:, 1] *= np.where(points[:, 2] > 0, rng.uniform(0.3, 0.95), 1)
+    elif style > 0.55:  # A full or worn carton, wider than its lid suggests.
+        radii = np.minimum(rng.uniform(0.003, 0.018) * rng.uniform(0.7, 1.5, 3), 0.35 * size)
+        points = rounded_box(size, radii, rng.uniform(0, 0.002))
     return [points]
 
 
@@ -36,6 +39,10 @@ def _can(rng: Generator) -> list[Array]:
     if rng.random() < 0.25:
         lid = top + rng.uniform(0.001, 0.004)
         parts.append(loft([(lid, height - 0.008), (lid, height + 0.002)], *section))
+    elif rng.random() < 0.4:  # A jar or a tub, with rounded shoulders.
+        low, high = np.minimum(rng.uniform(0.002, 0.016, 2), 0.35 * min(radius, height))
+        shoulder = [(top, height - high), (top - 0.3 * high, height - 0.3 * high), (top - high, height)]
+        parts = [loft([(radius - low, 0), (radius, low), *shoulder], *section, 20)]
     return parts
 
 
@@ -94,6 +101,14 @@ def _mug(rng: Generator) -> list[Array]:
         reach = radius * 0.9 + rng.uniform(0.025, 0.04) * np.cos(angle)
         parts += tube(np.column_stack([reach, 0 * angle, height * (0.55 + 0.3 * np.sin(angle))]), 0.005)
     return parts
+
+
+def _glass(rng: Generator) -> list[Array]:
+    """A wine glass: a foot, a stem and a bowl."""
+    radius, stem, height = rng.uniform(0.028, 0.045), rng.uniform(0.04, 0.09), rng.uniform(0.06, 0.11)
+    profile = [(radius * 0.3, 0), (radius, height * rng.uniform(0.25, 0.5)), (radius * rng.uniform(0.75, 1.1), height)]
+    foot = loft([(radius * rng.uniform(0.8, 1), -stem), (0.006, 0.008 - stem)], sides=16)
+    return [foot, loft([(0.0045, -stem), (0.0045, 0.002)], sides=8), *_vessel(profile, 0.003)]
 
 
 def _fruit(rng: Generator) -> list[Array]:
@@ -184,6 +199,7 @@ KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "bottle": (_bottle, 13),
     "bowl": (_bowl, 4),
     "mug": (_mug, 6),
+    "glass": (_glass, 2),
     "fruit": (_fruit, 7),
     "tool": (_tool, 9),
     "thin": (_thin, 7),

@@ -71,9 +71,11 @@ def paint(
     image = np.empty_like(points)
     facing = np.abs(normals).argmax(1)
     _print(points, index, owners, facing, ambient + (1 - ambient) * lit, body_from_camera, looks, _atlas(), image)
-    # Gaps thinner than a pixel still show as dark seams.
-    seams = cv2.morphologyEx(owners.astype(np.uint8)[index], cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
-    image[seams] *= rng.uniform(0.4, 1.15, 1).clip(0, 1)
+    # Gaps thinner than a pixel still show as dark seams, and the edges of cartons catch the light. Both come and go.
+    for regions, (darkest, brightest) in ((facing, (0.8, 1.35)), (owners, (0.35, 1.2))):
+        edges = cv2.morphologyEx(regions.astype(np.uint8)[index], cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
+        gains = rng.normal(rng.uniform(darkest, brightest), 0.12, (6, 8)).astype(np.float32)
+        image[edges] *= cv2.resize(gains, index.shape[::-1])[edges][:, None]
     return _photograph(image, points[..., 2], rng)
 
 
@@ -126,4 +128,4 @@ def _photograph(image: Array, depth: Array, rng: Generator) -> Array:
     image = cv2.warpAffine(image, shift, (width, height), borderMode=cv2.BORDER_REPLICATE)
     image = cv2.GaussianBlur(image, (3, 3), rng.uniform(0.3, 0.9))
     image += (rng.random(image.shape, np.float32) - 0.5) * rng.uniform(0, 0.06)
-    return cv2.convertScaleAbs(image, alpha=255 * rng.uniform(0.6, 1.3))
+    return cv2.convertScaleAbs(image, alpha=255 * rng.triangular(0.5, 1, 1.9))

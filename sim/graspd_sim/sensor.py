@@ -36,11 +36,12 @@ class Sensor:
     max_range: float = 4.0
 
     @classmethod
-    def random(cls, rng: Generator) -> "Sensor":
-        """A near-ideal, a structured-light or a stereo camera."""
-        family, u = rng.choice(3, p=(0.25, 0.4, 0.35)), rng.uniform
+    def random(cls, rng: Generator, shares: tuple[float, float, float] = (0.3, 0.37, 0.33)) -> "Sensor":
+        """A camera with sharp edges, a structured-light or a stereo camera, with these chances."""
+        family, u = rng.choice(3, p=shares), rng.uniform
         if family == 0:
-            return cls(speckle=u(0, 0.003), ripple=u(0, 0.004) * (rng.random() < 0.3), ripple_size=u(0.005, 0.02))
+            ripple = rng.choice([0, u(0, 0.004), u(0.004, 0.018)], p=(0.55, 0.2, 0.25))
+            return cls(speckle=u(0, 0.003), ripple=ripple, ripple_size=u(0.005, 0.016))
         baseline, max_range = rng.choice([-1, 1]) * u(0.02, 0.09), u(1.5, 4)
         if family == 1:
             return cls(
@@ -94,3 +95,7 @@ class Sensor:
         if self.step:
             disparity = np.rint(disparity / self.step) * self.step
         return np.where(valid, 1 / np.maximum(disparity, 0.05), 0).astype(np.float32), ids
+
+
+# Past anything in training: edges dragged twice as far, and surfaces that read nearer the more they slope.
+UNFAMILIAR_SENSOR = Sensor(speckle=0.002, ripple=0.004, ripple_size=0.08, smear=0.009, max_slope=5, slope_bias=0.004)

@@ -19,6 +19,14 @@ def box(size: ArrayLike, centre: ArrayLike = (0, 0, 0)) -> Array:
     return corners
 
 
+def rounded_box(size: Array, radii: Array, bulge: float) -> Array:
+    """Its corners are ellipsoids of these radii, and its sides swell by `bulge` to the full size."""
+    swell, octant = np.array([bulge, bulge, 0]), unit(np.array([*np.eye(3), *(1 - np.eye(3)), (1, 1, 1)]))
+    corner = np.vstack([size / 2 - swell - radii + radii * octant, size / 2 * np.array([(1, 0.3, 0.4), (0.3, 1, 0.4)])])
+    points: Array = (2 * _CORNERS[:, None] * corner).reshape(-1, 3)
+    return points
+
+
 def loft(profile: Iterable[tuple[float, float]], aspect: float = 1, squareness: float = 2, sides: int = 24) -> Array:
     """Superelliptic rings about z at each (radius, z) of `profile`. A `squareness` of 2 is round."""
     angle = np.arange(sides) * 2 * np.pi / sides

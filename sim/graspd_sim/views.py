@@ -40,6 +40,8 @@ def random_camera(layout: Layout, rng: Generator) -> Array:
     azimuth = rng.uniform(0, 2 * np.pi)
     if layout.style == "lineup":
         tilt, azimuth = np.radians(rng.uniform(35, 72)), rng.normal(-np.pi / 2, 0.3)
+    elif layout.style == "carton":
+        tilt = np.radians(rng.uniform(10, 68))
     elif layout.style == "tote":
         tilt = min(tilt, np.radians(rng.uniform(20, 45)))
     pose = orbit(np.append(rng.normal(0, 0.06 * distance, 2), 0.05), distance, tilt, azimuth)

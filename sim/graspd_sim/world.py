@@ -1,5 +1,6 @@
 """A PyBullet world: a table, loose objects, and a camera."""
 
+import math
 import os
 import sys
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
 from graspd.frame import Intrinsics
 from graspd.geometry import Array, invert, make_pose
@@ -45,7 +45,17 @@ pb = _import_pybullet()
 
 
 def to_bullet(pose: Array) -> tuple[Array, Array]:
-    return pose[:3, 3], Rotation.from_matrix(pose[:3, :3]).as_quat()
+    """A position and an x, y, z, w quaternion. scipy's conversion takes as long as a physics step."""
+    (a, b, c), (d, e, f), (g, h, i) = pose[:3, :3].tolist()
+    # Four multiples of the quaternion. The one with the largest entry is the best conditioned.
+    rows = (
+        (1 + a - e - i, b + d, c + g, h - f),
+        (b + d, 1 - a + e - i, f + h, c - g),
+        (c + g, f + h, 1 - a - e + i, d - b),
+        (h - f, c - g, d - b, 1 + a + e + i),
+    )
+    row = rows[max(range(4), key=lambda k: rows[k][k])]
+    return pose[:3, 3], np.divide(row, math.hypot(*row))
 
 
 class World:
@@ -119,7 +129,7 @@ class World:
 
     def pose(self, body: int) -> Array:
         position, quat_xyzw = self.call("getBasePositionAndOrientation", body)
-        return make_pose(Rotation.from_quat(quat_xyzw).as_matrix(), position)
+        return make_pose(np.reshape(pb.getMatrixFromQuaternion(quat_xyzw), (3, 3)), position)
 
     def place(self, body: int, pose: Array) -> None:
         self.call("resetBasePositionAndOrientation", body, *to_bullet(pose))

@@ -86,6 +86,10 @@ class PlanRequest(google.protobuf.message.Message):
     MIN_SCORE_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
     LABELS_FIELD_NUMBER: builtins.int
+    APPROACH_FIELD_NUMBER: builtins.int
+    OBSTACLES_FIELD_NUMBER: builtins.int
+    REACH_FIELD_NUMBER: builtins.int
+    MODE_FIELD_NUMBER: builtins.int
     gripper_name: builtins.str
     """A gripper that the server knows."""
     target_object_id: builtins.int
@@ -100,9 +104,13 @@ class PlanRequest(google.protobuf.message.Message):
     """No grasp with a lower probability is returned. The default is 0.5."""
     seed: builtins.int
     """Seeds the search."""
+    mode: graspd.v1.types_pb2.SearchMode.ValueType
+    """The default searches all six degrees of freedom."""
     @property
     def views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.View]:
-        """Exactly one view."""
+        """One to eight views of a still scene. With several, each needs world_from_camera, and targets, labels and object
+        ids refer to the first.
+        """
 
     @property
     def gripper_description(self) -> graspd.v1.types_pb2.Gripper:
@@ -128,6 +136,18 @@ class PlanRequest(google.protobuf.message.Message):
     def labels(self) -> graspd.v1.types_pb2.Image:
         """The caller's own objects, in place of detection: one little-endian int32 a pixel, 0 for background. Optional."""
 
+    @property
+    def approach(self) -> graspd.v1.types_pb2.Cone:
+        """Bounds on the approach, the grasp frame's +z. Optional."""
+
+    @property
+    def obstacles(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Box]:
+        """Boxes in the result frame that the hand and the held object keep out of. At most 256."""
+
+    @property
+    def reach(self) -> graspd.v1.types_pb2.Sphere:
+        """Bounds on the TCP at the pre-grasp, the grasp and the retreat. Optional."""
+
     def __init__(
         self,
         *,
@@ -145,9 +165,13 @@ class PlanRequest(google.protobuf.message.Message):
         min_score: builtins.float | None = ...,
         seed: builtins.int = ...,
         labels: graspd.v1.types_pb2.Image | None = ...,
+        approach: graspd.v1.types_pb2.Cone | None = ...,
+        obstacles: collections.abc.Iterable[graspd.v1.types_pb2.Box] | None = ...,
+        reach: graspd.v1.types_pb2.Sphere | None = ...,
+        mode: graspd.v1.types_pb2.SearchMode.ValueType = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "min_score", b"min_score", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "avoid", b"avoid", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "min_score", b"min_score", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "min_score", b"min_score", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "avoid", b"avoid", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]) -> typing.Literal["depth_scale_tolerance"] | None: ...
     @typing.overload
@@ -197,9 +221,9 @@ class PlanResponse(google.protobuf.message.Message):
     gripper: builtins.str
     """The name of the gripper that the grasps are for."""
     timestamp: builtins.float
-    """The view's own, in seconds on the caller's clock."""
+    """The first view's own, in seconds on the caller's clock."""
     depth_scale: builtins.float
-    """The factor by which depth was multiplied to agree with table_height; otherwise 1."""
+    """The factor by which the first view's depth was multiplied to agree with table_height; otherwise 1."""
     @property
     def grasps(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
         """Best first, in the result frame."""

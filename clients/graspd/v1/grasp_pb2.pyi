@@ -14,6 +14,33 @@ import typing
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
 @typing.final
+class LabelledScene(google.protobuf.message.Message):
+    """One more view of a scene."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SCENE_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
+    @property
+    def scene(self) -> graspd.v1.types_pb2.Scene:
+        """Required. Its colour is not read."""
+
+    @property
+    def labels(self) -> graspd.v1.types_pb2.Image:
+        """One little-endian int32 for each of the scene's pixels; 0 for background."""
+
+    def __init__(
+        self,
+        *,
+        scene: graspd.v1.types_pb2.Scene | None = ...,
+        labels: graspd.v1.types_pb2.Image | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> None: ...
+
+global___LabelledScene = LabelledScene
+
+@typing.final
 class SearchRequest(google.protobuf.message.Message):
     """A scene with its objects and their shapes."""
 
@@ -29,10 +56,17 @@ class SearchRequest(google.protobuf.message.Message):
     AVOID_FIELD_NUMBER: builtins.int
     MIN_SCORE_FIELD_NUMBER: builtins.int
     SEED_FIELD_NUMBER: builtins.int
+    APPROACH_FIELD_NUMBER: builtins.int
+    OBSTACLES_FIELD_NUMBER: builtins.int
+    REACH_FIELD_NUMBER: builtins.int
+    MODE_FIELD_NUMBER: builtins.int
+    OTHER_VIEWS_FIELD_NUMBER: builtins.int
     min_score: builtins.float
     """No grasp with a lower probability is returned."""
     seed: builtins.int
     """Seeds the search."""
+    mode: graspd.v1.types_pb2.SearchMode.ValueType
+    """The default searches all six degrees of freedom."""
     @property
     def scene(self) -> graspd.v1.types_pb2.Scene:
         """Required. Its colour is not read."""
@@ -65,6 +99,22 @@ class SearchRequest(google.protobuf.message.Message):
     def avoid(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Pose]:
         """The poses of grasps that failed, in the table frame."""
 
+    @property
+    def approach(self) -> graspd.v1.types_pb2.Cone:
+        """Bounds on the approach, the grasp frame's +z. Optional."""
+
+    @property
+    def obstacles(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Box]:
+        """Boxes in the result frame that the hand and the held object keep out of. At most 256."""
+
+    @property
+    def reach(self) -> graspd.v1.types_pb2.Sphere:
+        """Bounds on the TCP at the pre-grasp, the grasp and the retreat. Optional."""
+
+    @property
+    def other_views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LabelledScene]:
+        """At most seven more views, with the same table frame and the same label for each object."""
+
     def __init__(
         self,
         *,
@@ -78,9 +128,14 @@ class SearchRequest(google.protobuf.message.Message):
         avoid: collections.abc.Iterable[graspd.v1.types_pb2.Pose] | None = ...,
         min_score: builtins.float = ...,
         seed: builtins.int = ...,
+        approach: graspd.v1.types_pb2.Cone | None = ...,
+        obstacles: collections.abc.Iterable[graspd.v1.types_pb2.Box] | None = ...,
+        reach: graspd.v1.types_pb2.Sphere | None = ...,
+        mode: graspd.v1.types_pb2.SearchMode.ValueType = ...,
+        other_views: collections.abc.Iterable[global___LabelledScene] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["gripper", b"gripper", "labels", b"labels", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["avoid", b"avoid", "clouds", b"clouds", "gripper", b"gripper", "labels", b"labels", "min_score", b"min_score", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["approach", b"approach", "gripper", b"gripper", "labels", b"labels", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["approach", b"approach", "avoid", b"avoid", "clouds", b"clouds", "gripper", b"gripper", "labels", b"labels", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
 
 global___SearchRequest = SearchRequest
 

@@ -51,6 +51,26 @@ DEPTH_ENCODING_FLOAT32: DepthEncoding.ValueType  # 2
 """Little-endian float32; zero, negative, NaN and infinite values mean no reading."""
 global___DepthEncoding = DepthEncoding
 
+class _SearchMode:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _SearchModeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_SearchMode.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    SEARCH_MODE_UNSPECIFIED: _SearchMode.ValueType  # 0
+    """All six degrees of freedom."""
+    SEARCH_MODE_TOP_DOWN: _SearchMode.ValueType  # 1
+    """Straight down on the support surface, over position and yaw, as in Yan et al."""
+
+class SearchMode(_SearchMode, metaclass=_SearchModeEnumTypeWrapper):
+    """How grasps are searched for."""
+
+SEARCH_MODE_UNSPECIFIED: SearchMode.ValueType  # 0
+"""All six degrees of freedom."""
+SEARCH_MODE_TOP_DOWN: SearchMode.ValueType  # 1
+"""Straight down on the support surface, over position and yaw, as in Yan et al."""
+global___SearchMode = SearchMode
+
 @typing.final
 class Pose(google.protobuf.message.Message):
     """A rigid transform."""
@@ -268,7 +288,7 @@ global___ObjectCloud = ObjectCloud
 
 @typing.final
 class Gripper(google.protobuf.message.Message):
-    """Two fingers that slide along y on a box-shaped palm, measured in the grasp frame."""
+    """Two fingers that close along y on a box-shaped palm, measured in the grasp frame with the fingers fully open."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -283,6 +303,8 @@ class Gripper(google.protobuf.message.Message):
     PALM_WIDTH_FIELD_NUMBER: builtins.int
     PALM_SPAN_FIELD_NUMBER: builtins.int
     PALM_HEIGHT_FIELD_NUMBER: builtins.int
+    TIP_ADVANCE_FIELD_NUMBER: builtins.int
+    BOXES_FIELD_NUMBER: builtins.int
     name: builtins.str
     """1 to 64 printable characters."""
     max_opening: builtins.float
@@ -305,6 +327,12 @@ class Gripper(google.protobuf.message.Message):
     """Metres along y."""
     palm_height: builtins.float
     """Metres along z."""
+    tip_advance: builtins.float
+    """Metres that the fingertips move along +z from fully open to closed."""
+    @property
+    def boxes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Box]:
+        """Anything else that moves with the palm, in the grasp frame. At most 16."""
+
     def __init__(
         self,
         *,
@@ -319,14 +347,16 @@ class Gripper(google.protobuf.message.Message):
         palm_width: builtins.float = ...,
         palm_span: builtins.float = ...,
         palm_height: builtins.float = ...,
+        tip_advance: builtins.float = ...,
+        boxes: collections.abc.Iterable[global___Box] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["base_thickness", b"base_thickness", "finger_length", b"finger_length", "finger_width", b"finger_width", "max_opening", b"max_opening", "name", b"name", "palm_height", b"palm_height", "palm_span", b"palm_span", "palm_width", b"palm_width", "taper_length", b"taper_length", "tip_reach", b"tip_reach", "tip_thickness", b"tip_thickness"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["base_thickness", b"base_thickness", "boxes", b"boxes", "finger_length", b"finger_length", "finger_width", b"finger_width", "max_opening", b"max_opening", "name", b"name", "palm_height", b"palm_height", "palm_span", b"palm_span", "palm_width", b"palm_width", "taper_length", b"taper_length", "tip_advance", b"tip_advance", "tip_reach", b"tip_reach", "tip_thickness", b"tip_thickness"]) -> None: ...
 
 global___Gripper = Gripper
 
 @typing.final
 class Box(google.protobuf.message.Message):
-    """An axis-aligned box in the result frame."""
+    """An axis-aligned box. The field that holds it gives the frame."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -351,6 +381,54 @@ class Box(google.protobuf.message.Message):
 global___Box = Box
 
 @typing.final
+class Cone(google.protobuf.message.Message):
+    """The directions within an angle of one direction, in the result frame."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DIRECTION_FIELD_NUMBER: builtins.int
+    ANGLE_FIELD_NUMBER: builtins.int
+    angle: builtins.float
+    """Radians from the direction, 0 to pi."""
+    @property
+    def direction(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """x, y and z."""
+
+    def __init__(
+        self,
+        *,
+        direction: collections.abc.Iterable[builtins.float] | None = ...,
+        angle: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["angle", b"angle", "direction", b"direction"]) -> None: ...
+
+global___Cone = Cone
+
+@typing.final
+class Sphere(google.protobuf.message.Message):
+    """The points within a distance of one point, in the result frame."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CENTRE_FIELD_NUMBER: builtins.int
+    RADIUS_FIELD_NUMBER: builtins.int
+    radius: builtins.float
+    """In metres."""
+    @property
+    def centre(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """x, y and z, in metres."""
+
+    def __init__(
+        self,
+        *,
+        centre: collections.abc.Iterable[builtins.float] | None = ...,
+        radius: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["centre", b"centre", "radius", b"radius"]) -> None: ...
+
+global___Sphere = Sphere
+
+@typing.final
 class Grasp(google.protobuf.message.Message):
     """Where to close the gripper. The field that holds it gives the frame."""
 
@@ -360,15 +438,28 @@ class Grasp(google.protobuf.message.Message):
     OPENING_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
     OBJECT_ID_FIELD_NUMBER: builtins.int
+    WIDTH_FIELD_NUMBER: builtins.int
+    PREGRASP_FIELD_NUMBER: builtins.int
+    RETREAT_FIELD_NUMBER: builtins.int
     opening: builtins.float
     """Metres between the pads, to be set before approaching."""
     score: builtins.float
     """The probability, from 0 to 1, of arriving untouched and lifting the object."""
     object_id: builtins.int
     """The object's label."""
+    width: builtins.float
+    """Metres between the pads when they meet the object."""
     @property
     def pose(self) -> global___Pose:
         """The grasp frame's pose."""
+
+    @property
+    def pregrasp(self) -> global___Pose:
+        """Where the straight approach begins."""
+
+    @property
+    def retreat(self) -> global___Pose:
+        """Where to take the object, in a straight line, after closing."""
 
     def __init__(
         self,
@@ -377,8 +468,11 @@ class Grasp(google.protobuf.message.Message):
         opening: builtins.float = ...,
         score: builtins.float = ...,
         object_id: builtins.int = ...,
+        width: builtins.float = ...,
+        pregrasp: global___Pose | None = ...,
+        retreat: global___Pose | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["pose", b"pose"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["object_id", b"object_id", "opening", b"opening", "pose", b"pose", "score", b"score"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["object_id", b"object_id", "opening", b"opening", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat", "score", b"score", "width", b"width"]) -> None: ...
 
 global___Grasp = Grasp

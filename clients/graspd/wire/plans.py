@@ -3,22 +3,26 @@
 from graspd.errors import InvalidInput
 from graspd.frame import Frame
 from graspd.grippers import FRANKA_HAND
-from graspd.plan import MAX_AVOIDED, FrameName, Plan, PlanOptions, Target, checked_labels
+from graspd.plan import MAX_AVOIDED, FrameName, Grasp, Plan, PlanOptions, Target, checked_labels
 from graspd.v1 import gateway_pb2 as pb
+from graspd.v1 import types_pb2
 from graspd.wire import values
+from graspd.wire.constraints import decode_constraints, encode_constraints
 
 _FRAMES: dict[FrameName, pb.ResultFrame.ValueType] = {"world": pb.RESULT_FRAME_WORLD, "camera": pb.RESULT_FRAME_CAMERA}
 _FRAME_NAMES = {number: name for name, number in _FRAMES.items()}
 _OPTIONAL_NUMBERS = ("table_height", "depth_scale_tolerance", "min_score")
 
 
-def write_request(request: pb.PlanRequest, frame: Frame, options: PlanOptions) -> None:
-    values.write_view(request.views.add(), frame)
+def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOptions) -> None:
+    for view in views:
+        values.write_view(request.views.add(), view)
+    frame = views[0]
     settings = pb.PlanRequest(
         gripper_description=values.encode_gripper(options.gripper),
-        workspace=values.encode_box(options.workspace),
-        avoid=map(values.encode_grasp, options.avoid),
+        avoid=[types_pb2.Grasp(pose=values.encode_pose(grasp.pose)) for grasp in options.avoid],
         seed=options.seed,
+        **encode_constraints(options.constraints, options.mode),
         **{name: getattr(options, name) for name in _OPTIONAL_NUMBERS},
     )
     match options.target:
@@ -38,7 +42,7 @@ def write_request(request: pb.PlanRequest, frame: Frame, options: PlanOptions) -
     request.MergeFrom(settings)
 
 
-def decode_request(request: pb.PlanRequest) -> tuple[Frame, PlanOptions]:
+def decode_request(request: pb.PlanRequest) -> tuple[list[Frame], PlanOptions]:
     if len(request.avoid) > MAX_AVOIDED:
         raise InvalidInput(f"avoid: expected at most {MAX_AVOIDED} grasps, got {len(request.avoid)}")
     described = request.HasField("gripper_description")
@@ -48,9 +52,9 @@ def decode_request(request: pb.PlanRequest) -> tuple[Frame, PlanOptions]:
         else request.gripper_name or FRANKA_HAND.name,
         target=_decode_target(request),
         labels=values.decode_labels(request.labels) if request.HasField("labels") else None,
-        workspace=values.decode_box(request.workspace) if request.HasField("workspace") else None,
-        avoid=[values.decode_grasp(grasp, "avoid") for grasp in request.avoid],
+        avoid=[Grasp(values.decode_pose(grasp.pose, "avoid.pose"), 0, 0, 0) for grasp in request.avoid],
         seed=request.seed,
+        **decode_constraints(request),
         **{field.name: value for field, value in request.ListFields() if field.name in _OPTIONAL_NUMBERS},
     )
     return values.decode_views(request.views), options

@@ -1,15 +1,15 @@
 """The messages of types.proto."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.frame import DEPTH_STEPS_PER_METRE, Frame, Intrinsics, check_size
-from graspd.geometry import Array, as_pose
-from graspd.grippers import Gripper
-from graspd.plan import Grasp, checked_workspace
+from graspd.frame import DEPTH_STEPS_PER_METRE, Frame, Intrinsics, as_views, check_views
+from graspd.geometry import Array, as_numbers, as_pose
+from graspd.grippers import DIMENSIONS, MAX_BOXES, Gripper
+from graspd.plan import Grasp
 from graspd.v1 import types_pb2 as pb
 
 _DEPTH_TYPES = {pb.DEPTH_ENCODING_UINT16: "<u2", pb.DEPTH_ENCODING_FLOAT32: "<f4"}
@@ -85,12 +85,18 @@ def write_view(view: pb.View, frame: Frame) -> None:
         view.timestamp = frame.timestamp
 
 
-def decode_views(views: Iterable[pb.View]) -> Frame:
-    views = list(views)
+def decode_views(views: Sequence[pb.View]) -> list[Frame]:
+    check_views([(view.depth.height, view.depth.width) for view in views])
+    return as_views([_decode_view(view) for view in views])
+
+
+def decode_only_view(views: Sequence[pb.View]) -> Frame:
     if len(views) != 1:
         raise InvalidInput(f"views: expected exactly one, got {len(views)}")
-    view = views[0]
-    check_size((view.depth.height, view.depth.width), "depth")
+    return decode_views(views)[0]
+
+
+def _decode_view(view: pb.View) -> Frame:
     return Frame(
         depth=decode_depth(view.depth),
         intrinsics=decode_intrinsics(view.intrinsics),
@@ -116,24 +122,40 @@ def decode_clouds(messages: Iterable[pb.ObjectCloud]) -> dict[int, Array]:
 
 
 def encode_gripper(gripper: Gripper) -> pb.Gripper:
-    return pb.Gripper(**asdict(gripper))
+    return pb.Gripper(
+        name=gripper.name, boxes=map(encode_box, gripper.boxes), **{name: getattr(gripper, name) for name in DIMENSIONS}
+    )
 
 
 def decode_gripper(message: pb.Gripper) -> Gripper:
-    return Gripper(**{field.name: getattr(message, field.name) for field in fields(Gripper)})
+    boxes = tuple(map(decode_box, message.boxes[: MAX_BOXES + 1]))
+    return Gripper(message.name, boxes=boxes, **{name: getattr(message, name) for name in DIMENSIONS})
 
 
-def encode_box(corners: Array | None) -> pb.Box | None:
-    return None if corners is None else pb.Box(low=corners[0].tolist(), high=corners[1].tolist())
+def encode_box(corners: Array | Sequence[Sequence[float]]) -> pb.Box:
+    return pb.Box(low=corners[0], high=corners[1])
 
 
-def decode_box(message: pb.Box) -> Array:
-    return checked_workspace([message.low[:4], message.high[:4]])
+def decode_box(message: pb.Box) -> Any:
+    """Unchecked: what takes the corners names them in its errors."""
+    return message.low[:4], message.high[:4]
 
 
 def encode_grasp(grasp: Grasp) -> pb.Grasp:
-    return pb.Grasp(pose=encode_pose(grasp.pose), opening=grasp.opening, score=grasp.score, object_id=grasp.object_id)
+    return pb.Grasp(
+        pose=encode_pose(grasp.pose),
+        opening=grasp.opening,
+        score=grasp.score,
+        object_id=grasp.object_id,
+        width=grasp.width,
+        pregrasp=encode_pose(grasp.pregrasp),
+        retreat=encode_pose(grasp.retreat),
+    )
 
 
-def decode_grasp(message: pb.Grasp, field: str = "grasps") -> Grasp:
-    return Grasp(decode_pose(message.pose, f"{field}.pose"), message.opening, message.score, message.object_id)
+def decode_grasp(message: pb.Grasp) -> Grasp:
+    pose, retreat = (
+        as_numbers(each.matrix[:], "grasps", (16,)).reshape(4, 4) for each in (message.pose, message.retreat)
+    )
+    x, y, z = np.linalg.solve(pose, retreat[:, 3])[:3].tolist()
+    return Grasp(pose, message.opening, message.score, message.object_id, message.width, (x, y, z))

@@ -9,6 +9,7 @@ from graspd.plan import MAX_OBJECTS
 from graspd_models.detection.features import features
 from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
+from graspd_models.detection.window import busy_window
 from graspd_models.folder import Model
 from graspd_models.scene import Scene
 
@@ -24,9 +25,12 @@ class Detector:
 
     def detect(self, scene: Scene) -> Array:
         """H×W int32 labels: 0 for background, then 1, 2, ... from the largest object down."""
-        pieces, joiner = self.cut(scene)
-        join_pieces(pieces, scene.depth, *joiner)
-        return _number_objects(pieces)
+        window, labels = busy_window(scene), np.zeros(scene.depth.shape, np.int32)
+        part = scene.cropped(*window)
+        pieces, joiner = self.cut(part)
+        join_pieces(pieces, part.depth, *joiner)
+        labels[window] = _number_objects(pieces)
+        return labels
 
     def cut(self, scene: Scene) -> tuple[Pieces, list[Array]]:
         """The pieces, and the weights that join them, which the network file holds as constant outputs."""

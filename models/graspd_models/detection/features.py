@@ -7,6 +7,7 @@ from graspd.kernels import fast_kernel
 from graspd_models.scene import NO_COLOR, Scene
 
 CHANNELS = 12
+SIDEWAYS, EAST_SLOPE, BRIGHTNESS, HUES = 4, 7, 9, slice(10, 12)  # Channels that training varies.
 BLOCK = 16  # The network halves the image four times.
 
 

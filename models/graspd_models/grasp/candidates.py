@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graspd.geometry import Array
+from graspd.kernels import kernel
 
 SAME_PLACE = 0.02  # Metres.
 SAME_DIRECTION = np.cos(np.radians(30))
@@ -17,34 +18,44 @@ class Candidates:
     openings: Array
     objects: Array
     """Indices into the search's objects."""
+    widths: Array
+    offsets: Array
+    """From the middle of the object to the TCP, along the closing axis."""
     scores: Array
 
     def __len__(self) -> int:
         return len(self.poses)
 
     def __getitem__(self, rows: Array | slice) -> "Candidates":
-        return Candidates(self.poses[rows], self.openings[rows], self.objects[rows], self.scores[rows])
+        return Candidates(*(values[rows] for values in vars(self).values()))
 
     def __add__(self, other: "Candidates") -> "Candidates":
         return Candidates(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
 
     def distinct(self, priority: Array, count: int) -> "Candidates":
         """Up to `count`, by falling priority, leaving out each that is like a better one."""
-        ranked = self[np.argsort(-priority, kind="stable")]
-        open_rows, chosen = np.ones(len(ranked), bool), list[int]()
-        while len(chosen) < count and open_rows.any():
-            chosen.append(int(open_rows.argmax()))
-            open_rows &= ~alike(ranked.poses, ranked.poses[chosen[-1]])
-        return ranked[np.array(chosen, int)]
+        return self[_distinct(self.poses, np.argsort(-priority, kind="stable"), count)]
 
 
+@kernel
+def _distinct(poses: Array, order: Array, count: int) -> Array:
+    open_rows, chosen = np.ones(len(poses), np.bool_), order[:0]
+    for index in range(len(order)):
+        if open_rows[order[index]] and len(chosen) < count:
+            chosen = np.concatenate((chosen, order[index : index + 1]))
+            open_rows &= ~alike(poses, poses[order[index]])
+    return chosen
+
+
+@kernel
 def alike(poses: Array, pose: Array) -> Array:
-    """Which of `poses` are much the same grasp as `pose`. A half turn about the approach changes nothing."""
-    offsets = poses[:, :3, 3] - pose[:3, 3]
-    near = np.einsum("ni,ni->n", offsets, offsets) < SAME_PLACE**2
-    same: Array = (
-        near
-        & (poses[:, :3, 2] @ pose[:3, 2] > SAME_DIRECTION)
-        & (np.abs(poses[:, :3, 1] @ pose[:3, 1]) > SAME_DIRECTION)
-    )
+    """Which of `poses` are much the same grasp as `pose`, give or take a half turn about the approach."""
+    same = np.empty(len(poses), np.bool_)
+    for i in range(len(poses)):
+        apart, approach, closing = 0.0, 0.0, 0.0
+        for axis in range(3):
+            apart += (poses[i, axis, 3] - pose[axis, 3]) ** 2
+            approach += poses[i, axis, 2] * pose[axis, 2]
+            closing += poses[i, axis, 1] * pose[axis, 1]
+        same[i] = apart < SAME_PLACE**2 and approach > SAME_DIRECTION and abs(closing) > SAME_DIRECTION
     return same

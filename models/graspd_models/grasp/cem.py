@@ -1,42 +1,52 @@
 """The cross-entropy method over poses, with one Gaussian around each seed so that distinct grasps stay distinct."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array
 
-ROUNDS, SAMPLES, ELITES = 2, 28, 5
-FIRST_SPREAD = np.array([0.008, 0.002, 0.005, 0.16, 0.2, 0.14])  # x, y, z in metres, then radians about them.
-SCALES = np.resize([1, 1, 0.3], (SAMPLES, 1))  # Some steps are short, or none would stay inside a tight fit.
-MIN_SPREAD = 0.3 * FIRST_SPREAD
+MIN_SPREAD = 0.3  # Of the first round's.
+_SKEWS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 
 
-def refine(seeds: Array, seed_values: Array, value_of: Callable[[Array, Array], Array], rng: Generator) -> None:
-    """Climb from each of M×4×4 `seeds`. `value_of(poses, seed_indices)` gives −inf for an impossible pose, and keeps
-    whatever it wants of the poses that it is shown."""
-    count = len(seeds)
-    steps, values = np.zeros((count, 1, 6)), seed_values[:, None]
-    mean, spread = steps, FIRST_SPREAD
-    for _ in range(ROUNDS):
-        drawn = mean + spread * SCALES * rng.standard_normal((count, SAMPLES, 6))
-        poses = (seeds[:, None] @ small_motions(drawn)).astype(np.float32).reshape(-1, 4, 4)
-        steps = np.concatenate([steps, drawn], axis=1)
-        values = np.concatenate(
-            [values, value_of(poses, np.repeat(np.arange(count), SAMPLES)).reshape(count, SAMPLES)], axis=1
-        )
-        best = np.argsort(-values, axis=1, kind="stable")[:, :ELITES]
-        elites = np.take_along_axis(steps, best[..., None], axis=1)
-        possible = np.isfinite(np.take_along_axis(values, best, axis=1))[..., None]
-        mean = elites.mean(1, keepdims=True, where=possible)
-        spread = np.maximum(elites.std(1, keepdims=True, where=possible), MIN_SPREAD)
+@dataclass(frozen=True)
+class Schedule:
+    rounds: int
+    samples: int
+    elites: int
+    spread: tuple[float, ...]
+    """Of the first round's steps, in the grasp frame: x, y and z in metres, then radians about them."""
+    scales: tuple[float, ...] = (1,)
+    """Samples take these in turn."""
+
+
+def refine(
+    seed_values: Array, value_of: Callable[[Array], Array], schedule: Schedule, rng: Generator
+) -> Iterator[None]:
+    """Climb from each of M seeds, pausing after each round. `value_of` maps M×S×6 steps from the seeds to M×S values,
+    −inf for an impossible pose, and keeps whatever it wants of what it is shown."""
+    steps, values = np.zeros((len(seed_values), 1, 6)), seed_values[:, None]
+    first, scales = np.array(schedule.spread), np.resize(schedule.scales, (schedule.samples, 1))
+    mean, spread = steps, first
+    for _ in range(schedule.rounds):
+        drawn = mean + spread * scales * rng.standard_normal((len(steps), schedule.samples, 6))
+        steps, values = np.concatenate([steps, drawn], axis=1), np.concatenate([values, value_of(drawn)], axis=1)
+        yield
+        best = np.arange(len(steps))[:, None], np.argsort(-values, axis=1, kind="stable")[:, : schedule.elites]
+        possible = np.isfinite(values[best])[..., None]
+        count = possible.sum(1, keepdims=True)
+        mean = (steps[best] * possible).sum(1, keepdims=True) / np.maximum(count, 1)
+        variance = (np.square(steps[best] - mean) * possible).sum(1, keepdims=True) / np.maximum(count, 1)
+        spread = np.where(count > 0, np.maximum(np.sqrt(variance), MIN_SPREAD * first), first)
 
 
 def small_motions(steps: Array) -> Array:
     """(..., 4, 4) poses from (..., 6) translations and rotation vectors, by the Cayley map."""
     half = steps[..., 3:] / 2
-    skew = np.cross(np.eye(3), half[..., None, :])
+    skew = (half @ _SKEWS).reshape(*half.shape, 3)
     motions = np.zeros((*steps.shape[:-1], 4, 4))
     motions[..., :3, :3] = 2 * (skew + skew @ skew) / (1 + np.square(half).sum(-1))[..., None, None]
     motions[..., :3, 3] = steps[..., :3]

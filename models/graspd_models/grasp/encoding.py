@@ -4,6 +4,7 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd.kernels import fast_kernel, greatest, inlined, kernel, least
+from graspd_models.grasp.facts import FACTS
 from graspd_models.grasp.hand import (
     Hand,
     Metres,
@@ -12,53 +13,39 @@ from graspd_models.grasp.hand import (
     finger_height,
     palm_distance,
     palm_height,
+    tip_at,
     to_grasp_frame,
 )
 from graspd_models.grasp.obstacles import Nearby, Obstacles, find_nearby, scratch_for
-from graspd_models.grasp.visibility import FINGER_PROBES, PALM_PROBES, Sight, probe
+from graspd_models.grasp.visibility import (
+    BLIND,
+    COARSE_PROBES,
+    FINGER_PROBES,
+    HIDDEN,
+    PALM_PROBES,
+    UNKNOWN,
+    Sight,
+    count_of,
+    look,
+)
 
-PREDICTED, MEASURED, FOREIGN = 48, 24, 24  # Points of the target's shape, of its measured surface, and of all else.
+PREDICTED, MEASURED, FOREIGN = 40, 20, 24  # Points of the target's shape, of its measured surface, and of all else.
 POINTS, POINT_VALUES = PREDICTED + MEASURED + FOREIGN, 6
-TOUCH = (2, 4, 6)  # For each finger, the gap to the target over a grid in x and z.
-VECTORS, FACTS = 3, 4
-SCALARS = 15 + FACTS + len(Hand._fields)
-NEAR = f32(0.015)
-_COVER_CELL, _COVER_GRID = 0.012, 256
-
-
-def object_facts(clouds: Array, labels: Array, sight: Sight, heights: Array) -> Array:
-    """For each object: how much is seen, how much is covered, its height, and how noisy the sensor is."""
-    coarse = sight.labels[::2, ::2]
-    pixels = np.array([np.count_nonzero(coarse == label) for label in labels])
-    table = np.abs(heights[::5, ::5])
-    table = table[table < 0.008]
-    noise = np.full(len(labels), table.mean() / 0.002 if table.size else 1)
-    return np.column_stack(
-        [np.log1p(pixels) / 2 - 2, 3 * _covered(clouds), clouds[:, 2].max(1).clip(0, 0.4) / 0.1, noise]
-    ).astype(f32)
-
-
-@kernel
-def _covered(clouds: Array) -> Array:
-    """The share of each cloud that has another cloud above it."""
-    tops, owners = np.full((_COVER_GRID, _COVER_GRID), -1, f32), np.zeros((_COVER_GRID, _COVER_GRID), np.int16)
-    cells = np.floor(clouds[:, :2] / f32(_COVER_CELL)).astype(np.int32) % _COVER_GRID
-    covered: Array = np.zeros(len(clouds))
-    for m in range(len(clouds)):
-        for i in range(clouds.shape[2]):
-            if clouds[m, 2, i] > tops[cells[m, 0, i], cells[m, 1, i]]:
-                tops[cells[m, 0, i], cells[m, 1, i]], owners[cells[m, 0, i], cells[m, 1, i]] = clouds[m, 2, i], m
-    for m in range(len(clouds)):
-        for i in range(clouds.shape[2]):
-            covered[m] += owners[cells[m, 0, i], cells[m, 1, i]] != m
-    covered /= clouds.shape[2]
-    return covered
+COLUMNS, ROWS, GRID_LENGTH = 4, 6, f32(0.05)
+TOUCH = (2, 2, COLUMNS, ROWS)  # Predicted, then measured: for each finger, the gap to the target over x and z.
+SIDES = (2, 8)  # For each finger: three values on the predicted surface, three on the measured, and two on all else.
+VECTORS = 3
+SCALARS = 13 + FACTS + len(Hand._fields)
+WHOLE_OBJECT = [0, 1, 2, 10, *range(13, 13 + FACTS)]  # The scalars that tell one scene from another.
+NEAR, BAND = f32(0.015), f32(0.003)
+GRID_POINTS = 160  # At most this many fill a grid.
 
 
 @fast_kernel
 def encode(
     poses: Array,
     openings: Array,
+    widths: Array,
     objects: Array,
     clouds: Array,
     labels: Array,
@@ -66,23 +53,36 @@ def encode(
     obstacles: Obstacles,
     sight: Sight,
     hand: Hand,
+    probes: Array,
     eye: Array,
-) -> tuple[Array, Array, Array, Array]:
-    """Points, touch grids, vectors and scalars. Mirroring x or y leaves the scalars as they are."""
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Points, touch grids, sides, vectors and scalars. Mirroring x or y leaves the scalars as they are."""
     count = len(poses)
     points, touch = np.zeros((count, POINTS, POINT_VALUES), f32), np.empty((count, *TOUCH), f32)
-    vectors, scalars = np.zeros((count, VECTORS, 3), f32), np.empty((count, SCALARS), f32)
-    local, nearby = np.empty((3, clouds.shape[2]), f32), scratch_for(obstacles)
+    sides, vectors = np.empty((count, *SIDES), f32), np.zeros((count, VECTORS, 3), f32)
+    scalars, states = np.empty((count, SCALARS), f32), np.empty(COARSE_PROBES, np.uint8)
     most = len(obstacles.owners) + clouds.shape[2] + 8
-    marks, picked, gaps = np.empty(most - most % 8, np.uint8), np.empty(most, np.uint32), np.empty(most, f32)
+    marks, picked, gaps = np.empty(most - most % 8, np.uint8), np.empty(most, np.uint32), np.empty((2, most), f32)
+    local: Array = np.empty(clouds.shape[1:], f32)
+    nearby, nobody = scratch_for(obstacles), np.zeros(clouds.shape[2], np.int32)
     for n in range(count):
-        pose, half_opening, m = poses[n], openings[n] / f32(2), objects[n]
+        pose, m = poses[n], objects[n]
+        jaws = openings[n] / f32(2), widths[n] / f32(2)
+        half_opening, half_width = jaws
         to_grasp_frame(pose, clouds[m], 0, clouds.shape[2], local, 0)
-        half_width = _describe_target(local, hand, half_opening, marks, picked, points[n, :PREDICTED], touch[n])
         found = find_nearby(obstacles, hand, pose, NEAR, nearby)
-        fingers, palm, pinched = _describe_surroundings(
-            nearby, found, labels[m], hand, half_opening, half_width, marks, picked, gaps, points[n, PREDICTED:]
+        owners, own, seen = nearby.owners[:found], points[n, :PREDICTED], points[n, PREDICTED : PREDICTED + MEASURED]
+        _describe_surface(local, nobody, np.int32(0), hand, jaws, marks, picked, own, touch[n, 0], sides[n, :, :3])
+        _describe_surface(
+            nearby.points, owners, labels[m], hand, jaws, marks, picked, seen, touch[n, 1], sides[n, :, 3:6]
         )
+        left, right, palm, pinched = _describe_surroundings(
+            nearby, found, labels[m], hand, half_opening, marks, picked, gaps, points[n, -FOREIGN:]
+        )
+        look(sight, pose, probes, half_opening, states)
+        for side, clearance in enumerate((left, right)):
+            hidden = count_of(states[side * FINGER_PROBES : (side + 1) * FINGER_PROBES], BLIND, HIDDEN)
+            sides[n, side, 6], sides[n, side, 7] = clearance / 0.005 - 2, 2 * hidden / FINGER_PROBES
         for axis in range(3):
             total, squares = f32(0), f32(0)
             for i in range(local.shape[1]):
@@ -93,28 +93,25 @@ def encode(
                 vectors[n, 1, axis] += pose[row, axis] * (eye[row] - pose[row, 3]) / f32(0.7)
             vectors[n, 2, axis] = mean / f32(0.025)
             scalars[n, axis] = np.sqrt(abs(squares / local.shape[1] - mean * mean)) / 0.02 - 1
-        hidden_fingers, hidden_palm, unknown, _ = probe(sight, hand, half_opening, pose)
         values = (
             half_opening / 0.02 - 1,
             half_width / 0.015 - 1,
             (half_opening - half_width) / 0.005 - 1,
-            fingers / 0.005 - 1,
             palm / 0.005 - 1,
             np.log1p(pinched) / 2.0,
             min(float(finger_height(hand, half_opening, pose)), 0.02) / 0.008 - 1,
             min(float(palm_height(hand, pose)), 0.03) / 0.015 - 1,
             min(pose[2, 3], 0.3) / 0.05 - 1,
-            3 * hidden_fingers / FINGER_PROBES,
-            6 * hidden_palm / PALM_PROBES,
-            2 * unknown / PALM_PROBES,
+            6 * count_of(states[-PALM_PROBES:], BLIND, HIDDEN) / PALM_PROBES,
+            2 * count_of(states, UNKNOWN, UNKNOWN) / PALM_PROBES,
         )
         for k in range(len(values)):
             scalars[n, 3 + k] = values[k]
         for k in range(FACTS):
-            scalars[n, 15 + k] = facts[m, k]
+            scalars[n, 13 + k] = facts[m, k]
         for k in range(len(hand)):
-            scalars[n, 15 + FACTS + k] = hand[k] / (abs(hand[k]) + 0.03)
-    return points, touch, vectors, scalars
+            scalars[n, 13 + FACTS + k] = hand[k] / (abs(hand[k]) + 0.03)
+    return points, touch, sides, vectors, scalars
 
 
 @inlined
@@ -130,7 +127,7 @@ def _squash(value: Metres) -> Metres:
 @inlined
 def _write(out: Array, slot: int, x: Metres, y: Metres, z: Metres, gap: Metres, own: bool, measured: bool) -> None:
     out[slot, 0], out[slot, 1], out[slot, 2] = _squash(x), _squash(y), _squash(z)
-    out[slot, 3], out[slot, 4], out[slot, 5] = f32(2) * gap / (abs(gap) + f32(0.008)), 1 if own else -1, measured
+    out[slot, 3], out[slot, 4], out[slot, 5] = _soft(gap, f32(0.008)), 1 if own else -1, measured
 
 
 @kernel
@@ -148,35 +145,62 @@ def _marked(marks: Array, size: int, picked: Array) -> int:
     return count
 
 
+@inlined
+def _soft(gap: Metres, scale: Metres) -> Metres:
+    return f32(2) * gap / (abs(gap) + scale)
+
+
 @fast_kernel
-def _describe_target(
-    local: Array, hand: Hand, half_opening: Metres, marks: Array, picked: Array, points: Array, touch: Array
-) -> Metres:
-    """Fill in the target's predicted points and the touch grids. Returns half the width between the fingers."""
-    xs, ys, zs = local[0], local[1], local[2]
-    half_width, rows_per_metre = f32(0), f32(TOUCH[2] - 1) / (hand.tip - hand.face)
-    for i in range(len(xs)):
-        x, y, z = xs[i], abs(ys[i]), zs[i]
+def _describe_surface(
+    local: Array,
+    owners: Array,
+    label: np.int32,
+    hand: Hand,
+    jaws: tuple[Metres, Metres],
+    marks: Array,
+    picked: Array,
+    points: Array,
+    touch: Array,
+    sides: Array,
+) -> None:
+    """Describe how the points owned by `label` lie between the jaws, given as half the opening and half the width."""
+    xs, ys, zs, (half_opening, half_width) = local[0], local[1], local[2], jaws
+    tip, length = tip_at(hand, half_width), min(hand.tip - hand.face, GRID_LENGTH)
+    low, high = f32(1), f32(-1)
+    for i in range(len(owners)):
+        x, y, z, own = xs[i], ys[i], zs[i], owners[i] == label
         # The last row lies beyond the fingertips, and the outer columns beside the fingers.
-        column = np.int32(min(max(x / hand.finger_x + f32(2), f32(0)), f32(TOUCH[1] - 1)))
-        row = np.int32(min(max((z - hand.face) * rows_per_metre, f32(0)), f32(TOUCH[2] - 1)))
-        marks[i] = 1 + column * TOUCH[2] + row if _around_jaws(hand, half_opening, x, y, z) else 0
-        held = (abs(x) < hand.finger_x) & (z < hand.tip) & (y < half_opening)
-        half_width = greatest(half_width, y if held else f32(0))
-    count, flat = _marked(marks, len(xs), picked), touch.reshape(touch.size)
+        column = np.int32(min(max(x / hand.finger_x + f32(2), f32(0)), f32(COLUMNS - 1)))
+        row = np.int32(min(max(((z - tip) / length + f32(1)) * f32(ROWS - 1), f32(0)), f32(ROWS - 1)))
+        marks[i] = 1 + column * ROWS + row if own & _around_jaws(hand, half_opening, x, abs(y), z) else 0
+    for i in range(len(owners)):
+        held = (owners[i] == label) & (abs(xs[i]) < hand.finger_x) & (zs[i] < tip) & (abs(ys[i]) < half_opening)
+        away = f32(0) if held else f32(10)
+        low, high = least(low, ys[i] + away), greatest(high, ys[i] - away)
+    # The outermost point is as noisy as the sensor. The mean of those within a band of it is not.
+    low_count, low_depth, high_count, high_depth = f32(0), f32(0), f32(0), f32(0)
+    for i in range(len(owners)):
+        held = (owners[i] == label) & (abs(xs[i]) < hand.finger_x) & (zs[i] < tip) & (abs(ys[i]) < half_opening)
+        at_low, at_high = f32(held & (ys[i] < low + BAND)), f32(held & (ys[i] > high - BAND))
+        low_count, low_depth = low_count + at_low, low_depth + at_low * (ys[i] - low)
+        high_count, high_depth = high_count + at_high, high_depth + at_high * (high - ys[i])
+    for side, (extent, count, depth) in enumerate(((-low, low_count, low_depth), (high, high_count, high_depth))):
+        gap = half_opening - extent
+        sides[side, 0] = f32(2) * _soft(gap, f32(0.003)) - f32(2.5)
+        sides[side, 1] = f32(2) * _soft(gap + depth / max(count, f32(1)), f32(0.004)) - f32(2.5)
+        sides[side, 2] = np.log1p(count) / 2 - 1
+    found, flat = _marked(marks, len(owners), picked), touch.reshape(touch.size)
     for k in range(len(flat)):
         flat[k] = -1
-    for k in range(count):
+    for k in range(0, found, 1 + found // GRID_POINTS):
         y, left = ys[picked[k]], np.uint32(marks[picked[k]] - 1)
         right = np.uint32(left + len(flat) // 2)
         flat[left], flat[right] = greatest(flat[left], -y), greatest(flat[right], y)
     for k in range(len(flat)):
-        gap = half_width - flat[k]
-        flat[k] = f32(2) - f32(2) * gap / (abs(gap) + f32(0.008))
-    for slot in range(min(count, len(points))):
-        i = picked[slot * count // min(count, len(points))]
-        _write(points, slot, xs[i], ys[i], zs[i], half_width - abs(ys[i]), True, False)
-    return half_width
+        flat[k] = f32(1.3) - _soft(half_width - flat[k], f32(0.008))
+    for slot in range(min(found, len(points))):
+        i = picked[slot * found // min(found, len(points))]
+        _write(points, slot, xs[i], ys[i], zs[i], half_width - abs(ys[i]), True, bool(label != 0))
 
 
 @fast_kernel
@@ -186,30 +210,28 @@ def _describe_surroundings(
     label: int,
     hand: Hand,
     half_opening: Metres,
-    half_width: Metres,
     marks: Array,
     picked: Array,
-    gaps: Array,
+    scratch: Array,
     points: Array,
-) -> tuple[Metres, Metres, int]:
-    """Fill in the target's measured points, and the closest foreign point in each region around the hand.
+) -> tuple[Metres, Metres, Metres, int]:
+    """Fill in the closest foreign point in each region around the hand.
 
-    Returns the fingers' clearance, the palm's, and the count of foreign points between the fingers.
+    Returns each finger's clearance, the palm's, and the count of foreign points between the fingers.
     """
-    xs, ys, zs, owners = (
-        nearby.points[0, :found],
-        nearby.points[1, :found],
-        nearby.points[2, :found],
-        nearby.owners[:found],
-    )
-    fingers, palm, pinched = NEAR, NEAR, f32(0)
+    xs, ys, zs, owners = nearby.points[0], nearby.points[1], nearby.points[2], nearby.owners
+    gaps, sideways = scratch[0], scratch[1]
+    left, right, palm, pinched = NEAR, NEAR, NEAR, f32(0)
     for i in range(found):
         x, y, z, foreign = xs[i], ys[i], zs[i], abs(owners[i]) != label
         to_finger, to_palm = finger_distance(hand, half_opening, x, y, z), palm_distance(hand, x, y, z)
         to_jaws = max(max(abs(x) - hand.finger_x, abs(y) - half_opening), z - hand.tip)
-        fingers, palm = least(fingers, to_finger), least(palm, to_palm)
+        palm, sideways[i] = least(palm, to_palm), to_finger
         pinched += f32(foreign & (to_jaws < 0))
         gaps[i] = min(min(to_finger, to_palm), to_jaws) if foreign else NEAR
+    for i in range(found):
+        on_right = f32(ys[i] >= 0)
+        left, right = least(left, sideways[i] + on_right), least(right, sideways[i] + (f32(1) - on_right))
     for i in range(found):
         marks[i] = gaps[i] < NEAR
     closest, nearest = np.full(FOREIGN, NEAR, f32), np.zeros(FOREIGN, np.uint32)
@@ -222,11 +244,5 @@ def _describe_surroundings(
     for region in range(FOREIGN):
         if closest[region] < NEAR:
             i = nearest[region]
-            _write(points, MEASURED + region, xs[i], ys[i], zs[i], gaps[i], False, owners[i] >= 0)
-    for i in range(found):
-        marks[i] = (owners[i] == label) & _around_jaws(hand, half_opening, xs[i], ys[i], zs[i])
-    count = _marked(marks, found, picked)
-    for slot in range(min(count, MEASURED)):
-        i = picked[slot * count // min(count, MEASURED)]
-        _write(points, slot, xs[i], ys[i], zs[i], half_width - abs(ys[i]), True, True)
-    return fingers, palm, int(pinched)
+            _write(points, region, xs[i], ys[i], zs[i], gaps[i], False, owners[i] >= 0)
+    return left, right, palm, int(pinched)

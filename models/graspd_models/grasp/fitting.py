@@ -1,11 +1,19 @@
 """Fitting the hand to an object: how deep, where centred, how far open; and whether it gets there untouched."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import fast_kernel, greatest, inlined, kernel, least
+from graspd.kernels import fast_kernel, greatest, inlined, least
+from graspd_models.grasp.clearance import (
+    CLEARANCE,
+    FRINGE,
+    PALM_CLEARANCE,
+    SHAPE_MARGIN,
+    TABLE_CLEARANCE,
+    Body,
+    Surroundings,
+    judge_path,
+)
 from graspd_models.grasp.hand import (
     Hand,
     Metres,
@@ -14,42 +22,19 @@ from graspd_models.grasp.hand import (
     palm_distance,
     palm_height,
     thickness_at,
+    tip_at,
     to_grasp_frame,
 )
-from graspd_models.grasp.obstacles import Nearby, Obstacles, find_nearby, scratch_for
-from graspd_models.grasp.visibility import Sight, probe
+from graspd_models.grasp.limits import in_result_frame, judge_pose
+from graspd_models.grasp.obstacles import Nearby, find_nearby, scratch_for
+from graspd_models.grasp.verdicts import COLLIDES, FITS, FROM_BELOW, HITS_TABLE, MISSES, PINCHES_TWO, TOO_WIDE, UNSEEN
 
-# Hard floors, about a near sensor's noise. The critic rewards any more room than this.
-CLEARANCE = f32(0.002)
 PAD_CLEARANCE = f32(0.001)  # Between a pad and the object, where every millimetre decides what fits.
-PALM_CLEARANCE = f32(0.003)
-TABLE_CLEARANCE = f32(0.003)
 ROOMY = f32(0.015)  # The fingers open no further than this from the object.
-FRINGE = f32(0.003)  # Points this close outside the predicted sides go between the fingers.
 MIN_CONTACT_POINTS = 4
 MIN_MEASURED_POINTS = 6  # A predicted shape alone is a guess, and can be thin air.
 MAX_FOREIGN_SHARE = 0.15
-MAX_BLIND_PROBES = 2
 MAX_UPWARD = 0.1
-
-FITS, MISSES, TOO_WIDE, HITS_TABLE, OUT_OF_BOUNDS, COLLIDES, PINCHES_TWO, UNSEEN, BLIND = range(9)
-REJECTIONS = {
-    MISSES: "missed the object",
-    TOO_WIDE: "were too wide for the gripper",
-    HITS_TABLE: "hit the table",
-    OUT_OF_BOUNDS: "were outside the workspace",
-    COLLIDES: "collided",
-    PINCHES_TWO: "closed on two things",
-    UNSEEN: "closed on no measured surface",
-    BLIND: "entered space hidden behind an obstacle",
-}
-
-
-class Bounds(NamedTuple):
-    """A box that the TCP must be in."""
-
-    from_table: Array
-    corners: Array
 
 
 @fast_kernel
@@ -57,45 +42,54 @@ def fit_hand(
     poses: Array,
     objects: Array,
     standoffs: Array,
+    offsets: Array,
     wanted: int,
     clouds: Array,
+    cores: Array,
     labels: Array,
-    obstacles: Obstacles,
-    sight: Sight,
     hand: Hand,
-    bounds: Bounds,
-) -> tuple[Array, Array]:
-    """Adjust `poses` in place until `wanted` of them fit. Returns a verdict and an opening for each one tried.
+    body: Body,
+    around: Surroundings,
+) -> tuple[Array, Array, Array]:
+    """Adjust `poses` and `offsets` in place until `wanted` fit. Returns the verdict, opening and width of each tried.
 
     Args:
-        objects: For each pose, an index into `clouds` (M×3×K) and `labels`.
+        objects: For each pose, an index into `clouds` (M×3×K), `cores` and `labels`.
         standoffs: How far from the object to put the palm; negative keeps the pose's depth if it is free.
+        offsets: How far off centre to close. A tight fit is safer with more room on the side that was not seen.
     """
-    verdicts, openings = np.empty(len(poses), np.int64), np.zeros(len(poses), f32)
-    local, nearby = np.empty(clouds.shape[1:], f32), scratch_for(obstacles)
+    verdicts, openings, widths = np.empty(len(poses), np.int64), np.zeros(len(poses), f32), np.zeros(len(poses), f32)
+    local, nearby, in_result = np.empty(clouds.shape[1:], f32), scratch_for(around.obstacles), np.eye(4)
     for i in range(len(poses)):
-        pose = poses[i]
+        pose, label = poses[i], labels[objects[i]]
         verdict, half_width = _seat(pose, clouds[objects[i]], standoffs[i], hand, local)
-        if verdict == FITS and not _within(pose, bounds):
-            verdict = OUT_OF_BOUNDS
         if verdict == FITS:
-            count = find_nearby(obstacles, hand, pose, PALM_CLEARANCE, nearby)
-            verdict, half_opening = _open(nearby, count, labels[objects[i]], half_width, hand, pose)
-            openings[i] = 2 * half_opening
-            if verdict == FITS and probe(sight, hand, half_opening, pose)[3] > MAX_BLIND_PROBES:
-                verdict = BLIND
+            slack = hand.half_opening - PAD_CLEARANCE - half_width - f32(1e-5)
+            offsets[i], widths[i] = max(min(offsets[i], slack), -slack), 2 * half_width
+            _slide(pose, 1, offsets[i])
+            in_result_frame(around.limits, pose, in_result)
+            verdict = judge_pose(around.limits, pose, in_result)
+        if verdict == FITS:
+            count = find_nearby(around.obstacles, hand, pose, PALM_CLEARANCE + SHAPE_MARGIN, nearby)
+            verdict, half_opening = _open(nearby, count, label, half_width, offsets[i], hand, pose)
+            openings[i], held = 2 * half_opening, half_width + abs(offsets[i])
+            if verdict == FITS:
+                cloud, core = clouds[objects[i]], cores[objects[i]]
+                verdict = judge_path(
+                    pose, in_result, half_opening, held, cloud, core, label, hand, body, around, nearby
+                )
         verdicts[i] = verdict
         wanted -= verdict == FITS
         if wanted == 0:
-            return verdicts[: i + 1], openings[: i + 1]
-    return verdicts, openings
+            return verdicts[: i + 1], openings, widths
+    return verdicts, openings, widths
 
 
 @fast_kernel
 def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array) -> tuple[int, Metres]:
     """Slide the pose along its approach and closing axes onto the object. Returns a verdict and half the width held."""
     if pose[2, 2] > MAX_UPWARD:
-        return HITS_TABLE, f32(0)
+        return FROM_BELOW, f32(0)
     to_grasp_frame(pose, cloud, 0, cloud.shape[1], local, 0)
     first = _first_under_palm(local[0], local[1], local[2], hand)
     deepest = first - hand.face - PALM_CLEARANCE - f32(0.001)
@@ -147,7 +141,9 @@ def _held(xs: Array, ys: Array, zs: Array, hand: Hand, centre: Metres, tip: Metr
 
 
 @fast_kernel
-def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand, pose: Array) -> tuple[int, Metres]:
+def _open(
+    nearby: Nearby, count: int, label: int, half_width: Metres, offset: Metres, hand: Hand, pose: Array
+) -> tuple[int, Metres]:
     """Put the fingers midway in the free gap beside the object. Returns a verdict and half the opening."""
     xs, ys, zs, owners = (
         nearby.points[0, :count],
@@ -155,18 +151,19 @@ def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand
         nearby.points[2, :count],
         nearby.owners[:count],
     )
-    palm, inner, outer, own, foreign = f32(1), half_width, f32(1), f32(0), f32(0)
-    predicted, measured = np.int32(-label), f32(0)
+    palm, inner, outer, own, foreign = f32(1), half_width + abs(offset), f32(1), f32(0), f32(0)
+    predicted, measured, contact = np.int32(-label), f32(0), tip_at(hand, half_width)
     for i in range(count):
         x, y, z = xs[i], abs(ys[i]), zs[i]
-        palm = least(palm, palm_distance(hand, x, y, z))
-        in_path = (abs(x) < hand.finger_x + CLEARANCE) & (z < hand.tip + CLEARANCE) & (z > hand.back)
-        between = y <= half_width + FRINGE
-        inner = greatest(inner, y if in_path & between else f32(0))
-        outer = least(outer, y - thickness_at(hand, z - CLEARANCE) if in_path & ~between else f32(1))
         is_own = (owners[i] == label) | (owners[i] == predicted)
+        margin = SHAPE_MARGIN if (owners[i] < 0) & ~is_own else f32(0)
+        palm = least(palm, palm_distance(hand, x, y, z) - margin)
+        in_path = (abs(x) < hand.finger_x + CLEARANCE + margin) & (z < hand.tip + CLEARANCE + margin) & (z > hand.back)
+        between = abs(ys[i] + offset) <= half_width + FRINGE
+        inner = greatest(inner, y if in_path & between else f32(0))
+        outer = least(outer, y - margin - thickness_at(hand, z - CLEARANCE) if in_path & ~between else f32(1))
         own += f32(in_path & between & is_own)
-        measured += f32(between & (abs(x) < hand.finger_x) & (z < hand.tip) & (z > hand.face) & (owners[i] == label))
+        measured += f32(between & (abs(x) < hand.finger_x) & (z < contact) & (z > hand.face) & (owners[i] == label))
         foreign += f32(in_path & between & ~is_own & (z < hand.tip))
     half_opening = min(min(hand.half_opening, inner + ROOMY), (inner + outer) / f32(2))
     # Tilted fingers dip as they open.
@@ -184,13 +181,3 @@ def _open(nearby: Nearby, count: int, label: int, half_width: Metres, hand: Hand
 def _slide(pose: Array, axis: int, distance: Metres) -> None:
     for row in range(3):
         pose[row, 3] += distance * pose[row, axis]
-
-
-@kernel
-def _within(pose: Array, bounds: Bounds) -> bool:
-    for axis in range(3):
-        row = bounds.from_table[axis]
-        position = row[0] * pose[0, 3] + row[1] * pose[1, 3] + row[2] * pose[2, 3] + row[3]
-        if not bounds.corners[0, axis] <= position <= bounds.corners[1, axis]:
-            return False
-    return True

@@ -19,6 +19,8 @@ class Hand(NamedTuple):
     half_opening: Metres
     finger_x: Metres
     tip: Metres
+    """With the fingers closed, which is as far as they ever reach."""
+    advance: Metres
     tip_thickness: Metres
     base_thickness: Metres
     taper: Metres
@@ -34,7 +36,8 @@ class Hand(NamedTuple):
         return cls(
             half_opening=f32(gripper.max_opening / 2),
             finger_x=f32(gripper.finger_width / 2),
-            tip=f32(gripper.tip_reach),
+            tip=f32(gripper.tip_reach + gripper.tip_advance),
+            advance=f32(gripper.tip_advance),
             tip_thickness=f32(gripper.tip_thickness),
             base_thickness=f32(gripper.base_thickness),
             taper=f32((gripper.base_thickness - gripper.tip_thickness) / gripper.taper_length),
@@ -51,6 +54,12 @@ def thickness_at(hand: Hand, z: Metres) -> Metres:
 
 
 @inlined
+def tip_at(hand: Hand, half_width: Metres) -> Metres:
+    """Where the fingertips are when they meet an object. A real linkage's arc takes them a little further."""
+    return hand.tip - hand.advance * half_width / hand.half_opening
+
+
+@inlined
 def palm_distance(hand: Hand, x: Metres, y: Metres, z: Metres) -> Metres:
     """The largest gap along any one axis: never more than the true distance, and negative inside."""
     return max(max(abs(x) - hand.palm_x, abs(y) - hand.palm_y), max(z - hand.face, hand.back - z))
@@ -64,14 +73,14 @@ def finger_distance(hand: Hand, half_opening: Metres, x: Metres, y: Metres, z: M
 
 @fast_kernel
 def finger_height(hand: Hand, half_opening: Metres, pose: Array) -> Metres:
-    """How far the fingers stay above the table, from open to closed."""
+    """How far the fingers stay above the table, from the pre-grasp until they have closed."""
     up_x, up_y, up_z = abs(pose[2, 0]), abs(pose[2, 1]), pose[2, 2]
     knuckle = max(hand.tip - (hand.base_thickness - hand.tip_thickness) / max(hand.taper, f32(1e-6)), hand.face)
     lowest = min(
         up_z * hand.tip - up_y * (half_opening + hand.tip_thickness),
         min(up_z * knuckle, up_z * hand.face) - up_y * (half_opening + hand.base_thickness),
     )
-    return f32(pose[2, 3] + lowest - up_x * hand.finger_x)
+    return f32(pose[2, 3] + lowest - up_x * hand.finger_x - APPROACH_DISTANCE * max(up_z, 0))
 
 
 @fast_kernel

@@ -1,16 +1,21 @@
-"""Everything that the hand could hit, measured or predicted, binned so that a pose tests only what is near it.
+"""What the hand could hit, measured, predicted or in a hole, binned so that a pose tests only what is near it.
 
 No point is thinned out or replaced: predicted shapes only ever add to what was measured.
 """
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from graspd.geometry import Array
+from graspd.grippers import Gripper
 from graspd.kernels import fast_kernel, kernel
+from graspd.plan import APPROACH_DISTANCE, RETREAT_DISTANCE
 from graspd_models.grasp.hand import Hand, Metres, f32, palm_distance, to_grasp_frame
-from graspd_models.scene import Scene
+from graspd_models.grasp.holes import fill_holes
+from graspd_models.scene import Labelled
 
 CELL = 0.03
 TABLE_SKIN = 0.002  # Points lower than this are the table, which is checked as a plane.
@@ -27,42 +32,64 @@ class Obstacles(NamedTuple):
     radii: Array
 
 
-def collect_obstacles(scene: Scene, labels: Array, shapes: dict[int, Array], hand: Hand) -> Obstacles:
+def collect_obstacles(views: Sequence[Labelled], shapes: dict[int, Array], gripper: Gripper) -> Obstacles:
     predicted = np.concatenate(list(shapes.values()))
     owners = np.repeat(-np.array(list(shapes), np.int32), [len(cloud) for cloud in shapes.values()])
-    reach = f32(np.linalg.norm([hand.palm_x, hand.palm_y, hand.back]) + hand.half_opening + 0.05)
-    points, owners, keys = _gather(
-        scene.points.reshape(-1, 3), scene.depth.ravel(), labels.ravel(), predicted, owners, reach
-    )
+    sources = [(predicted, owners)]
+    for scene, labels in views:
+        distance = float(np.linalg.norm(predicted[::64] - scene.table_from_camera[:3, 3], axis=1).mean())
+        filling = fill_holes(scene, labels, distance)
+        for other, _ in views:
+            filling = filling if other is scene else filling[~other.sees_past(filling)]
+        sources += [_measured(scene.points, scene.depth, labels), (filling, np.zeros(len(filling), np.int32))]
+    points, owners = map(np.concatenate, zip(*sources, strict=True))
+    keys = _keys(points, len(predicted), f32(_reach(gripper)))
     keys.sort()
     return Obstacles(*_bin(points, owners, keys))
 
 
+def fixed_part(obstacles: Obstacles) -> Obstacles:
+    """The points that are no object's."""
+    rows = np.flatnonzero(obstacles.owners == 0)
+    cells = np.searchsorted(obstacles.starts, rows, side="right")
+    return Obstacles(*_bin(obstacles.points.T.copy(), obstacles.owners, cells << 24 | rows))
+
+
+def _reach(gripper: Gripper) -> float:
+    """How far from an object any part of the hand can get, on its way in or out."""
+    sideways = max(gripper.palm_span / 2, gripper.max_opening / 2 + gripper.base_thickness)
+    corners = [(gripper.palm_width / 2, sideways, gripper.palm_face - gripper.palm_height)]
+    furthest = max(math.hypot(*corner) for corner in corners + [np.abs(box).max(0) for box in gripper.boxes])
+    return furthest + max(APPROACH_DISTANCE, RETREAT_DISTANCE) + gripper.max_opening / 2
+
+
 @kernel
-def _gather(
-    measured: Array, depth: Array, labels: Array, predicted: Array, shape_owners: Array, reach: Metres
-) -> tuple[Array, Array, Array]:
-    """The points within reach of any shape, with keys that hold the cell above the point's index."""
+def _measured(points: Array, depth: Array, labels: Array) -> tuple[Array, Array]:
+    kept, owners, count = np.empty((depth.size, 3), f32), np.empty(depth.size, np.int32), 0
+    for row in range(depth.shape[0]):
+        for column in range(depth.shape[1]):
+            if depth[row, column] > 0 and (points[row, column, 2] >= TABLE_SKIN or labels[row, column] != 0):
+                for axis in range(3):
+                    kept[count, axis] = points[row, column, axis]
+                owners[count] = labels[row, column]
+                count += 1
+    return kept[:count], owners[:count]
+
+
+@kernel
+def _keys(points: Array, predicted: int, reach: Metres) -> Array:
+    """For the points within reach of the first `predicted`, keys that hold the cell above the point's index."""
     low, high = np.empty(3, f32), np.empty(3, f32)
     for axis in range(3):
-        low[axis], high[axis] = predicted[:, axis].min() - reach, predicted[:, axis].max() + reach
-    most = len(measured) + len(predicted)
-    points, owners, keys = np.empty((most, 3), f32), np.empty(most, np.int32), np.empty(most, np.int64)
-    count = 0
-    for i in range(most):
-        if i < len(measured):
-            if depth[i] == 0 or (measured[i, 2] < TABLE_SKIN and labels[i] == 0):
-                continue
-            x, y, z, owner = measured[i, 0], measured[i, 1], measured[i, 2], labels[i]
-        else:
-            j = i - len(measured)
-            x, y, z, owner = predicted[j, 0], predicted[j, 1], predicted[j, 2], shape_owners[j]
+        low[axis], high[axis] = points[:predicted, axis].min() - reach, points[:predicted, axis].max() + reach
+    keys, count = np.empty(len(points), np.int64), 0
+    for i in range(len(points)):
+        x, y, z = points[i, 0], points[i, 1], points[i, 2]
         if low[0] <= x <= high[0] and low[1] <= y <= high[1] and low[2] <= z <= high[2]:
             cell = int((x - low[0]) / CELL) << 24 | int((y - low[1]) / CELL) << 12 | int((z - low[2]) / CELL)
-            points[count, 0], points[count, 1], points[count, 2] = x, y, z
-            owners[count], keys[count] = owner, cell << 24 | count
+            keys[count] = cell << 24 | i
             count += 1
-    return points, owners, keys[:count]
+    return keys[:count]
 
 
 @kernel
@@ -70,6 +97,7 @@ def _bin(points: Array, owners: Array, keys: Array) -> tuple[Array, Array, Array
     order, cells = keys & 0xFFFFFF, keys >> 24
     binned = np.ascontiguousarray(points[order].T)
     starts = np.concatenate((np.zeros(1, np.int64), np.flatnonzero(cells[1:] != cells[:-1]) + 1, np.full(1, len(keys))))
+    starts = starts[: 1 if len(keys) == 0 else len(starts)]
     centres, squared = np.empty((3, len(starts) - 1), f32), np.zeros(len(starts) - 1, f32)
     for cell in range(len(squared)):
         for axis in range(3):

@@ -5,22 +5,24 @@ from numpy.random import Generator
 
 from graspd.geometry import Array, unit
 from graspd.kernels import fast_kernel
+from graspd_models.grasp.limits import Limits, across
+from graspd_models.support import thinnest_direction
 
 SITES = 48  # Points on each object at which a normal is estimated.
 NEIGHBOURS = (16, 64)  # Few follow small parts; many give the exact normal that a tight fit needs.
-_DOWN = np.array([0, 0, -1], np.float32)
 
 
 def surface_sites(clouds: Array) -> tuple[Array, Array]:
     """M×SITES×3 points of M×3×K clouds, and normals there that point away from the cloud's middle."""
-    points, scatter = _neighbourhoods(clouds)
-    normals = np.linalg.eigh(scatter)[1][..., 0]
+    points, normals = _neighbourhoods(clouds)
     outward = np.einsum("msi,msi->ms", normals, points - clouds.mean(2)[:, None]) > 0
     return points, np.where(outward[..., None], normals, -normals)
 
 
-def propose(points: Array, normals: Array, middles: Array, half_opening: float, rng: Generator) -> Array:
-    """One N×4×4 pose at each point. Most close along the normal; the rest come from above or along it."""
+def propose(
+    points: Array, normals: Array, middles: Array, half_opening: float, limits: Limits, rng: Generator
+) -> Array:
+    """One N×4×4 pose at each point. Most close along the normal; the rest come along it or along the cone."""
     count = len(points)
     family = rng.random((count, 1))
     random = rng.standard_normal((3, count, 3), np.float32)
@@ -28,12 +30,11 @@ def propose(points: Array, normals: Array, middles: Array, half_opening: float, 
     # A finger on the table fails, so closing axes are often levelled.
     levelled = normals * np.array([1, 1, 0], np.float32) + 0.005 * random[0]
     closing = unit(np.where(pinching, np.where(family < 0.3, levelled, normals), random[0]))
-    approach = np.where(
-        head_on, -normals, _DOWN + random[1] * rng.choice(np.array([0.1, 0.5, 1.5], np.float32), (count, 1))
-    )
-    approach = unit(np.where(pinching, _across(approach, closing), approach))
+    spread = rng.choice(np.array([0.1, 0.5, 1.5], np.float32), (count, 1)) * min(limits.angle, 1)
+    approach = np.where(head_on, -normals, limits.direction.astype(np.float32) + random[1] * spread)
+    approach = unit(np.where(pinching, across(approach, closing), approach))
     approach *= np.where(approach[:, 2:] > 0.05, np.float32(-1), np.float32(1))
-    closing = unit(_across(closing, approach))
+    closing = unit(across(closing, approach))
     position = points - pinching * normals * rng.random((count, 1), np.float32) * half_opening
     # Near the middle, the object's weight twists the grasp least.
     position += (middles - position) * (rng.random((count, 1), np.float32) * 2 - 0.8).clip(0, 1)
@@ -43,15 +44,11 @@ def propose(points: Array, normals: Array, middles: Array, half_opening: float, 
     return poses
 
 
-def _across(vectors: Array, axes: Array) -> Array:
-    across: Array = vectors - np.einsum("ni,ni->n", vectors, axes)[:, None] * axes
-    return across
-
-
 @fast_kernel
 def _neighbourhoods(clouds: Array) -> tuple[Array, Array]:
     count, size = len(clouds), clouds.shape[2]
-    points, scatter = np.empty((count, SITES, 3), np.float32), np.zeros((count, SITES, 3, 3), np.float32)
+    points, normals = np.empty((count, SITES, 3), np.float32), np.empty((count, SITES, 3), np.float32)
+    scatter = np.empty((3, 3))
     squared, total = np.empty(size, np.float32), np.empty(3, np.float32)
     for m in range(count):
         xs, ys, zs = clouds[m, 0], clouds[m, 1], clouds[m, 2]
@@ -66,15 +63,16 @@ def _neighbourhoods(clouds: Array) -> tuple[Array, Array]:
                 limit, inside = limit * np.float32(1.6), 0
                 for i in range(size):
                     inside += squared[i] < limit
-            total[:] = 0
+            total[:], scatter[:] = 0, 0
             for i in range(size):
                 if squared[i] < limit:
                     offset = (xs[i] - x, ys[i] - y, zs[i] - z)
                     for a in range(3):
                         total[a] += offset[a]
                         for b in range(3):
-                            scatter[m, site, a, b] += offset[a] * offset[b]
+                            scatter[a, b] += offset[a] * offset[b]
             for a in range(3):
                 for b in range(3):
-                    scatter[m, site, a, b] -= total[a] * total[b] / inside
-    return points, scatter
+                    scatter[a, b] -= total[a] * total[b] / inside
+            normals[m, site, 0], normals[m, site, 1], normals[m, site, 2] = thinnest_direction(scatter)
+    return points, normals

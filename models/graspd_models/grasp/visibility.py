@@ -1,61 +1,123 @@
-"""How much of the hand would be where the camera cannot see."""
+"""What the cameras say about the space that the hand would fill."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
+from graspd.errors import InvalidInput
 from graspd.geometry import Array
+from graspd.grippers import Gripper
 from graspd.kernels import fast_kernel
+from graspd.plan import APPROACH_DISTANCE
 from graspd_models.grasp.hand import Hand, Metres, f32
-from graspd_models.scene import Scene
+from graspd_models.scene import Labelled
 
-FINGER_PROBES, PALM_PROBES = 16, 45
+FINGER_PROBES, PALM_PROBES = 8, 45  # The first probes: each finger's, then the palm's. The critic reads these.
+COARSE_PROBES = 2 * FINGER_PROBES + PALM_PROBES
+SPACING, MAX_PER_SIDE = 0.03, 12  # Of the other probes.
+MAX_LAYER_PIXELS = 1 << 20
 BEHIND = 0.008  # Metres past a measured surface at which a point counts as hidden.
+FRINGE_PIXELS = 2  # Unlabelled pixels this near an object's edge are its own, or flying.
+
+# Behind an object, its predicted shape says what is solid. Behind a wall or a bin's side nothing does: that is BLIND.
+# Of several views, the one with the lowest of these decides.
+FREE, BLIND, HIDDEN, UNKNOWN = range(4)
 
 
 class Sight(NamedTuple):
+    """One layer for each view."""
+
     depth: Array
     labels: Array
-    pinhole: Array
-    camera_from_table: Array
+    projections: Array
+    """From the table frame to homogeneous pixels."""
 
     @classmethod
-    def of(cls, scene: Scene, labels: Array) -> "Sight":
-        return cls(scene.depth, labels, scene.pinhole, scene.camera_from_table.astype(f32))
+    def of(cls, views: Sequence[Labelled]) -> "Sight":
+        size = len(views), *np.max([labels.shape for _, labels in views], axis=0)
+        if size[1] * size[2] > MAX_LAYER_PIXELS:
+            raise InvalidInput("views: some images are very wide and others very tall; send ones of like shape")
+        sight = cls(np.zeros(size, f32), np.zeros(size, np.int32), np.empty((len(views), 3, 4), f32))
+        for index, (scene, labels) in enumerate(views):
+            (height, width), (fx, fy, cx, cy) = labels.shape, scene.pinhole
+            sight.depth[index, :height, :width], sight.labels[index, :height, :width] = scene.depth, labels
+            sight.projections[index] = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ scene.camera_from_table[:3]
+        return sight
+
+
+def has_walls(view: Labelled) -> bool:
+    """Whether anything but objects and their fringes stands on the table. If not, no space is blind."""
+    scene, labels = view
+    standing = (scene.points[..., 2] > BEHIND / 2) & (labels == 0) & (scene.depth > 0)
+    across = np.zeros((2 * FRINGE_PIXELS + 1,) * 2, np.uint8)
+    across[::FRINGE_PIXELS, FRINGE_PIXELS] = across[FRINGE_PIXELS, ::FRINGE_PIXELS] = 1
+    return bool(cv2.erode(standing.view(np.uint8), across).any())
+
+
+@lru_cache(maxsize=16)
+def probes_of(gripper: Gripper) -> Array:
+    """4×N: points on the hand and along its approach, and the share of half the opening that each adds to its y."""
+    hand = Hand.of(gripper)
+    xs, middle = (-hand.finger_x, hand.finger_x), (hand.tip + hand.face) / 2
+    fingers = product((-1, 1), xs, (f32(0), hand.tip_thickness), (hand.tip, middle))
+    probes: list[tuple[Any, ...]] = [(x, side * y, z, side) for side, x, y, z in fingers]
+    palm = product(np.linspace(-1, 1, 3) * hand.palm_x, np.linspace(-1, 1, 5) * hand.palm_y, (0, 0.05, 0.1))
+    probes += [(x, y, hand.face - back, 0) for x, y, back in palm]
+    probes += [(x, side * hand.base_thickness, hand.face + 0.01, side) for side, x in product((-1, 1), xs)]
+    swept = [((-hand.palm_x, -hand.palm_y, hand.back + APPROACH_DISTANCE), (hand.palm_x, hand.palm_y, hand.face))]
+    for low, high in np.array([*swept, *gripper.boxes]):
+        low[2] -= APPROACH_DISTANCE
+        counts = np.ceil((high - low) / SPACING).clip(1, MAX_PER_SIDE).astype(int) + 1
+        probes += [(x, y, z, 0) for x, y, z in product(*map(np.linspace, low, high, counts))]
+    return np.ascontiguousarray(np.array(probes, f32).T)
 
 
 @fast_kernel
-def probe(sight: Sight, hand: Hand, half_opening: Metres, pose: Array) -> tuple[int, int, int, int]:
-    """Counts of probe points: hidden on the fingers, hidden on the palm, with no reading, and hidden by a non-object.
+def look(sight: Sight, pose: Array, probes: Array, half_opening: Metres, states: Array) -> None:
+    """Fill `states` for the first probes, which are in `pose`'s frame."""
+    height, width = sight.depth.shape[1:]
+    states[:] = UNKNOWN
+    m = np.zeros((3, 4), f32)
+    for view in range(len(sight.depth)):
+        depth, labels = sight.depth[view], sight.labels[view]
+        for i in range(3):
+            for j in range(4):
+                m[i, j] = 0
+                for k in range(4):
+                    m[i, j] += sight.projections[view, i, k] * pose[k, j]
+        for n in range(len(states)):
+            x, y, z = probes[0, n], probes[1, n] + probes[3, n] * half_opening, probes[2, n]
+            distance = max(m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3], f32(1e-3))
+            across = (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) / distance + f32(0.5)
+            down = (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) / distance + f32(0.5)
+            if not (0 <= down < height and 0 <= across < width):
+                continue
+            row, column, surface = int(down), int(across), distance - f32(BEHIND)
+            if depth[row, column] == 0:
+                continue
+            state = FREE if depth[row, column] >= surface else BLIND
+            if state == BLIND:
+                for r, c in (
+                    (row, column),
+                    (max(row - FRINGE_PIXELS, 0), column),
+                    (min(row + FRINGE_PIXELS, height - 1), column),
+                    (row, max(column - FRINGE_PIXELS, 0)),
+                    (row, min(column + FRINGE_PIXELS, width - 1)),
+                ):
+                    if labels[r, c] != 0 or depth[r, c] >= surface:
+                        state = HIDDEN
+                        break
+            states[n] = min(states[n], state)
 
-    Behind an object its predicted shape says what is solid. Behind a wall or a bin's side nothing does.
-    """
-    fx, fy, cx, cy = sight.pinhole
-    m = np.empty((3, 4), f32)
-    for i in range(3):
-        for j in range(4):
-            m[i, j] = 0
-            for k in range(4):
-                m[i, j] += sight.camera_from_table[i, k] * pose[k, j]
-    fingers = palm = unknown = blind = 0
-    for n in range(FINGER_PROBES + PALM_PROBES):
-        if n < FINGER_PROBES:
-            x = hand.finger_x * (1 if n & 1 else -1)
-            y = (half_opening + (hand.tip_thickness if n & 2 else 0)) * (1 if n & 4 else -1)
-            z = hand.tip if n & 8 else (hand.tip + hand.face) / 2
-        else:
-            k = n - FINGER_PROBES
-            x, y, z = hand.palm_x * (k % 3 - 1), hand.palm_y * (k // 3 % 5 - 2) / 2, hand.face - 0.05 * (k // 15)
-        depth = max(m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3], 1e-3)
-        column = round((m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) / depth * fx + cx)
-        row = round((m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) / depth * fy + cy)
-        if (
-            not (0 <= row < sight.depth.shape[0] and 0 <= column < sight.depth.shape[1])
-            or sight.depth[row, column] == 0
-        ):
-            unknown += 1
-        elif depth > sight.depth[row, column] + BEHIND:
-            fingers += n < FINGER_PROBES
-            palm += n >= FINGER_PROBES
-            blind += sight.labels[row, column] == 0
-    return fingers, palm, unknown, blind
+
+@fast_kernel
+def count_of(states: Array, first: int, last: int) -> int:
+    """How many states are from `first` to `last`."""
+    count = 0
+    for state in states:
+        count += (state >= first) & (state <= last)
+    return count

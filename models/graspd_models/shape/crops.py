@@ -9,6 +9,7 @@ from graspd.kernels import kernel
 from graspd_models.scene import NO_COLOR, Scene
 
 SIDE, CHANNELS, CAMERA_VALUES = 32, 11, 10
+CROP_X, CAMERA_X = 4, (2, 4)  # The channel and the camera values whose sign a mirror changes.
 ANCHORS = 256
 POINTS_PER_ANCHOR = 4
 MARGIN = 1.3  # The surroundings show where an object ends, and where it is only hidden.
@@ -23,12 +24,6 @@ class Crops:
     centres: Array
     radii: Array
     inputs: dict[str, Array]
-
-    def only(self, label: int) -> "Crops":
-        row = [self.labels.index(label)]
-        return Crops(
-            [label], self.centres[row], self.radii[row], {name: values[row] for name, values in self.inputs.items()}
-        )
 
     def to_table(self, points: Array) -> Array:
         placed: Array = self.centres[:, None] + self.radii[:, None, None] * points

@@ -15,10 +15,11 @@ Batch = dict[str, Tensor]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 SECONDS_BETWEEN_CHECKPOINTS = 60
 WARM_UP_STEPS = 100
+STEPS_BETWEEN_REPORTS = 20  # Reading a loss makes the CPU wait for the GPU.
 
 
-def to_batch(samples: list[dict[str, Array]]) -> Batch:
-    return {key: torch.from_numpy(np.stack([sample[key] for sample in samples])).to(DEVICE) for key in samples[0]}
+def on_device(values: Array) -> Tensor:
+    return torch.from_numpy(values).to(DEVICE, non_blocking=True)
 
 
 def low_precision() -> torch.autocast:
@@ -34,11 +35,13 @@ def fit(
     learning_rate: float,
     checkpoint: Path,
     seed: int,
+    weight_decay: float = 0.05,
 ) -> None:
     """Minimise `loss_of`, which draws its own batch, carrying on from `checkpoint` where that exists."""
     network.to(DEVICE).train()
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    optimisers = _optimisers(network)
+    optimisers = _optimisers(network, weight_decay)
+    generator = torch.cuda.default_generators[0] if DEVICE.type == "cuda" else torch.default_generator
     start, average = 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint, DEVICE)
@@ -46,23 +49,28 @@ def fit(
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
         start, average = saved["step"], saved["loss"]
-    saved_at = time.monotonic()
+    saved_at, losses = time.monotonic(), []
     with Progress(
         *Progress.get_default_columns(), MofNCompleteColumn(), TextColumn("loss {task.fields[loss]:.4f}")
     ) as progress:
         task = progress.add_task(f"Training {checkpoint.stem}", total=steps, completed=start, loss=average)
         for step in range(start, steps):
-            torch.default_generator.manual_seed(hash((seed, step)))  # For dropout.
+            generator.manual_seed(hash((seed, step)))  # For dropout.
             loss = loss_of(step, np.random.default_rng([seed, step]))
             network.zero_grad()
             torch.autograd.backward(loss)
-            nn.utils.clip_grad_norm_(network.parameters(), 2.0, error_if_nonfinite=True)
+            nn.utils.clip_grad_norm_(network.parameters(), 2.0)
             rate = learning_rate * min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (0.7 * steps))
             for optimiser in optimisers:
                 optimiser.param_groups[0]["lr"] = rate
                 optimiser.step()
-            average += (loss.item() - average) / min(step + 1, 100)
-            progress.update(task, advance=1, loss=average)
+            losses.append(loss.detach())
+            if len(losses) < STEPS_BETWEEN_REPORTS and step < steps - 1:
+                continue
+            average, losses = torch.stack(losses).mean().item(), []
+            if not np.isfinite(average):
+                raise FloatingPointError(f"{checkpoint.stem}: the loss is {average} at step {step}")
+            progress.update(task, completed=step + 1, loss=average)
             if step == steps - 1 or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
                 states = [optimiser.state_dict() for optimiser in optimisers]
                 partial = checkpoint.with_suffix(".partial")
@@ -79,10 +87,10 @@ def fit(
 class _MatrixMuon(torch.optim.Muon):
     """Muon, which needs far fewer samples than Adam, over weights of any rank. Torch's takes only matrices."""
 
-    def __init__(self, weights: list[nn.Parameter]) -> None:
+    def __init__(self, weights: list[nn.Parameter], weight_decay: float) -> None:
         self.weights = weights
         self.matrices = [self._flat(weight.detach()) for weight in weights]
-        super().__init__(self.matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+        super().__init__(self.matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
 
     @staticmethod
     def _flat(tensor: Tensor) -> Tensor:
@@ -95,10 +103,10 @@ class _MatrixMuon(torch.optim.Muon):
         super().step()  # type: ignore[no-untyped-call]
 
 
-def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+def _optimisers(network: nn.Module, weight_decay: float) -> list[torch.optim.Optimizer]:
     named = list(network.named_parameters())
     hidden = {name for name, weight in named if weight.ndim > 1 and "head" not in name}
     return [
-        _MatrixMuon([weight for name, weight in named if name in hidden]),
+        _MatrixMuon([weight for name, weight in named if name in hidden], weight_decay),
         torch.optim.AdamW([weight for name, weight in named if name not in hidden], weight_decay=0, fused=True),
     ]

@@ -1,5 +1,6 @@
 """One training run's settings, and the one way that it becomes a model folder."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,7 +23,7 @@ class Run:
     """Generated data and checkpoints."""
     seed: int = 0
     effort: float = 1.0
-    """The share of the shipped model's data and steps to use."""
+    """The share of the shipped model's samples to learn from."""
     jobs: int = 1
 
     @property
@@ -40,9 +41,13 @@ class Run:
     def scaled(self, amount: int) -> int:
         return max(1, round(amount * self.effort))
 
+    def rooted(self, amount: int, least: int = 1) -> int:
+        """For steps and batch sizes, whose product is the effort."""
+        return max(least, round(amount * math.sqrt(self.effort)))
+
     def layouts(self, held_out: bool = False) -> list[Layout]:
         return load_layouts(
-            self.work, self.scaled(HELD_OUT_SHARDS if held_out else LAYOUT_SHARDS), self.seed, self.jobs, held_out
+            self.work, self.rooted(HELD_OUT_SHARDS if held_out else LAYOUT_SHARDS), self.seed, self.jobs, held_out
         )
 
     def scratch(self, part: str) -> Path:

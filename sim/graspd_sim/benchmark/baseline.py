@@ -14,10 +14,9 @@ ABOVE_TABLE, TOP_LAYER, NEIGHBOURHOOD = 0.008, 0.025, 0.06
 class TopDown:
     def plan(self, frame: Frame, **arguments: Unpack[PlanArguments]) -> Plan:
         options = PlanOptions(**arguments)
-        assert (
-            frame.world_from_camera is not None and options.workspace is not None and options.table_height is not None
-        )
-        gripper, (low, high) = options.gripper, options.workspace
+        gripper, workspace = options.gripper, options.constraints.workspace
+        assert frame.world_from_camera is not None and workspace is not None and options.table_height is not None
+        low, high = workspace
         points = transform(frame.world_from_camera, frame.intrinsics.back_project(frame.depth)[frame.depth > 0])
         points = points[((points > low) & (points < high)).all(1) & (points[:, 2] > options.table_height + ABOVE_TABLE)]
         if len(points) < 20:

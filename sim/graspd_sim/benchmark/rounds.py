@@ -1,31 +1,29 @@
-"""Playing rounds, and scoring them."""
+"""Playing rounds."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import joblib
 import numpy as np
+from numpy.random import Generator
 
 from graspd.errors import InvalidInput
+from graspd.frame import Frame
+from graspd.geometry import Array, shifted
+from graspd.grippers import FRANKA_HAND, Gripper
+from graspd.plan import Grasp, Mode, PlanArguments
 from graspd.protocols import GraspPlanner
 from graspd_sim.benchmark import settings
-from graspd_sim.benchmark.table import TABLE_HEIGHT, WORKSPACE, SceneKind, Table
+from graspd_sim.benchmark.scores import Attempt, Round
+from graspd_sim.benchmark.table import TABLE_HEIGHT, SceneKind, Table
 from graspd_sim.world import World
 
 FAILURES_TO_END = 2
 ROUNDS_PER_TASK = 5
-RESAMPLES = 4000
-
-
-@dataclass
-class Round:
-    objects: int
-    attempts: int = 0
-    successes: int = 0
-    touches: int = 0
-    empty_plans: int = 0
+MOSTLY_VISIBLE = 0.5  # Of an object's silhouette.
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,12 @@ class Benchmark:
     assets: Path | None = None
     split: str = "test"
     seed: int = 0
+    gripper: Gripper = FRANKA_HAND
+    mode: Mode = "free"
+    avoid: bool = False
+    """Whether the planner hears of its failures."""
+    targeted: bool = False
+    """If so, a round is one view and one attempt, at one mostly visible object whose mask the planner is given."""
 
     def run(self, make_planner: Callable[[], GraspPlanner], rounds: int, jobs: int = 1) -> Iterator[Round]:
         """Rounds in order. Each depends on the seed and its own number alone, however many jobs there are."""
@@ -46,50 +50,72 @@ class Benchmark:
 
     def play(self, planner: GraspPlanner, table: Table, number: int) -> Round:
         rng = np.random.default_rng([self.seed, number])
-        table.lay(rng, settings.MASS[self.setting])
-        result, failures = Round(len(table.world.objects)), 0
+        table.lay(rng, settings.mass(self.setting))
+        return self._pick_one(planner, table, rng) if self.targeted else self._clear(planner, table, rng)
+
+    def _clear(self, planner: GraspPlanner, table: Table, rng: Generator) -> Round:
+        result, failed, in_a_row = Round(len(table.world.objects)), list[Grasp](), 0
         while (
             table.world.objects
-            and failures < FAILURES_TO_END
-            and result.empty_plans < settings.EMPTY_PLANS_TO_END[self.setting]
+            and in_a_row < FAILURES_TO_END
+            and result.empty_plans < settings.empty_plans_to_end(self.setting)
         ):
-            frame, tolerance = (
-                settings.observe(table.world, self.setting, rng),
-                settings.DEPTH_SCALE_TOLERANCE[self.setting],
-            )
-            try:
-                grasps = planner.plan(
-                    frame, workspace=WORKSPACE, table_height=TABLE_HEIGHT, depth_scale_tolerance=tolerance
-                ).grasps
-            except InvalidInput:  # A refused frame is one with no grasp offered.
-                grasps = []
-            if not grasps:
+            heard: PlanArguments = {"avoid": failed} if self.avoid else {}
+            grasp = self._best(planner, table, self._observe(table, rng)[0], **heard)
+            if grasp is None:
                 result.empty_plans += 1
                 continue
-            outcome = table.attempt(grasps[0])
-            result.attempts += 1
-            result.touches += outcome.touched
-            result.successes += outcome.held is not None
-            failures = 0 if outcome.held is not None else failures + 1
+            outcome = table.attempt(grasp)
+            result.attempts.append(Attempt(grasp.score, outcome.touched, outcome.fault))
+            failed, in_a_row = ([*failed, grasp], in_a_row + 1) if outcome.fault else (failed, 0)
         return result
+
+    def _pick_one(self, planner: GraspPlanner, table: Table, rng: Generator) -> Round:
+        frame, bodies = self._observe(table, rng)
+        shuffled = rng.permutation(table.world.objects).tolist()
+        target = next((body for body in shuffled if _mostly_visible(table.world, body, frame, bodies)), None)
+        if target is None:
+            return Round(objects=0)
+        grasp = self._best(planner, table, frame, target=bodies == target)
+        if grasp is None:
+            return Round(objects=1, empty_plans=1)
+        outcome = table.attempt(grasp)
+        fault = outcome.fault or ("" if outcome.held == target else "took another")
+        return Round(1, [Attempt(grasp.score, outcome.touched, fault)])
+
+    def _observe(self, table: Table, rng: Generator) -> tuple[Frame, Array]:
+        tilts = settings.OVERHEAD if self.scene == "bin" else settings.OBLIQUE
+        return settings.observe(table.world, self.setting, rng, tilts)
+
+    def _best(
+        self, planner: GraspPlanner, table: Table, frame: Frame, **options: Unpack[PlanArguments]
+    ) -> Grasp | None:
+        options["workspace"], options["table_height"] = table.workspace, TABLE_HEIGHT
+        options["depth_scale_tolerance"] = settings.depth_scale_tolerance(self.setting)
+        # Only where they differ from the defaults, which are all that another planner need know.
+        if self.gripper != FRANKA_HAND:
+            options["gripper"] = self.gripper
+        if self.mode != "free":
+            options["mode"] = self.mode
+        try:
+            return next(iter(planner.plan(frame, **options).grasps), None)
+        except InvalidInput:  # A refused frame is one with no grasp offered.
+            return None
 
     def _play_all(self, make_planner: Callable[[], GraspPlanner], numbers: range) -> list[Round]:
         with ExitStack() as stack:
             planner = make_planner()
             if isinstance(planner, AbstractContextManager):
                 stack.enter_context(planner)
-            table = Table(stack.enter_context(World()), self.scene, self.assets, self.split)
+            table = Table(stack.enter_context(World()), self.scene, self.assets, self.split, self.gripper)
             return [self.play(planner, table, number) for number in numbers]
 
 
-def score(rounds: Sequence[Round]) -> dict[str, dict[str, float]]:
-    """Percentages with 95% intervals. Whole rounds are resampled, since attempts in one round are not independent."""
-    counts = np.array([(r.successes, r.touches, r.attempts, r.objects) for r in rounds])
-    weights = np.random.default_rng(0).multinomial(len(rounds), np.full(len(rounds), 1 / len(rounds)), RESAMPLES)
-    totals = np.vstack([counts.sum(0), weights @ counts])
-    scores = {}
-    for name, part, whole in (("gsr", 0, 2), ("dr", 0, 3), ("touched", 1, 2)):
-        rates = 100 * totals[:, part] / np.maximum(totals[:, whole], 1)
-        low, high = np.percentile(rates[1:], (2.5, 97.5))
-        scores[name] = {"percent": float(rates[0]), "low": float(low), "high": float(high), "of": int(totals[0, whole])}
-    return scores
+def _mostly_visible(world: World, body: int, frame: Frame, bodies: Array) -> bool:
+    others = {other: world.pose(other) for other in world.objects if other != body}
+    for other, pose in others.items():
+        world.place(other, shifted(pose, (0, 0, -10)))
+    alone = world.render(frame.result_from_camera, frame.intrinsics, settings.SIZE)[2]
+    for other, pose in others.items():
+        world.place(other, pose)
+    return bool(np.count_nonzero(bodies == body) > MOSTLY_VISIBLE * np.count_nonzero(alone == body))

@@ -1,4 +1,4 @@
-"""The benchmark's world: a table, a pile or a pack of objects, and the hand."""
+"""The benchmark's world: a table, a pile, a pack or a bin of objects, and the hand."""
 
 from pathlib import Path
 from typing import Literal
@@ -8,48 +8,62 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, make_pose
-from graspd.grippers import FRANKA_HAND
+from graspd.geometry import Array, make_pose, shifted
+from graspd.grippers import FRANKA_HAND, Gripper
 from graspd.plan import Grasp
-from graspd_sim.hand import FloatingHand, Outcome, shifted
+from graspd_sim.hand import FloatingHand, Outcome
 from graspd_sim.layouts import bin_walls
 from graspd_sim.objects import HELD_OUT_OBJECTS, STANDING_KINDS, graspable_scale, kind_of
 from graspd_sim.world import World
 
-SceneKind = Literal["packed", "pile"]
+SceneKind = Literal["packed", "pile", "bin"]
 
 SIDE, TABLE_HEIGHT = 0.3, 0.05
 WORKSPACE = ((0, 0, 0), (SIDE, SIDE, SIDE))
 CENTRE = np.array([SIDE / 2, SIDE / 2, TABLE_HEIGHT])
 OBJECTS, PACKING_TRIES = 5, 12
+BIN_OBJECTS, BIN_HALF_SIDES, BIN_HEIGHT = 15, (0.2, 0.15), 0.1
+BIN_WORKSPACE = ((-0.1, -0.05, 0), (0.4, 0.35, SIDE))
 PANDA_TCP = 0.1034
 # The published objects are scaled to about these widths before a scene scales them again.
-PROCEDURAL_WIDTH = {"pile": 0.07, "packed": 0.08}
+PROCEDURAL_WIDTH = {"pile": 0.07, "bin": 0.07, "packed": 0.08}
 
 
 class Table:
     """`assets` is the folder of the published objects, hand, table and fence. Without it all four are generated,
     and the objects are ones that training never saw."""
 
-    def __init__(self, world: World, kind: SceneKind, assets: Path | None = None, split: str = "test") -> None:
+    def __init__(
+        self,
+        world: World,
+        kind: SceneKind,
+        assets: Path | None = None,
+        split: str = "test",
+        gripper: Gripper = FRANKA_HAND,
+    ) -> None:
         self.world, self.kind, self.assets = world, kind, assets
-        if assets is None:
-            self.hand = FloatingHand.generated(world, FRANKA_HAND)
-            self._seeds = [seed for seed in HELD_OUT_OBJECTS if kind == "pile" or kind_of(seed) in STANDING_KINDS]
+        self.workspace = BIN_WORKSPACE if kind == "bin" else WORKSPACE
+        if assets is None or gripper != FRANKA_HAND:
+            self.hand = FloatingHand.generated(world, gripper)
         else:
-            self.hand = FloatingHand(world, assets / "panda/hand.urdf", PANDA_TCP, FRANKA_HAND.max_opening)
-            self._urdfs = sorted((assets / kind / split).glob("*.urdf"))
+            self.hand = FloatingHand(world, assets / "panda/hand.urdf", PANDA_TCP, gripper)
+        if assets is None:
+            self._seeds = [seed for seed in HELD_OUT_OBJECTS if kind != "packed" or kind_of(seed) in STANDING_KINDS]
+        else:
+            folder = assets / ("packed" if kind == "packed" else "pile") / split
+            self._urdfs = sorted(folder.glob("*.urdf"))
             if not self._urdfs:
-                raise InvalidInput(f"objects: no URDF files in {assets / kind / split}")
+                raise InvalidInput(f"objects: no URDF files in {folder}")
 
-    def lay(self, rng: Generator, mass: float | None = None, count: int = OBJECTS) -> None:
+    def lay(self, rng: Generator, mass: float | None = None, count: int | None = None) -> None:
         """A new scene. `mass` replaces each object's own."""
         self.world.reset()
         if self.assets is None:
             self.world.add_table(CENTRE)
         else:
             self.world.load(self.assets / "setup/plane.urdf", make_pose(np.eye(3), CENTRE), 0.6)
-        (self._pile if self.kind == "pile" else self._pack)(rng, mass, count)
+        fill = {"pile": self._pile, "packed": self._pack, "bin": self._bin}[self.kind]
+        fill(rng, mass, count or (BIN_OBJECTS if self.kind == "bin" else OBJECTS))
 
     def attempt(self, grasp: Grasp) -> Outcome:
         """Try the grasp, take away what it lifts, and let the rest settle."""
@@ -90,6 +104,17 @@ class Table:
             self.world.remove(wall)
         self._settle()
 
+    def _bin(self, rng: Generator, mass: float | None, count: int) -> None:
+        for size, pose in bin_walls(*BIN_HALF_SIDES, BIN_HEIGHT, 0.01, 0):
+            self.world.add_block(size, shifted(pose, CENTRE), (0.35, 0.4, 0.5))
+        for _ in range(count):
+            spot = CENTRE[:2] + rng.uniform(-0.5, 0.5, 2) * BIN_HALF_SIDES
+            self._add(
+                make_pose(Rotation.random(None, rng).as_matrix(), (*spot, 0.25)), rng.uniform(0.8, 1.0), mass, rng
+            )
+            self.world.settle(0.25)
+        self._settle()
+
     def _pack(self, rng: Generator, mass: float | None, count: int) -> None:
         for _ in range(PACKING_TRIES):
             pose = make_pose(
@@ -108,9 +133,9 @@ class Table:
     def _settle(self) -> None:
         while True:
             self.world.settle()
-            gone = [
-                body for body in self.world.objects if (np.abs(self.world.position(body) - SIDE / 2) > SIDE / 2).any()
-            ]
+            low, high = np.array(self.workspace)
+            places = {body: self.world.position(body) for body in self.world.objects}
+            gone = [body for body, place in places.items() if (place < low).any() or (place > high).any()]
             if not gone:
                 return
             for body in gone:

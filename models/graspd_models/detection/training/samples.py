@@ -1,7 +1,5 @@
 """Training samples for the detector, and its loss."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 import torch
@@ -9,40 +7,19 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from graspd.geometry import Array, invert, transform
-from graspd_models.detection.features import features
-from graspd_models.scene import Scene
-from graspd_models.training.loop import Batch
+from graspd.geometry import invert, transform
+from graspd_models.detection.features import BRIGHTNESS, EAST_SLOPE, HUES, SIDEWAYS, features
+from graspd_models.training.loop import Batch, on_device
+from graspd_models.training.replay import Sample
 from graspd_models.training.views import random_scene
 from graspd_sim.layouts import Layout
 
 SIZE = (176, 240)  # Smaller than a served scene, whose margins are mostly bare table.
-COLOR_SHARE = 0.55
+COLOR_SHARE = 0.65
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-_MIRROR = np.diag([-1.0, 1, 1, 1])
 
 
-@dataclass(frozen=True)
-class Example:
-    scene: Scene
-    targets: dict[str, Array]
-
-    def vary(self, rng: Generator) -> dict[str, Array]:
-        """Network input and targets, perhaps mirrored, and recoloured or with no colour."""
-        scene, targets, color = self.scene, self.targets, None
-        if rng.random() < COLOR_SHARE and scene.color is not None:
-            mix = np.eye(3)[rng.permutation(3)] * rng.uniform(0.7, 1.5) + rng.normal(0, 0.08, (3, 3))
-            color = cv2.transform(scene.color, mix)
-        depth, pose = scene.depth, scene.camera_from_table
-        if rng.random() < 0.5:
-            depth, pose = cv2.flip(depth, 1), _MIRROR @ pose @ _MIRROR
-            color = None if color is None else cv2.flip(color, 1)
-            targets = {name: target[..., ::-1] for name, target in targets.items()}
-            targets["to_centre"] = targets["to_centre"] * np.array([-1, 1, 1], np.float32)[:, None, None]
-        return {"image": features(Scene(depth, color, scene.intrinsics, pose)), **targets}
-
-
-def make_example(layouts: list[Layout], rng: Generator) -> Example:
+def make_samples(layouts: list[Layout], rng: Generator) -> list[Sample]:
     layout, view, scene = random_scene(layouts, SIZE, True, rng)
     labels = view.labels.astype(np.uint8)
     is_object = labels > 0
@@ -60,15 +37,33 @@ def make_example(layouts: list[Layout], rng: Generator) -> Example:
         transform(invert(view.world_from_camera), centres)[labels[blocks]]
         - scene.intrinsics.back_project(scene.depth)[blocks]
     )
-    return Example(
-        scene,
-        {
-            "masks": np.stack([is_object, meets_another], dtype=np.float32),
-            "mask_weights": np.stack([everywhere, weight * (2 + 4 * meets_another)], dtype=np.float32),
-            "to_centre": 10 * to_centre.transpose(2, 0, 1),
-            "centre_weights": weight[blocks][None],
-        },
-    )
+    sample = {
+        "image": features(scene),
+        "masks": np.stack([is_object, meets_another]),
+        "mask_weights": np.stack([everywhere, weight * (2 + 4 * meets_another)]),
+        "to_centre": 10 * to_centre.transpose(2, 0, 1),
+        "centre_weights": weight[blocks][None],
+    }
+    return [{name: torch.from_numpy(values).half().numpy() for name, values in sample.items()}]
+
+
+def vary(batch: Batch, rng: Generator) -> Batch:
+    """The batch, perhaps mirrored, with each image recoloured or left with no colour."""
+    if rng.random() < 0.5:
+        batch = {name: values.flip(-1) for name, values in batch.items()}
+        batch["to_centre"][:, 0] *= -1
+        batch["image"][:, SIDEWAYS] *= -1
+        batch["image"][:, EAST_SLOPE] = -batch["image"][:, EAST_SLOPE].roll(-1, -1)
+    image = batch["image"]
+    gains = rng.uniform(0.75, 1.25, (2, len(image))) * (rng.random(len(image)) < COLOR_SHARE)
+    turn = rng.uniform(0, 2 * np.pi, len(image))
+    brightness, cos, sin = on_device((gains[[0, 1, 1]] * [turn**0, np.cos(turn), np.sin(turn)]).astype(np.float32))[
+        ..., None, None
+    ]
+    red, yellow = image[:, HUES].unbind(1)
+    image[:, BRIGHTNESS] *= brightness
+    image[:, HUES] = torch.stack([cos * red - sin * yellow, sin * red + cos * yellow], 1)
+    return batch
 
 
 def detection_loss(masks: Tensor, to_centre: Tensor, batch: Batch) -> Tensor:

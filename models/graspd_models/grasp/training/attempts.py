@@ -1,6 +1,6 @@
 """Labelled attempts: plan on a noisy view with the real models, then try the candidates in physics."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -8,27 +8,37 @@ import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array
-from graspd.grippers import FRANKA_HAND, Gripper
+from graspd.grippers import Gripper
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.candidates import Candidates
-from graspd_models.grasp.cem import small_motions
 from graspd_models.grasp.planner import Planner
 from graspd_models.grasp.space import Space
+from graspd_models.lids import lower_support
+from graspd_models.scene import Labelled
 from graspd_models.shape.completer import Completer
+from graspd_models.shape.visible import VisiblePoints
 from graspd_models.stages import Search
 from graspd_models.training.shards import cached_shards
-from graspd_models.training.views import random_scene
+from graspd_models.training.views import owners_of, random_scene
+from graspd_sim.grippers import draw_gripper
 from graspd_sim.hand import FloatingHand
 from graspd_sim.layouts import Layout, tight_layout
-from graspd_sim.objects import TRAINING_OBJECTS
-from graspd_sim.quick_attempt import QuickAttempts
+from graspd_sim.objects import TRAINING_OBJECTS, make_object
+from graspd_sim.quick_attempt import TOUCH, Lift, QuickAttempts
+from graspd_sim.sensor import Sensor
 from graspd_sim.world import World
 
 Attempts = dict[str, Array]
+"""The critic's inputs, and `clearance`; then, where `played`, also `lifted`, `slip` and `succeeded`."""
 
-ATTEMPTS_PER_VIEW, VIEWS_PER_LAYOUT, LAYOUTS_PER_SHARD = 16, 2, 100
-POSE_ERROR = np.array([0.0006] * 3 + [0.006] * 3)  # Labels are made with an arm's errors, so that margin is rewarded.
-OTHER_GRIPPER_SHARE, TIGHT_SHARE = 0.12, 0.4
+VIEWS_PER_LAYOUT, LAYOUTS_PER_SHARD = 3, 60
+FAVOURITES, DOUBTFUL, OTHERS = 5, 6, 2  # The attempts in each view that are played out.
+APPROACHES_PER_VIEW = 36  # With those for which only the cheap clearance is measured.
+# Metres: the clearance at which half of attempts touch, and a logistic scale. Arms err, and real faces are not flat.
+NEEDED_CLEARANCE, ARM_ERROR = TOUCH + 0.0005, 0.0004
+TIGHT_SHARE, DENSE_SHARE, ONE_TARGET_SHARE = 0.45, 0.12, 0.5
+VISIBLE_ONLY_SHARE, TOP_DOWN_SHARE = 0.05, 0.05  # So that the critic is a fair judge in these modes too.
+SENSOR_SHARES = (0.6, 0.22, 0.18)  # The finest judgements can only be learned from the finest sensors.
 
 
 @dataclass(frozen=True)
@@ -38,39 +48,21 @@ class Collector:
     models: Path | None
     critic: Path | None
     search: bool
-    true_masks: bool
     seed: tuple[int, ...]
     tight_objects: range = TRAINING_OBJECTS
 
     def collect(self, layouts: list[Layout], index: int) -> Attempts:
-        rng = np.random.default_rng([*self.seed, index])
-        completer = Completer(self.models)
-        detector = None if self.true_masks else Detector(self.models)
-        planner = Planner(self.critic) if self.search else None
-        records = []
+        rng, records = np.random.default_rng([*self.seed, index]), []
+        models = Detector(self.models), Completer(self.models), Planner(self.critic) if self.search else None
         with World(solver_iterations=20) as world:
             for layout in layouts:
+                gripper = draw_gripper(rng)
                 if rng.random() < TIGHT_SHARE:
-                    tight = tight_layout(world, self.tight_objects, rng)
+                    tight = tight_layout(world, self.tight_objects, gripper.max_opening, rng)
                     layout = tight if tight.objects else layout
-                gripper = _random_gripper(rng) if rng.random() < OTHER_GRIPPER_SHARE else FRANKA_HAND
-                attempts, search = _stage(world, layout, gripper, rng), Search(gripper, min_score=0, seed=0)
-                for _ in range(VIEWS_PER_LAYOUT):
-                    _, view, scene = random_scene([layout], (240, 320), not self.true_masks and rng.random() < 0.5, rng)
-                    labels = detector.detect(scene) if detector else view.labels
-                    shapes = completer.complete(scene, labels)
-                    if not shapes or not view.labels.any():
-                        continue
-                    space = Space(scene, labels, shapes, search)
-                    if not len(space.targets):
-                        continue
-                    chosen = _picks(planner, space, search, rng) if planner else space.draw(ATTEMPTS_PER_VIEW, rng)
-                    errors = small_motions(rng.normal(0, POSE_ERROR, (len(chosen), 6)))
-                    poses = view.world_from_camera @ scene.camera_from_table @ chosen.poses @ errors
-                    outcomes = np.array(list(map(attempts.run, poses, chosen.openings.tolist())), bool).reshape(-1, 2)
-                    record = {name: values.astype(np.float16) for name, values in space.describe(chosen).items()}
-                    records.append({**record, "outcomes": np.column_stack([outcomes.all(1), outcomes])})
-        return joined(records)
+                physics = _stage(world, layout, gripper, rng)
+                records += [_try_a_view(layout, gripper, physics, *models, rng) for _ in range(VIEWS_PER_LAYOUT)]
+        return joined([record for record in records if record])
 
 
 def collect_attempts(
@@ -88,38 +80,60 @@ def joined(parts: list[Attempts]) -> Attempts:
 
 def _stage(world: World, layout: Layout, gripper: Gripper, rng: Generator) -> QuickAttempts:
     layout.build(world)
-    for body in world.objects:
-        # A camera cannot weigh things, so labels assume that they are on the heavy side.
-        world.call("changeDynamics", body, -1, mass=rng.uniform(0.1, 0.8), lateralFriction=rng.uniform(0.7, 1.0))
+    dense = rng.random() < DENSE_SHARE
+    for body, placed in zip(world.objects, layout.objects, strict=True):
+        # A camera cannot weigh things, so labels take them to be heavy, and large ones sometimes too heavy.
+        volume = sum(part.volume for part in make_object(placed.seed).parts) * placed.scale**3
+        mass = np.clip(volume * 1000 * rng.lognormal(1, 0.7), 0.05, 6) if dense else rng.uniform(0.1, 0.8)
+        world.call("changeDynamics", body, -1, mass=mass, lateralFriction=rng.uniform(0.7, 1.0))
     return QuickAttempts(FloatingHand.generated(world, gripper))
 
 
+def _try_a_view(
+    layout: Layout,
+    gripper: Gripper,
+    physics: QuickAttempts,
+    detector: Detector,
+    completer: Completer,
+    planner: Planner | None,
+    rng: Generator,
+) -> Attempts:
+    _, view, scene = random_scene([layout], (240, 320), rng.random() < 0.5, rng, Sensor.random(rng, SENSOR_SHARES))
+    labels = detector.detect(scene)
+    scene = lower_support(scene, labels)
+    shapes = (VisiblePoints() if rng.random() < VISIBLE_ONLY_SHARE else completer).complete(scene, labels)
+    if not shapes or not view.labels.any():
+        return {}
+    search = Search(gripper, min_score=0, seed=0, mode="top_down" if rng.random() < TOP_DOWN_SHARE else "free")
+    space = Space([Labelled(scene, labels)], shapes, search)
+    if not len(space.targets):
+        return {}
+    chosen = _picks(planner, space, search, rng) if planner else space.draw(APPROACHES_PER_VIEW, rng)
+    poses = view.world_from_camera @ scene.camera_from_table @ chosen.poses
+    clearance = np.array(list(map(physics.clearance, poses, chosen.openings.tolist())), np.float32)
+    played = np.arange(len(chosen)) < FAVOURITES + DOUBTFUL + OTHERS
+    closed = played & (clearance > 0)
+    outcomes = [physics.lift(poses[i], float(chosen.openings[i])) if closed[i] else Lift() for i in range(len(chosen))]
+    owners, bodies = owners_of(labels, view.labels), physics.world.objects
+    lifted = [
+        outcome.lifted is not None and bodies.index(outcome.lifted) + 1 in owners[label]
+        for outcome, label in zip(outcomes, space.labels[chosen.objects], strict=True)
+    ]
+    return {name: values.astype(np.float16) for name, values in space.describe(chosen).items()} | {
+        "clearance": clearance,
+        "played": played,
+        "lifted": np.array(lifted, bool),
+        "slip": np.array([outcome.slip for outcome in outcomes], np.float32),
+        "succeeded": np.array(lifted, bool) & (clearance > rng.logistic(NEEDED_CLEARANCE, ARM_ERROR, len(chosen))),
+    }
+
+
 def _picks(planner: Planner, space: Space, search: Search, rng: Generator) -> Candidates:
-    """The search's favourites, where the critic's mistakes matter most, and a few of the rest."""
-    if rng.random() < 0.4:  # The last object on a table is seldom the easiest one.
+    """The search's favourites, where the critic's mistakes matter most; some that it is unsure of; and a few more."""
+    if rng.random() < ONE_TARGET_SHARE:  # The last object on a table is seldom the easiest one.
         space.targets = rng.choice(space.targets, 1)
     seen = planner.explore(space, search, rng)
-    best = seen.distinct(seen.scores, ATTEMPTS_PER_VIEW // 2)
-    others = np.argsort(-seen.scores * rng.random(len(seen)) ** 2)
-    return (
-        best
-        + seen[np.concatenate([others[: ATTEMPTS_PER_VIEW // 4], rng.permutation(len(seen))[: ATTEMPTS_PER_VIEW // 4]])]
-    )
-
-
-def _random_gripper(rng: Generator) -> Gripper:
-    opening, length, thickness = rng.uniform(0.06, 0.14), rng.uniform(0.04, 0.11), rng.uniform(0.006, 0.018)
-    return replace(
-        FRANKA_HAND,
-        name="random",
-        max_opening=opening,
-        finger_width=rng.uniform(0.014, 0.03),
-        finger_length=length,
-        tip_reach=rng.uniform(0.005, 0.35 * length),
-        tip_thickness=thickness,
-        base_thickness=thickness + rng.uniform(0, 0.015),
-        taper_length=length * rng.uniform(0.5, 1),
-        palm_width=rng.uniform(0.04, 0.09),
-        palm_span=rng.uniform(0.08, 0.21),
-        palm_height=rng.uniform(0.06, 0.12),
-    )
+    best, doubt = seen.distinct(seen.scores, FAVOURITES), seen.scores**2 * (1 - seen.scores)
+    doubtful = np.argsort(-doubt * rng.random(len(seen)) ** 3)
+    rows = np.concatenate([doubtful[:DOUBTFUL], rng.permutation(len(seen))[:OTHERS], doubtful[DOUBTFUL:]])
+    return (best + seen[rows])[:APPROACHES_PER_VIEW]

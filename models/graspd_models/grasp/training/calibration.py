@@ -22,9 +22,7 @@ def recalibrate(run: Run, critic: Path | None = None) -> Manifest:
     model = Model("grasp", critic)
     partners = run.partner_hashes("detection", "shape")
     folder = run.depending_on(model.manifest.sha256, *partners.values()).scratch("-held-out")
-    collector = Collector(
-        run.partners, critic, search=True, true_masks=False, seed=(run.seed, 99), tight_objects=HELD_OUT_OBJECTS
-    )
+    collector = Collector(run.partners, critic, search=True, seed=(run.seed, 99), tight_objects=HELD_OUT_OBJECTS)
     shards = collect_attempts(collector, run.layouts(held_out=True), run.scaled(SHARDS), folder, run.jobs)
     logits, succeeded = _predict(model, joined(shards[::2]))
     signs = np.where(succeeded, -1, 1)
@@ -41,8 +39,9 @@ def recalibrate(run: Run, critic: Path | None = None) -> Manifest:
 
 
 def _predict(model: Model, attempts: dict[str, Array]) -> tuple[Array, Array]:
-    logits = model.in_batches({name: attempts[name].astype(np.float32) for name in INPUTS}, BATCH)
-    return logits[:, 0].astype(float), attempts["outcomes"][:, 0]
+    played = attempts["played"]
+    logits = model.in_batches({name: attempts[name][played].astype(np.float32) for name in INPUTS}, BATCH)
+    return logits[:, 0].astype(float), attempts["succeeded"][played]
 
 
 def _score(probabilities: Array, succeeded: Array) -> dict[str, float]:

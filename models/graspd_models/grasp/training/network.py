@@ -4,36 +4,66 @@ from collections.abc import Sequence
 from math import prod
 from typing import cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from graspd_models.grasp.encoding import POINT_VALUES, POINTS, SCALARS, TOUCH, VECTORS
+from graspd_models.grasp.encoding import POINT_VALUES, POINTS, SCALARS, SIDES, TOUCH, VECTORS, WHOLE_OBJECT
+from graspd_models.grasp.space import INPUTS
+from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, mlp
+from graspd_models.training.loop import on_device
 
 
 class CriticNetwork(nn.Module):
-    """Gives three logits: the grasp succeeds; the hand arrives untouched; the object rises."""
+    """Gives logits that the grasp succeeds, which is that the hand arrives untouched and then that the object rises,
+    and for each of those two; then the clearance and the slip, which only training reads."""
 
     def __init__(self) -> None:
         super().__init__()
         self.each_point = nn.Sequential(mlp(POINT_VALUES, 32), nn.Linear(32, 64))
         self.together = nn.Sequential(
-            mlp(64 + prod(TOUCH) + 3 * VECTORS + SCALARS, 192), nn.Dropout(0.1), Residual(mlp(192, 192)), mlp(192, 96)
+            mlp(64 + prod(TOUCH) + prod(SIDES) + 3 * VECTORS + SCALARS, 256),
+            nn.Dropout(0.1),
+            Residual(mlp(256, 128, 256)),
+            Residual(mlp(256, 128, 256)),
+            mlp(256, 96),
         )
-        self.head = nn.Linear(96, 3)
+        self.head = nn.Linear(96, 4)
 
-    def forward(self, points: Tensor, touch: Tensor, vectors: Tensor, scalars: Tensor) -> Tensor:
+    def forward(self, points: Tensor, touch: Tensor, sides: Tensor, vectors: Tensor, scalars: Tensor) -> Tensor:
         # As one matrix, and with the last bias added after pooling, ONNX Runtime takes far fewer passes over memory.
         hidden, last = self.each_point[0](points.flatten(0, 1)), cast(nn.Linear, self.each_point[1])
         pooled = (hidden @ last.weight.T).unflatten(0, (-1, POINTS)).max(1).values + last.bias
-        logits: Tensor = self.head(
-            self.together(torch.cat([pooled, touch.flatten(1) - 0.7, vectors.flatten(1), scalars], 1))
-        )
-        return logits
+        rest = (values.flatten(1) for values in (touch, sides, vectors, scalars))
+        outputs: Tensor = self.head(self.together(torch.cat([pooled, *rest], 1)))
+        arrives, rises = outputs.float()[:, :2].unbind(1)
+        both = -torch.stack([-arrives, -rises, -arrives - rises], 1).logsumexp(1, keepdim=True)
+        return torch.cat([both, outputs.float()], 1)
 
 
 def mirror(inputs: Sequence[Tensor], x: bool, y: bool) -> list[Tensor]:
     """The same grasps, reflected in the gripper's planes of symmetry."""
-    points, touch, vectors, scalars = inputs
-    signs = torch.tensor([-1.0 if x else 1.0, -1.0 if y else 1.0] + [1.0] * (POINT_VALUES - 2), device=points.device)
-    return [points * signs, touch.flip([2] * x + [1] * y), vectors * signs[:3], scalars]
+    points, touch, sides, vectors, scalars = inputs
+    signs = on_device(np.array([1 - 2 * x, 1 - 2 * y] + [1] * (POINT_VALUES - 2), np.float32))
+    return [points * signs, touch.flip([3] * x + [2] * y), sides.flip([1] * y), vectors * signs[:3], scalars]
+
+
+def blur(inputs: Sequence[Tensor]) -> list[Tensor]:
+    """Noise on what a scene's grasps have in common. Without it the critic learns each scene's outcomes by heart."""
+    points, touch, sides, vectors, scalars = inputs
+    spread = np.full(SCALARS, 0.01, np.float32)
+    spread[WHOLE_OBJECT] = 0.2
+    return [
+        points,
+        touch + 0.04 * torch.randn_like(touch),
+        sides,
+        vectors + on_device(np.array([[0.04], [0.12], [0.06]], np.float32)) * torch.randn_like(vectors),
+        scalars + on_device(spread) * torch.randn_like(scalars),
+    ]
+
+
+def export(network: CriticNetwork) -> bytes:
+    sizes = ((POINTS, POINT_VALUES), TOUCH, SIDES, (VECTORS, 3), (SCALARS,))
+    example = {name: torch.zeros(8, *size) for name, size in zip(INPUTS, sizes, strict=True)}
+    return to_onnx(network, example, free_axes=(0,))

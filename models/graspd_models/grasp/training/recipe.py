@@ -3,57 +3,81 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from graspd.geometry import Array
 from graspd_models.folder import Manifest
 from graspd_models.grasp.space import INPUTS
-from graspd_models.grasp.training.attempts import Attempts, Collector, collect_attempts, joined
+from graspd_models.grasp.training.attempts import (
+    ARM_ERROR,
+    NEEDED_CLEARANCE,
+    Attempts,
+    Collector,
+    collect_attempts,
+    joined,
+)
 from graspd_models.grasp.training.calibration import recalibrate
-from graspd_models.grasp.training.network import CriticNetwork, mirror
-from graspd_models.training.export import to_onnx
-from graspd_models.training.loop import DEVICE, fit, low_precision
+from graspd_models.grasp.training.network import CriticNetwork, blur, export, mirror
+from graspd_models.training.loop import Batch, fit, low_precision, on_device
 from graspd_models.training.run import Run
 
-ROUNDS = ((6, 1000), (30, 5000), (64, 24_000))  # Shards to collect, then steps to train.
-ROUNDS_ON_TRUE_MASKS = 2  # Later ones see the detector's mistakes.
-BATCH = 256
+ROUNDS = ((8, 1200), (75, 6000), (70, 8000), (110, 22_000))  # Shards to collect, then steps to train.
+BATCH, LEARNING_RATE = 512, 2e-3
+DECAYS = 4  # How many times over a run weight decay alone would shrink a weight by e.
 LIMITS = (
-    "Rigid objects of 0.1 to 0.8 kg with friction 0.7 to 1, and a 20 N grip; mostly the Franka Hand. "
+    "Rigid objects, mostly of 0.1 to 0.8 kg, with friction 0.7 to 1; grippers that open 5 to 16 cm and grip with 20 N. "
     "Scores are calibrated in simulation only."
 )
 
 
 def train(run: Run) -> Manifest:
     layouts, shards, critic = run.layouts(), [], None
+    own = run.depending_on(*run.partner_hashes("detection", "shape").values())
     for number, (count, steps) in enumerate(ROUNDS):
-        true_masks = number < ROUNDS_ON_TRUE_MASKS
-        own = run.depending_on(*run.partner_hashes(*["shape"] if true_masks else ["detection", "shape"]).values())
-        collector = Collector(run.partners, critic, number > 0, true_masks, (run.seed, number))
+        if number and not int(count * run.effort):
+            continue
+        collector = Collector(run.partners, critic, number > 0, (run.seed, number))
         shards += collect_attempts(collector, layouts, run.scaled(count), own.scratch(f"-attempts{number}"), run.jobs)
-        network = _learn(joined(shards), run.scaled(steps), own.checkpoint(f"-round{number}"), run.seed)
-        critic, example = own.scratch(f"-round{number}"), dict(zip(INPUTS, _inputs(shards[0], slice(8)), strict=True))
-        replace(run, out=critic).publish(to_onnx(network, example, free_axes=(0,)), LIMITS)
+        torch.manual_seed(run.seed)
+        network, critic = CriticNetwork(), own.scratch(f"-round{number}")
+        learn(
+            network,
+            joined(shards),
+            run.rooted(steps),
+            run.rooted(BATCH, 64),
+            own.checkpoint(f"-round{number}"),
+            run.seed,
+        )
+        replace(run, out=critic).publish(export(network), LIMITS)
     return recalibrate(run, critic)
 
 
-def _inputs(attempts: Attempts, rows: Array | slice) -> list[Tensor]:
-    return [torch.from_numpy(attempts[name][rows]).to(DEVICE).float() for name in INPUTS]
-
-
-def _learn(attempts: Attempts, steps: int, checkpoint: Path, seed: int) -> CriticNetwork:
-    torch.manual_seed(seed)
-    network, weights = CriticNetwork(), torch.tensor([1.5, 0.75, 0.75], device=DEVICE)
+def learn(network: CriticNetwork, attempts: Attempts, steps: int, batch: int, checkpoint: Path, seed: int) -> None:
+    data = {name: on_device(values) for name, values in attempts.items()}
+    # Attempts that were played out are fewer and say more, so each is drawn three times as often.
+    pool = np.repeat(np.arange(len(attempts["played"])), 1 + 2 * attempts["played"])
 
     def loss_of(_: int, rng: Generator) -> Tensor:
-        rows = rng.integers(0, len(attempts["outcomes"]), BATCH)
+        rows = on_device(pool[rng.integers(0, len(pool), batch)])
+        drawn = {name: values[rows].float() for name, values in data.items()}
         with low_precision():
-            logits = network(*mirror(_inputs(attempts, rows), *(rng.random(2) < 0.5).tolist()))
-        outcomes = torch.from_numpy(attempts["outcomes"][rows]).to(DEVICE).float()
-        return functional.binary_cross_entropy_with_logits(logits.float(), outcomes, weights)
+            outputs = network(*mirror(blur([drawn[name] for name in INPUTS]), *(rng.random(2) < 0.5).tolist()))
+        return _loss(outputs, drawn)
 
-    fit(network, loss_of, steps, 2e-3, checkpoint, seed)
-    return network
+    fit(network, loss_of, steps, LEARNING_RATE, checkpoint, seed, DECAYS / (LEARNING_RATE * max(steps, 1000)))
+
+
+def _loss(outputs: Tensor, drawn: Batch) -> Tensor:
+    """Near misses teach as much as failures do, so the margins are regressed beside the outcomes."""
+    _, arrives, rises, room, lag = outputs.unbind(1)
+    clearance, closed = drawn["clearance"], drawn["played"] * (drawn["clearance"] > 0)
+    entropy, distance = functional.binary_cross_entropy_with_logits, functional.smooth_l1_loss
+    return (
+        entropy(arrives, torch.sigmoid((clearance - NEEDED_CLEARANCE) / ARM_ERROR))
+        + 1.5 * entropy(rises, drawn["lifted"], closed)
+        + 0.3 * distance(room, clearance.clamp(min=-0.002) / 0.002 - 2)
+        + 0.3 * distance(lag * closed, torch.asinh(drawn["slip"].clamp(min=0) / 0.002) * closed)
+    )

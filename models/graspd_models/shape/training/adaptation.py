@@ -18,8 +18,9 @@ from graspd_models.grasp.training.calibration import recalibrate
 from graspd_models.scene import reduce_frame
 from graspd_models.shape.completer import Completer
 from graspd_models.shape.training.episodes import Snapshot, Track, associate
+from graspd_models.shape.training.lessons import make_lessons
 from graspd_models.shape.training.network import ShapeNetwork, export
-from graspd_models.shape.training.projection import make_lessons, projection_loss
+from graspd_models.shape.training.projection import ProjectionLoss
 from graspd_models.shape.training.recipe import LIMITS
 from graspd_models.shape.training.supervised import make_samples, supervised_loss
 from graspd_models.shape.training.view_scores import score_views
@@ -29,7 +30,7 @@ from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
 
 STEPS, MAX_PASSES, BATCH, REHEARSED = 1500, 200, 24, 12
-REHEARSAL_EFFORT = 0.04
+REHEARSAL_EFFORT = 0.002
 HELD_OUT_EVERY = 5
 
 
@@ -89,17 +90,16 @@ def _load_tracks(folder: Path, detector: Detector) -> tuple[list[Track], list[Tr
 
 
 def _fine_tune(network: ShapeNetwork, tracks: list[Track], run: Run, checkpoint: Path) -> None:
-    lessons = make_lessons(tracks, None, np.random.default_rng(run.seed))
+    projection_loss = ProjectionLoss(make_lessons(tracks, np.random.default_rng(run.seed)))
     # Simulated objects are rehearsed beside the user's, so that the model does not forget every other shape.
     layouts = replace(run, effort=min(run.effort, REHEARSAL_EFFORT)).layouts()
-    replay = Replay(partial(make_samples, layouts, 0.5), run.seed, fresh_per_step=0.5, window=200)
+    replay = Replay(partial(make_samples, layouts, None), run.seed, REHEARSED, run.jobs)
 
     def loss_of(step: int, rng: Generator) -> Tensor:
         for layer in network.modules():
             if isinstance(layer, nn.BatchNorm2d):
                 layer.eval()  # A few scenes are too few to estimate its statistics.
-        return projection_loss(network, lessons, BATCH, rng) + 0.5 * supervised_loss(
-            network, replay, REHEARSED, step, rng
-        )
+        return projection_loss(network, BATCH, rng) + 0.5 * supervised_loss(network, replay, step, rng)
 
-    fit(network, loss_of, run.scaled(min(STEPS, MAX_PASSES * len(lessons) // BATCH + 100)), 1e-3, checkpoint, run.seed)
+    steps = min(STEPS, MAX_PASSES * sum(map(len, tracks)) // BATCH + 100)
+    fit(network, loss_of, run.scaled(steps), 1e-3, checkpoint, run.seed)

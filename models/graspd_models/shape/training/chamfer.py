@@ -1,4 +1,4 @@
-"""The Chamfer loss. Neighbours are found outside autograd, which is many times quicker than a distance matrix."""
+"""The Chamfer loss. Neighbours are found outside autograd, which then keeps no distance matrix."""
 
 import numpy as np
 import torch
@@ -19,9 +19,17 @@ def chamfer_loss(predicted: Tensor, true: Tensor) -> Tensor:
 
 def nearest_distances(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     """For batches of clouds, the distance from each point of `a` to `b`, and from each of `b` to `a`."""
-    pairs = _nearest(*(cloud.detach().transpose(1, 2).contiguous().cpu().numpy() for cloud in (a, b)))
-    in_b, in_a = (torch.from_numpy(index).to(a.device)[..., None].expand(-1, -1, 3) for index in pairs)
+    in_b, in_a = (index[..., None].expand(-1, -1, 3) for index in _neighbours(a.detach(), b.detach()))
     return _distance(a, b.gather(1, in_b)), _distance(b, a.gather(1, in_a))
+
+
+def _neighbours(a: Tensor, b: Tensor) -> list[Tensor]:
+    if a.is_cuda:
+        left = torch.cat([a, a.square().sum(2, keepdim=True), torch.ones_like(a[..., :1])], 2)
+        right = torch.cat([-2 * b, torch.ones_like(b[..., :1]), b.square().sum(2, keepdim=True)], 2)
+        squared = left @ right.mT  # One pass over the matrix, where cdist makes three.
+        return [squared.argmin(2), squared.argmin(1)]
+    return [torch.from_numpy(index) for index in _nearest(*(cloud.mT.contiguous().numpy() for cloud in (a, b)))]
 
 
 def _distance(a: Tensor, b: Tensor) -> Tensor:

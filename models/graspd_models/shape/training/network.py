@@ -2,9 +2,10 @@
 stays sharp and only what was not is guessed."""
 
 import torch
+from numpy.random import Generator
 from torch import Tensor, nn
 
-from graspd_models.shape.crops import ANCHORS, CAMERA_VALUES, CHANNELS, POINTS_PER_ANCHOR, SIDE
+from graspd_models.shape.crops import ANCHORS, CAMERA_VALUES, CAMERA_X, CHANNELS, CROP_X, POINTS_PER_ANCHOR, SIDE
 from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, Up, conv, mlp
 from graspd_models.training.loop import Batch, low_precision
@@ -39,11 +40,23 @@ class ShapeNetwork(nn.Module):
         return (anchors[:, :, None] + offsets).flatten(1, 2)
 
 
-def predict(network: ShapeNetwork, batch: Batch) -> Tensor:
+def predict(network: ShapeNetwork, batch: Batch, rng: Generator) -> Tensor:
+    """For training: half the time the network is shown the scene in a mirror, and its answer is mirrored back."""
+    crop, camera, anchors, cells = batch["crop"].float(), batch["camera"], batch["anchors"], batch["cells"].long()
+    mirrored = rng.random() < 0.5
+    if mirrored:
+        crop, camera = _negated(crop.flip(3), 1, CROP_X), _negated(camera, 1, *CAMERA_X)
+        anchors, cells = _negated(anchors, 2, 0), cells ^ (SIDE // 2 - 1)
     with low_precision():
-        crop = batch["crop"].contiguous(memory_format=torch.channels_last)
-        points: Tensor = network(crop, batch["camera"], batch["anchors"], batch["cells"])
-    return points
+        points: Tensor = network(crop.contiguous(memory_format=torch.channels_last), camera, anchors, cells)
+    return _negated(points, 2, 0) if mirrored else points
+
+
+def _negated(values: Tensor, axis: int, *indices: int) -> Tensor:
+    values = values.clone()
+    for index in indices:
+        values.select(axis, index).neg_()
+    return values
 
 
 def export(network: ShapeNetwork) -> bytes:

@@ -15,28 +15,29 @@ from graspd_models.training.loop import fit
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
 from graspd_models.training.views import random_scene
-from graspd_sim.layouts import Layout
+from graspd_sim.displays import with_displays
+from graspd_sim.layouts import STYLES, Layout
 from graspd_sim.measures import chamfer, extrude
+from graspd_sim.objects import TRAINING_OBJECTS
 
-CYCLES = ((22_000, 3e-3, 0.0), (11_000, 1e-3, 0.5))  # Steps, learning rate, and the share of views in colour.
-BATCH = 40
+STEPS, BATCH, LEARNING_RATE = 40_000, 64, 3e-3
 LIMITS = "Household shapes of 1 to 30 cm. The hidden side is a guess from one view. Trained in simulation only."
 
 
 def train(run: Run) -> Manifest:
-    torch.manual_seed(run.seed)
-    layouts, network = run.layouts(), ShapeNetwork()
-    for cycle, (steps, rate, color_share) in enumerate(CYCLES):
-        replay = Replay(partial(make_samples, layouts, color_share), run.seed + cycle, fresh_per_step=2, window=1500)
-        fit(
-            network,
-            partial(supervised_loss, network, replay, BATCH),
-            run.scaled(steps),
-            rate,
-            run.checkpoint(f"-cycle{cycle}"),
-            run.seed,
-        )
+    network = learn_shapes(run, with_displays(run.layouts(), TRAINING_OBJECTS, np.random.default_rng(run.seed)))
     return run.publish(export(network), LIMITS, partial(evaluate, run.layouts(held_out=True)), to_trainable(network))
+
+
+def learn_shapes(run: Run, layouts: list[Layout]) -> ShapeNetwork:
+    torch.manual_seed(run.seed)
+    # Displays are thinned: each holds many objects, and most grasps are made on open tables.
+    layouts = [each for index, each in enumerate(layouts) if each.style in STYLES or index % 2]
+    network = ShapeNetwork()
+    replay = Replay(partial(make_samples, layouts, run.partners), run.seed, run.rooted(BATCH, least=8), run.jobs)
+    checkpoint = run.depending_on(*run.partner_hashes("detection").values()).checkpoint("")
+    fit(network, partial(supervised_loss, network, replay), run.rooted(STEPS), LEARNING_RATE, checkpoint, run.seed)
+    return network
 
 
 def evaluate(layouts: list[Layout], models: Path) -> dict[str, float]:
@@ -49,7 +50,7 @@ def evaluate(layouts: list[Layout], models: Path) -> dict[str, float]:
             seen = scene.points[view.labels == label]
             if len(seen) >= 100:
                 extruded = extrude(seen, scene.table_from_camera[:3, 3])
-                true = true_cloud(layout, view, scene, label, rng)
+                true = true_cloud(layout, view, scene, [label], rng)
                 distances.append((chamfer(cloud, true), chamfer(extruded, true)))
     predicted, baseline = np.mean(distances, axis=0)
     return {"chamfer_metres": predicted, "extrusion_chamfer_metres": baseline}

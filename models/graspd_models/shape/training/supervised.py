@@ -1,6 +1,7 @@
 """Samples whose whole surface the simulator knows."""
 
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,13 +10,14 @@ from numpy.random import Generator
 from torch import Tensor
 
 from graspd.geometry import Array, invert, transform
+from graspd_models.detection.detector import Detector
+from graspd_models.lids import lower_support
 from graspd_models.scene import Scene
 from graspd_models.shape.crops import crop_objects
 from graspd_models.shape.training.chamfer import chamfer_loss
 from graspd_models.shape.training.network import ShapeNetwork, predict
-from graspd_models.training.loop import to_batch
-from graspd_models.training.replay import Replay
-from graspd_models.training.views import random_scene
+from graspd_models.training.replay import Replay, Sample
+from graspd_models.training.views import owners_of, random_scene
 from graspd_sim.layouts import Layout
 from graspd_sim.objects import make_object
 from graspd_sim.views import View
@@ -23,15 +25,16 @@ from graspd_sim.views import View
 SIZE = (192, 256)
 TRUE_POINTS = 1536
 MIN_PIXELS = 20
-Sample = dict[str, Array]
+MOST_PER_VIEW = 10  # Or totes of identical boxes would be most of the samples.
+COLOR_SHARE, DETECTED_SHARE = 0.5, 0.2
 
 
-def supervised_loss(
-    network: ShapeNetwork, replay: Replay[list[Sample]], count: int, step: int, rng: Generator
-) -> Tensor:
-    samples = [sample for view in replay.draw(step, max(count * 2 // 5, 8), rng) for sample in view]
-    batch = to_batch([samples[i] for i in np.resize(rng.permutation(len(samples)), count)])
-    return torch.mean(10 * chamfer_loss(predict(network, batch), batch["true"]) * batch["weight"])
+def supervised_loss(network: ShapeNetwork, replay: Replay, step: int, rng: Generator) -> Tensor:
+    batch = replay.draw(step, rng)
+    return torch.mean(10 * chamfer_loss(predict(network, batch, rng), batch["true"]) * batch["weight"])
+
+
+_detector = cache(Detector)
 
 
 @cache
@@ -39,26 +42,29 @@ def _surface(seed: int) -> Array:
     return make_object(seed).sample_surface(2 * TRUE_POINTS, np.random.default_rng(seed))
 
 
-def true_cloud(layout: Layout, view: View, scene: Scene, label: int, rng: Generator) -> Array:
-    placed, first = layout.objects[label - 1], rng.integers(TRUE_POINTS)
-    in_world = placed.move(_surface(placed.seed)[first : first + TRUE_POINTS])
-    return transform(scene.table_from_camera @ invert(view.world_from_camera), in_world)
+def true_cloud(layout: Layout, view: View, scene: Scene, labels: list[int], rng: Generator) -> Array:
+    """Points of the objects with these true labels, in the table frame."""
+    first, placed = rng.integers(TRUE_POINTS), [layout.objects[label - 1] for label in labels]
+    in_world = np.concatenate([each.move(_surface(each.seed)[first : first + TRUE_POINTS]) for each in placed])
+    return transform(scene.table_from_camera @ invert(view.world_from_camera), in_world[:: len(labels)])
 
 
-def make_samples(layouts: list[Layout], color_share: float, rng: Generator) -> list[Sample]:
-    layout, view, scene = random_scene(layouts, SIZE, rng.random() < color_share, rng)
-    labels = _roughen(view.labels, rng)
-    crops, pixels = crop_objects(scene, labels), np.bincount(labels.ravel())
-    return [
-        {
-            **{name: values[i] for name, values in crops.inputs.items()},
-            "true": (true_cloud(layout, view, scene, label, rng) - crops.centres[i]) / crops.radii[i],
+def make_samples(layouts: list[Layout], models: Path | None, rng: Generator) -> list[Sample]:
+    """Some views have their masks from the detector under `models`, with its splits and merges."""
+    layout, view, scene = random_scene(layouts, SIZE, rng.random() < COLOR_SHARE, rng)
+    labels = _detector(models).detect(scene) if rng.random() < DETECTED_SHARE else _roughen(view.labels, rng)
+    scene = lower_support(scene, labels)
+    crops, owners, sizes = crop_objects(scene, labels), owners_of(labels, view.labels), np.bincount(labels.ravel())
+    samples = []
+    for i in rng.permutation(len(crops.labels))[:MOST_PER_VIEW]:
+        # A merged mask's shape is all of its objects, as the hand must miss them all.
+        objects, pixels = owners[crops.labels[i]], sizes[crops.labels[i]]
+        if objects and pixels >= MIN_PIXELS:
+            true = (true_cloud(layout, view, scene, objects, rng) - crops.centres[i]) / crops.radii[i]
             # Between relative and metric error, so that a glimpse of a buried object does not rule the loss.
-            "weight": np.array(min(crops.radii[i] / 0.05, 1.3) * min(pixels[label] / 150, 1), np.float32),
-        }
-        for i, label in enumerate(crops.labels)
-        if pixels[label] >= MIN_PIXELS
-    ]
+            weight = np.array(min(crops.radii[i] / 0.05, 1.3) * min(pixels / 150, 1), np.float32)
+            samples.append({name: rows[i] for name, rows in crops.inputs.items()} | {"true": true, "weight": weight})
+    return samples
 
 
 def _roughen(labels: Array, rng: Generator) -> Array:

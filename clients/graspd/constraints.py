@@ -1,0 +1,66 @@
+"""Where the hand may go, all in the frame that results are in."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, as_box, as_boxes, as_number, as_numbers
+
+MAX_OBSTACLES = 256
+MAX_REACH = 20.0  # Metres. A longer one is in millimetres.
+MAX_COORDINATE = 1e4  # Metres. Boxes are cut off here, far past any camera, so that their middles keep their precision.
+
+
+class Cone(NamedTuple):
+    direction: Array
+    """A unit vector."""
+    angle: float
+
+
+class Sphere(NamedTuple):
+    centre: Array
+    radius: float
+
+
+class Constraints:
+    """docs/api.md describes each."""
+
+    def __init__(
+        self,
+        workspace: ArrayLike | None = None,
+        approach: tuple[ArrayLike, float] | None = None,
+        obstacles: Sequence[ArrayLike] | Array | None = None,
+        reach: tuple[ArrayLike, float] | None = None,
+    ) -> None:
+        self.workspace = None if workspace is None else as_box(workspace, "workspace")
+        self.approach = None if approach is None else _checked_cone(approach)
+        boxes = as_boxes(() if obstacles is None else obstacles, "obstacles", MAX_OBSTACLES)
+        self.obstacles = boxes.clip(-MAX_COORDINATE, MAX_COORDINATE)
+        self.reach = None if reach is None else _checked_sphere(reach)
+
+
+def _checked_cone(cone: tuple[ArrayLike, float]) -> Cone:
+    direction, angle = _vector_and_number(cone, "approach", "(direction, angle)")
+    if not 0 <= angle <= np.pi:
+        raise InvalidInput(f"approach: expected an angle of 0 to π radians, got {angle:g}; is it in degrees?")
+    if not 1e-6 < np.abs(direction).max() < 1e6:
+        raise InvalidInput("approach: expected a direction of about unit length")
+    length = float(np.linalg.norm(direction))
+    # Left alone if it is one already, so that passing through the wire changes nothing.
+    return Cone(direction if abs(length - 1) < 1e-12 else direction / length, angle)
+
+
+def _checked_sphere(sphere: tuple[ArrayLike, float]) -> Sphere:
+    centre, radius = _vector_and_number(sphere, "reach", "(centre, radius)")
+    if not 0 < radius <= MAX_REACH or np.abs(centre).max() > MAX_COORDINATE:
+        raise InvalidInput(f"reach: expected metres, with a radius above 0 and up to {MAX_REACH:g}")
+    return Sphere(centre, radius)
+
+
+def _vector_and_number(pair: tuple[ArrayLike, float], field: str, form: str) -> tuple[Array, float]:
+    if not isinstance(pair, Sequence) or len(pair) != 2:
+        raise InvalidInput(f"{field}: expected {form}")
+    return as_numbers(pair[0], field, (3,)), as_number(pair[1], field)

@@ -1,0 +1,60 @@
+"""Several views of one scene in one request."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from graspd import GraspdError, Intrinsics
+from graspd.geometry import shifted
+from graspd.grippers import FRANKA_HAND
+from graspd_sim.hand import FloatingHand
+from staging import assert_keeps_out, block_held, photograph, set_table, summary
+
+SCREEN = ((0.04, 0.2, 0.2), (0.05, 0))
+HIDDEN = ((0.04, 0.04, 0.05), (-0.07, 0))
+
+
+def test_each_object_keeps_the_first_views_id(pipeline, client, world):
+    set_table(world)
+    frames = [photograph(world)[0], photograph(world, 30, 190, Intrinsics(910, 910, 640, 360), (720, 1280))[0]]
+    plan = client.plan(frames)
+    assert summary(plan) == summary(pipeline.plan(frames))
+    ids = {block_held(grasp): grasp.object_id for grasp in pipeline.plan(frames[0]).grasps}
+    assert all(ids[block_held(grasp)] == grasp.object_id for grasp in plan.grasps)
+    assert not FloatingHand.generated(world, FRANKA_HAND).attempt(plan.grasps[0].pose, plan.grasps[0].opening).fault
+
+
+def test_an_object_that_only_the_second_view_shows_can_be_grasped_or_avoided(pipeline, world):
+    set_table(world, [SCREEN, HIDDEN])
+    (front, labels), (back, _) = photograph(world, 55, 0), photograph(world, 45, 180)
+    assert not (labels == 2).any()
+    behind = {"workspace": ((-0.2, -0.1, 0), (-0.03, 0.1, 0.08))}
+    assert not pipeline.plan(front, **behind).grasps
+    assert pipeline.plan([front, back], **behind).grasps[0].object_id > pipeline.detect(front).labels.max()
+    assert not pipeline.plan([front, back], labels=labels, **behind).grasps, "it is not among the caller's objects"
+    for grasp in pipeline.plan([front, back], target=1, min_score=0).grasps:
+        assert_keeps_out(grasp, (-0.09, -0.02, 0), (-0.05, 0.02, 0.05))
+
+
+def test_a_later_view_does_not_merge_the_callers_objects(pipeline, world):
+    set_table(world, [((0.04, 0.05, 0.05), (0, -0.025)), ((0.04, 0.12, 0.05), (0, 0.06))])
+    (first, labels), (second, _) = photograph(world), photograph(world, azimuth=200)
+    for options in ({"labels": labels, "target": 1}, {"labels": labels == 1}, {"target": labels == 1}):
+        grasps = pipeline.plan([first, second], **options).grasps
+        assert grasps
+        assert max(grasp.pose[1, 3] for grasp in grasps) < 0
+
+
+def test_views_that_cannot_be_one_scene_are_refused(client, world):
+    set_table(world)
+    first, second = photograph(world)[0], photograph(world, azimuth=140)[0]
+    misplaced = replace(second, world_from_camera=shifted(second.world_from_camera, np.array([0.08, 0, 0])))
+    for views, message in (
+        ([first, misplaced], "check each world_from_camera"),
+        ([first, replace(second, world_from_camera=None)], "each of several views needs it"),
+        ([first] * 9, "1 to 8"),
+        ([], "1 to 8"),
+    ):
+        with pytest.raises(GraspdError, match=message):
+            client.plan(views)
