@@ -20,7 +20,7 @@ def read_settings(path: Path, required: dict[str, bool]) -> dict[str, Any]:
         raise InvalidInput("gripper: the file is not UTF-8 text; save it as UTF-8") from None
     except (OSError, ValueError, RecursionError) as error:
         raise InvalidInput(f"gripper: cannot read the TOML file: {getattr(error, 'strerror', None) or error}") from None
-    if (version := settings.pop("format", FORMAT)) != FORMAT:
+    if str(version := settings.pop("format", FORMAT)) != str(FORMAT):
         raise InvalidInput(f"gripper.format: this release reads format {FORMAT}, not {version!r}")
     # A misspelt key must not pass for an absent one: the hand would be planned smaller than it is.
     if unknown := [key for key in settings if key not in required]:
