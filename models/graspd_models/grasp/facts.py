@@ -11,7 +11,7 @@ FACTS = 5
 _COVER_CELL, _COVER_GRID = 0.012, 256
 
 
-def object_facts(clouds: Array, labels: Array, sight: Sight, heights: Array) -> Array:
+def object_facts(clouds: Array, labels: Array, covered: Array, sight: Sight, heights: Array) -> Array:
     """How much of each is seen, covered and guessed; its height; and how noisy the sensor is."""
     coarse = sight.labels[:, ::2, ::2]
     coarse = coarse[coarse != 0]
@@ -21,7 +21,7 @@ def object_facts(clouds: Array, labels: Array, sight: Sight, heights: Array) -> 
     noise = np.full(len(labels), table.mean() / 0.002 if table.size else 1)
     tops = clouds[:, 2].max(1).clip(0, 0.4)
     return np.column_stack(
-        [np.log1p(pixels) / 2 - 2, 3 * _covered(clouds), 4 * _guessed(clouds, sight) - 2, tops / 0.1, noise]
+        [np.log1p(pixels) / 2 - 2, 3 * covered, 4 * _guessed(clouds, sight) - 2, tops / 0.1, noise]
     ).astype(f32)
 
 
@@ -40,7 +40,7 @@ def _guessed(clouds: Array, sight: Sight) -> Array:
 
 
 @kernel
-def _covered(clouds: Array) -> Array:
+def covered_shares(clouds: Array) -> Array:
     """The share of each cloud that has another cloud above it."""
     tops, owners = np.full((_COVER_GRID, _COVER_GRID), -1, f32), np.zeros((_COVER_GRID, _COVER_GRID), np.int16)
     cells = np.floor(clouds[:, :2] / f32(_COVER_CELL)).astype(np.int32) % _COVER_GRID

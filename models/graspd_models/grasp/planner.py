@@ -35,6 +35,7 @@ NUDGES = np.array([(1, 0, 1, 1, 0, 1), (1, 0, -1, -1, 0, -1), (-1, 0, 1, -1, 0, 
     0,
     0.01,
 )
+DRAGGING = 0.12  # Taken off the score of a wholly covered object: what lies on it tends to be thrown off the table.
 BATCH = 64  # Keeps the PointNet's activations in cache.
 FAILED_OBJECT_REACH = 0.04  # A failed grasp belongs to the object with a surface this close to its TCP.
 
@@ -88,7 +89,8 @@ class Planner:
             return candidates
         logits = self.model.in_batches(space.describe(candidates), BATCH)[:, 0].astype(float)
         slope, offset = self.model.manifest.calibration
-        return replace(candidates, scores=(1 + np.tanh((slope * logits + offset) / 2)) / 2)
+        chances = (1 + np.tanh((slope * logits + offset) / 2)) / 2
+        return replace(candidates, scores=chances * (1 - DRAGGING * space.covered[candidates.objects]))
 
     def rescore(self, space: Space, search: Search, seen: Candidates) -> Candidates:
         """The best few, each scored by the mean over poses beside it. A search finds the critic's lucky errors, such

@@ -10,7 +10,7 @@ from graspd.geometry import Array
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.clearance import Body, Surroundings
 from graspd_models.grasp.encoding import encode
-from graspd_models.grasp.facts import object_facts
+from graspd_models.grasp.facts import covered_shares, object_facts
 from graspd_models.grasp.fitting import fit_hand
 from graspd_models.grasp.hand import Hand, f32
 from graspd_models.grasp.limits import Limits
@@ -44,7 +44,10 @@ class Space:
             obstacles, fixed_part(obstacles), Sight.of(views), limits, any(map(has_walls, views))
         )
         self._cores = cores_of(self.clouds)
-        self._facts = object_facts(self.clouds, self.labels, self._around.sight, views[0].scene.points[..., 2])
+        self.covered = covered_shares(self.clouds)
+        self._facts = object_facts(
+            self.clouds, self.labels, self.covered, self._around.sight, views[0].scene.points[..., 2]
+        )
         self._eye = views[0].scene.table_from_camera[:3, 3].astype(f32)
         wanted = np.isin(self.labels, search.targets or np.concatenate([_substantial(view) for view in views]))
         allowed = wanted & limits.may_hold(self.clouds, float(self._hand.tip + self._hand.half_opening))
