@@ -3,53 +3,31 @@
 python benchmarks/calibration.py [--objects DIR] [--plot FILE]
 """
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import typer
 from matplotlib.figure import Figure
 from rich.progress import track
 
-from graspd import Client, Plan
-from graspd.frame import Frames
+from graspd import Client
 from graspd.geometry import Array
+from graspd_models.grasp.training.calibration import binned, calibration_error, outcomes, trials
 from graspd_services.process import running_server
-from graspd_sim.benchmark.rounds import Benchmark
-
-BINS = 10
-
-
-class _AnyGrasp(Client):
-    def plan(self, frame: Frames, **options: Any) -> Plan:
-        plan = super().plan(frame, min_score=0, **options)
-        rng = np.random.default_rng([int(1e9 * grasp.score) for grasp in plan.grasps])
-        return replace(plan, grasps=[plan.grasps[index] for index in rng.permutation(len(plan.grasps))])
 
 
 def main(
-    objects: Path | None = None, plot: Path = Path("out/calibration.png"), rounds: int = 50, seed: int = 0
+    objects: Path | None = None, plot: Path = Path("out/calibration.png"), rounds: int = 60, seed: int = 0
 ) -> None:
-    attempts = []
     with running_server() as server:
-        for benchmark in (
-            Benchmark("packed", "random", objects, seed=seed),
-            Benchmark("pile", "random", objects, seed=seed),
-        ):
-            for each in (benchmark, replace(benchmark, setting="noisy", seed=seed + 1000)):
-                playing = each.run(partial(_AnyGrasp, server.address), rounds, jobs=-1)
-                attempts += [
-                    a for played in track(playing, f"{each.setting} {each.scene}", rounds) for a in played.attempts
-                ]
-    scores, succeeded = np.array([(a.score, not a.touched and not a.fault) for a in attempts]).T
-    bins = np.minimum(scores * BINS, BINS - 1).astype(int)
-    counts, promised, kept = (np.bincount(bins, weights, BINS) for weights in (None, scores, succeeded))
-    error = np.abs(promised - kept).sum() / len(scores)
+        rows = [outcomes(trial, partial(Client, server.address), rounds, -1) for trial in track(trials(objects, seed))]
+    scores, succeeded = np.concatenate(rows).T
+    error = calibration_error(scores, succeeded)
     print(f"calibration error {error:.3f} over {len(scores)} attempts, of which {succeeded.mean():.1%} succeeded")
+    counts, promised, made = binned(scores, succeeded)
     used = counts > 0
-    _draw(promised[used] / counts[used], kept[used] / counts[used], counts[used], error, plot)
+    _draw(promised[used] / counts[used], made[used] / counts[used], counts[used], error, plot)
 
 
 def _draw(scores: Array, rates: Array, counts: Array, error: float, path: Path) -> None:

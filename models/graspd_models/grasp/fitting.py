@@ -35,6 +35,7 @@ MIN_CONTACT_POINTS = 4
 MIN_MEASURED_POINTS = 6  # A predicted shape alone is a guess, and can be thin air.
 MAX_FOREIGN_SHARE = 0.15
 MAX_UPWARD = 0.1
+SURFACE_BAND = 0.07  # Of the width: how far a predicted surface's points scatter.
 
 
 @fast_kernel
@@ -83,6 +84,21 @@ def fit_hand(
         if wanted == 0:
             return verdicts[: i + 1], openings, widths
     return verdicts, openings, widths
+
+
+@fast_kernel
+def contact_widths(poses: Array, openings: Array, objects: Array, clouds: Array, hand: Hand) -> Array:
+    """The likeliest widths. Fitting goes by the outermost predicted points, which lie outside the true surface."""
+    widths, local = np.zeros(len(poses), f32), np.empty(clouds.shape[1:], f32)
+    for n in range(len(poses)):
+        to_grasp_frame(poses[n], clouds[objects[n]], 0, clouds.shape[2], local, 0)
+        held = (np.abs(local[0]) < hand.finger_x + CLEARANCE) & (local[2] < hand.tip)
+        ys = local[1][held & (np.abs(local[1]) < openings[n] / 2)]
+        if len(ys):
+            low, high = ys.min(), ys.max()
+            band = SURFACE_BAND * (high - low)
+            widths[n] = ys[ys >= high - band].mean() - ys[ys <= low + band].mean()
+    return widths
 
 
 @fast_kernel

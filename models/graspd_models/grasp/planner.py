@@ -23,7 +23,7 @@ FIRST_CANDIDATES, CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 110, 10, 320
 SEEDS = 4
 # Some steps are short, or none would stay inside a tight fit.
 FREE = Schedule(rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
-GOOD_ENOUGH = (0.96, 0.8, 0.6, 0)  # The best score that ends the search, after each pass. Hard scenes get more.
+GOOD_ENOUGH = (0.985, 0.96, 0.9, 0)  # The best score that ends the search, after each pass. Hard scenes get more.
 TOP_DOWN = Schedule(rounds=3, samples=100, elites=10, spread=(0.02, 0.02, 0.02, 0, 0, 1.2))  # The paper's counts.
 TOP_DOWN_THRESHOLD, TOP_DOWN_OBJECTS = 0.9, 4
 MAX_GRASPS, CLOSE_RIVALS = 16, 12
@@ -35,7 +35,8 @@ NUDGES = np.array([(1, 0, 1, 1, 0, 1), (1, 0, -1, -1, 0, -1), (-1, 0, 1, -1, 0, 
     0,
     0.01,
 )
-DRAGGING = 0.12  # Taken off the score of a wholly covered object: what lies on it tends to be thrown off the table.
+DRAGGING = 2.0  # Taken off the logit of a wholly covered object: what lies on it tends to be thrown off the table.
+CEILING = 0.99  # One attempt in a hundred fails however good it looks. Without this, low scores are fitted too high.
 BATCH = 64  # Keeps the PointNet's activations in cache.
 FAILED_OBJECT_REACH = 0.04  # A failed grasp belongs to the object with a surface this close to its TCP.
 
@@ -62,6 +63,7 @@ class Planner:
         finalists = self.rescore(space, search, candidates)
         good = finalists[finalists.scores >= search.min_score]
         best = good.distinct(_priority(good, space, search), MAX_GRASPS)
+        best = replace(best, widths=space.contact_widths(best))
         grasps = [_grasp(best, row, space, search) for row in range(len(best))]
         return Found(grasps, "" if grasps else _explain(space, len(candidates), finalists, search))
 
@@ -88,9 +90,9 @@ class Planner:
         if not len(candidates):
             return candidates
         logits = self.model.in_batches(space.describe(candidates), BATCH)[:, 0].astype(float)
+        logits -= DRAGGING * space.covered[candidates.objects]
         slope, offset = self.model.manifest.calibration
-        chances = (1 + np.tanh((slope * logits + offset) / 2)) / 2
-        return replace(candidates, scores=chances * (1 - DRAGGING * space.covered[candidates.objects]))
+        return replace(candidates, scores=CEILING * (1 + np.tanh((slope * logits + offset) / 2)) / 2)
 
     def rescore(self, space: Space, search: Search, seen: Candidates) -> Candidates:
         """The best few, each scored by the mean over poses beside it. A search finds the critic's lucky errors, such

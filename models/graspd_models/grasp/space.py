@@ -11,7 +11,7 @@ from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.clearance import Body, Surroundings
 from graspd_models.grasp.encoding import encode
 from graspd_models.grasp.facts import covered_shares, object_facts
-from graspd_models.grasp.fitting import fit_hand
+from graspd_models.grasp.fitting import contact_widths, fit_hand
 from graspd_models.grasp.hand import Hand, f32
 from graspd_models.grasp.limits import Limits
 from graspd_models.grasp.load import cores_of
@@ -78,6 +78,9 @@ class Space:
     def adjust(self, poses: Array, objects: Array, offsets: Array) -> tuple[Candidates, Array]:
         """Those of `poses` that are collision-free once centred and then offset, and their rows."""
         return self._fit(poses, objects, np.full(len(poses), -1, f32), offsets.astype(f32), len(poses))
+
+    def contact_widths(self, candidates: Candidates) -> Array:
+        return contact_widths(candidates.poses, candidates.openings, candidates.objects, self.clouds, self._hand)
 
     def describe(self, candidates: Candidates) -> dict[str, Array]:
         """The critic's inputs."""

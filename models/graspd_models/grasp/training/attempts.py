@@ -29,7 +29,7 @@ from graspd_sim.sensor import Sensor
 from graspd_sim.world import World
 
 Attempts = dict[str, Array]
-"""The critic's inputs, and `clearance`; then, where `played`, also `lifted`, `slip` and `succeeded`."""
+"""The critic's inputs, and `clearance`; then, where `played`, also `lifted` and `slip`."""
 
 VIEWS_PER_LAYOUT, LAYOUTS_PER_SHARD = 3, 60
 FAVOURITES, DOUBTFUL, OTHERS = 5, 6, 2  # The attempts in each view that are played out.
@@ -49,7 +49,6 @@ class Collector:
     critic: Path | None
     search: bool
     seed: tuple[int, ...]
-    tight_objects: range = TRAINING_OBJECTS
 
     def collect(self, layouts: list[Layout], index: int) -> Attempts:
         rng, records = np.random.default_rng([*self.seed, index]), []
@@ -58,7 +57,7 @@ class Collector:
             for layout in layouts:
                 gripper = draw_gripper(rng)
                 if rng.random() < TIGHT_SHARE:
-                    tight = tight_layout(world, self.tight_objects, gripper.max_opening, rng)
+                    tight = tight_layout(world, TRAINING_OBJECTS, gripper.max_opening, rng)
                     layout = tight if tight.objects else layout
                 physics = _stage(world, layout, gripper, rng)
                 records += [_try_a_view(layout, gripper, physics, *models, rng) for _ in range(VIEWS_PER_LAYOUT)]
@@ -124,7 +123,6 @@ def _try_a_view(
         "played": played,
         "lifted": np.array(lifted, bool),
         "slip": np.array([outcome.slip for outcome in outcomes], np.float32),
-        "succeeded": np.array(lifted, bool) & (clearance > rng.logistic(NEEDED_CLEARANCE, ARM_ERROR, len(chosen))),
     }
 
 

@@ -1,54 +1,106 @@
-"""Making the critic's scores true probabilities, for the detection and shape models that it will run with."""
+"""Making the critic's scores true probabilities, for the detection and shape models that it will run with.
 
+Its training labels are harsh on purpose, so that it prefers margin. Scores are fitted to whole attempts instead.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
+from graspd import Frame, GraspPlanner, Plan
 from graspd.geometry import Array
+from graspd.plan import PlanArguments
 from graspd_models.folder import WEIGHTS, Manifest, Model, write_folder
-from graspd_models.grasp.space import INPUTS
-from graspd_models.grasp.training.attempts import Collector, collect_attempts, joined
+from graspd_models.grasp.planner import CEILING, Planner
+from graspd_models.local import load_pipeline
 from graspd_models.training.run import Run
-from graspd_sim.objects import HELD_OUT_OBJECTS
+from graspd_models.training.shards import cached_shards
+from graspd_sim.benchmark.rounds import Benchmark
 
-SHARDS = 4
-BATCH = 256
+ROUNDS, ROUNDS_PER_SHARD = 100, 10  # Of each of four kinds.
+BINS = 10
+PRIOR = 1.0  # The pull toward the scores as they are, in attempts. It keeps a fit to a handful sane.
+
+
+@dataclass(frozen=True)
+class AnyGrasp:
+    """Puts any of a planner's grasps first, however low its score."""
+
+    planner: GraspPlanner
+
+    def plan(self, frame: Frame, **options: Unpack[PlanArguments]) -> Plan:
+        options["min_score"] = 0
+        plan = self.planner.plan(frame, **options)
+        rng = np.random.default_rng([int(1e9 * grasp.score) for grasp in plan.grasps])
+        return replace(plan, grasps=[plan.grasps[index] for index in rng.permutation(len(plan.grasps))])
+
+
+def trials(objects: Path | None, seed: int) -> list[Benchmark]:
+    """Standing and heaped objects, through a fine sensor and through noisy ones."""
+    fine = [Benchmark("packed", "random", objects, seed=seed), Benchmark("pile", "random", objects, seed=seed)]
+    return fine + [replace(each, setting="noisy", seed=seed + 500) for each in fine]
+
+
+def outcomes(trial: Benchmark, make_planner: Callable[[], GraspPlanner], rounds: int, jobs: int = 1) -> Array:
+    """One row an attempt: its score, and whether it arrived untouched and lifted."""
+    played = trial.run(lambda: AnyGrasp(make_planner()), rounds, jobs)
+    return np.reshape([(a.score, not a.touched and not a.fault) for each in played for a in each.attempts], (-1, 2))
+
+
+def binned(scores: Array, succeeded: Array) -> tuple[Array, Array, Array]:
+    """In each tenth of the range of scores: the attempts, the successes promised, and those made."""
+    bins = np.minimum(scores * BINS, BINS - 1).astype(int)
+    return np.bincount(bins, None, BINS), np.bincount(bins, scores, BINS), np.bincount(bins, succeeded, BINS)
+
+
+def calibration_error(scores: Array, succeeded: Array) -> float:
+    _, promised, made = binned(scores, succeeded)
+    return float(np.abs(promised - made).sum() / max(len(scores), 1))
 
 
 def recalibrate(run: Run, critic: Path | None = None) -> Manifest:
     """Copy the critic under `critic`, or the shipped one, to `run.out`, calibrated on held-out objects."""
-    model = Model("grasp", critic)
-    partners = run.partner_hashes("detection", "shape")
-    folder = run.depending_on(model.manifest.sha256, *partners.values()).scratch("-held-out")
-    collector = Collector(run.partners, critic, search=True, seed=(run.seed, 99), tight_objects=HELD_OUT_OBJECTS)
-    shards = collect_attempts(collector, run.layouts(held_out=True), run.scaled(SHARDS), folder, run.jobs)
-    logits, succeeded = _predict(model, joined(shards[::2]))
-    signs = np.where(succeeded, -1, 1)
-    slope, offset = minimize(
-        lambda line: np.logaddexp(0, signs * (line[0] * logits + line[1])).mean(), (1, 0)
-    ).x.tolist()
-    logits, succeeded = _predict(model, joined(shards[1::2] or shards))
-    scores = _score(expit(slope * logits + offset), succeeded)
+    model, partners, rounds = Model("grasp", critic), run.partner_hashes("detection", "shape"), run.scaled(ROUNDS)
+    own = run.depending_on(model.manifest.sha256, str(model.manifest.calibration), *partners.values())
+    planner = partial(_pipeline, run.partners, critic)
+    makers = [
+        partial(outcomes, trial, planner, min(ROUNDS_PER_SHARD, rounds - first))
+        for first in range(0, rounds, ROUNDS_PER_SHARD)
+        for trial in trials(None, 1000 * (run.seed + 1) + first)
+    ]
+    scores, succeeded = np.concatenate(cached_shards(own.scratch("-calibration"), makers, run.jobs)).T
+    logits = logit((scores / CEILING).clip(1e-4, 1 - 1e-6))
+
+    def chances(line: Array) -> Array:
+        predicted: Array = CEILING * expit(line[0] * logits + line[1])
+        return predicted
+
+    def loss_of(line: Array) -> float:
+        return -float(np.log(np.where(succeeded, chances(line), 1 - chances(line))).sum())
+
+    fitted = minimize(lambda line: loss_of(line) + PRIOR * np.square(line - (1, 0)).sum(), (1, 0)).x
+    (slope, offset), (old_slope, old_offset) = fitted.tolist(), model.manifest.calibration
+    figures = {
+        "attempts": len(scores),
+        "log_loss": loss_of(fitted) / max(len(scores), 1),
+        "calibration_error": calibration_error(chances(fitted), succeeded),
+    }
     manifest = model.manifest.model_copy(
-        update={"calibration": (slope, offset), "calibrated_with": partners, "scores": scores}
+        update={
+            "calibration": (slope * old_slope, slope * old_offset + offset),
+            "calibrated_with": partners,
+            "scores": {name: round(figure, 4) for name, figure in figures.items()},
+        }
     )
     write_folder(run.out / "grasp", manifest, (model.folder / WEIGHTS).read_bytes())
     return manifest
 
 
-def _predict(model: Model, attempts: dict[str, Array]) -> tuple[Array, Array]:
-    played = attempts["played"]
-    logits = model.in_batches({name: attempts[name][played].astype(np.float32) for name in INPUTS}, BATCH)
-    return logits[:, 0].astype(float), attempts["succeeded"][played]
-
-
-def _score(probabilities: Array, succeeded: Array) -> dict[str, float]:
-    error_by_decile = np.bincount((probabilities * 10).astype(int), probabilities - succeeded)
-    scores = {
-        "log_loss": -np.log(np.where(succeeded, probabilities, 1 - probabilities).clip(1e-6)).mean(),
-        "calibration_error": np.abs(error_by_decile).sum() / len(succeeded),
-        "success_rate_of_attempts": succeeded.mean(),
-    }
-    return {name: round(float(score), 4) for name, score in scores.items()}
+def _pipeline(models: Path | None, critic: Path | None) -> GraspPlanner:
+    return replace(load_pipeline(models), grasp=Planner(critic))
