@@ -21,8 +21,7 @@ from graspd import Client, Frame
 from graspd.files import read_frame
 from graspd.geometry import Array
 from graspd.grippers import FRANKA_HAND
-from graspd_cli.common import picture_of
-from graspd_models.picture import save_pictures
+from graspd_models.picture import draw_plan, save_pictures
 from graspd_models.scene import expand_labels, reduce_frame
 from graspd_services.process import running_server
 from graspd_sim.measures import judge_grasp, overlap_f
@@ -33,8 +32,8 @@ def main(frames: Path, pictures: Path = Path("out/frames"), models: Path | None 
     with running_server(*(["--models", str(models)] if models else [])) as server, Client(server.address) as client:
         for folder in track(sorted(frames.glob("*/*/")), "Planning"):
             frame = read_frame(folder / "depth.png", folder / "camera.json", folder / "color.png")
-            plan, scores = client.plan(frame), results[folder.parent.name]
-            save_pictures([picture_of(client, frame, plan)], pictures / f"{folder.parent.name}-{folder.name}.png")
+            plan, scores = client.plan(frame, details=True), results[folder.parent.name]
+            save_pictures([draw_plan(frame, plan)], pictures / f"{folder.parent.name}-{folder.name}.png")
             scores["with a grasp"].append(bool(plan.grasps))
             fault = plan.reason
             if (folder / "label.png").exists():

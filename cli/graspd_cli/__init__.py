@@ -4,7 +4,14 @@ import os
 import sys
 
 _EXTRA_OF_COMMAND = {"train": "train", "add-names": "names"}
-_SIMULATOR_MODULES = ("pybullet", "scipy", "joblib")
+_EXTRA_OF_MODULE = {
+    "pybullet": "sim",
+    "pybullet_data": "sim",
+    "joblib": "sim",
+    "pyrealsense2": "cameras",
+    "rosbags": "cameras",
+    "viser": "view",
+}
 
 
 def main() -> None:
@@ -21,5 +28,5 @@ def main() -> None:
         sys.exit(f"graspd: {' '.join(str(error).split())}")
     except ModuleNotFoundError as error:
         module = (error.name or "").partition(".")[0]
-        extra = _EXTRA_OF_COMMAND.get("".join(sys.argv[1:2]), "cpu,sim" if module in _SIMULATOR_MODULES else "cpu")
+        extra = _EXTRA_OF_COMMAND.get("".join(sys.argv[1:2]), f"cpu,{_EXTRA_OF_MODULE.get(module, '')}".rstrip(","))
         sys.exit(f'graspd: {module} is not installed; in a clone of graspd, run: pip install ".[{extra}]"')

@@ -4,15 +4,19 @@ import typer
 
 from graspd_cli.add_names import add_names
 from graspd_cli.benchmark import benchmark
+from graspd_cli.calibrate import calibrate
+from graspd_cli.check import check
 from graspd_cli.demo import demo
 from graspd_cli.pick import pick
 from graspd_cli.plan import plan
 from graspd_cli.record import record
+from graspd_cli.replay import replay
 from graspd_cli.serve import serve
 from graspd_cli.train import train
+from graspd_cli.view import view
 
 app = typer.Typer(
     help="RGB-D frames in, grasps out.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (serve, plan, pick, demo, benchmark, record, train, add_names):
+for command in (serve, plan, pick, view, check, calibrate, replay, demo, benchmark, record, train, add_names):
     app.command()(command)

@@ -1,5 +1,4 @@
 import json
-import pkgutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -9,7 +8,19 @@ from typing import Annotated, Literal
 import typer
 
 from graspd import Client, GraspPlanner, InvalidInput
-from graspd_cli.common import CORES, AsJson, GripperChoice, Jobs, ModeChoice, Models, Seed, Server, load_gripper
+from graspd_cli.common import (
+    CORES,
+    AsJson,
+    GripperChoice,
+    Jobs,
+    ModeChoice,
+    Models,
+    Seed,
+    Server,
+    connected,
+    load_gripper,
+)
+from graspd_cli.sources import load
 
 _NAMES = {"gsr": "grasp success rate", "dr": "declutter rate", "touched": "touched on the way in"}
 
@@ -41,7 +52,6 @@ def benchmark(
     from rich.console import Console
     from rich.progress import track
 
-    from graspd_services.process import running_server
     from graspd_sim.benchmark.rounds import Benchmark
     from graspd_sim.benchmark.scores import count_faults, score
 
@@ -50,12 +60,13 @@ def benchmark(
     test = Benchmark(scene, setting, objects, split, seed, load_gripper(gripper), mode, avoid, targeted)
     with ExitStack() as stack:
         if planner == "graspd":
-            address = (
-                server or stack.enter_context(running_server(*(["--models", str(models)] if models else []))).address
+            make_planner: Callable[[], GraspPlanner] = partial(
+                Client, stack.enter_context(connected(server, models)).address
             )
-            make_planner: Callable[[], GraspPlanner] = partial(Client, address)
         else:
-            make_planner = _find_planner(planner)
+            make_planner = load(
+                "graspd_sim.benchmark.baseline:TopDown" if planner == "top-down" else planner, "--planner"
+            )
         playing = test.run(make_planner, rounds, jobs)
         played = list(track(playing, f"{setting} {scene}", total=rounds, console=Console(stderr=True)))
     scores, faults = score(played), count_faults(played)
@@ -65,15 +76,3 @@ def benchmark(
     for name, rate in scores.items():
         print("{}: {percent:.1f}% of {of} (95% interval {low:.1f} to {high:.1f})".format(_NAMES[name], **rate))
     print("faults:", ", ".join(f"{count} {fault}" for fault, count in faults.items()) or "none")
-
-
-def _find_planner(name: str) -> Callable[[], GraspPlanner]:
-    try:
-        factory: Callable[[], GraspPlanner] = pkgutil.resolve_name(
-            "graspd_sim.benchmark.baseline:TopDown" if name == "top-down" else name
-        )
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InvalidInput(
-            f"--planner: cannot load {name} ({error}); expected graspd, top-down or module:factory"
-        ) from None
-    return factory

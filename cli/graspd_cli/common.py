@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graspd import GRIPPERS, Client, Frame, Gripper, InvalidInput, Plan
-from graspd.geometry import Array
-from graspd.grippers import FRANKA_HAND, find_gripper
+from graspd import GRIPPERS, Client, Gripper, InvalidInput
+from graspd.grippers import find_gripper
 from graspd.plan import Mode
 
 if TYPE_CHECKING:
@@ -27,6 +26,14 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[int, typer.Option(min=1, help="Processes to simulate in.")]
 GripperChoice = Annotated[str, typer.Option(metavar="NAME|FILE", help=f"{', '.join(GRIPPERS)}, or a gripper file.")]
 ModeChoice = Annotated[Mode, typer.Option(help="Search all six degrees of freedom, or only straight down.")]
+CameraFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Intrinsics, or the camera's pose, or both.")]
+Rectified = Annotated[bool, typer.Option("--rectified", help="The images have no lens distortion left in them.")]
+Target = Annotated[str | None, typer.Option(metavar="NAME|ID", help="A class such as cup, or an object id.")]
+TableHeight = Annotated[float | None, typer.Option(metavar="METRES", help="The table's world z.")]
+Workspace = Annotated[
+    tuple[float, float, float, float, float, float] | None,
+    typer.Option(metavar="X Y Z X Y Z", help="The low and high corners that bound the TCP."),
+]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -42,23 +49,37 @@ def check_free(out: Path, *models: str) -> None:
             raise InvalidInput(f"--out: {out / model} exists; move it, or name another folder")
 
 
+def check_either(server: str | None, models: Path | None) -> None:
+    if server and models:
+        raise InvalidInput("--models: a running server has its own; give this to graspd serve")
+
+
+@contextmanager
+def connected(server: str | None, models: Path | None) -> Iterator[Client]:
+    """To the given server, or else to one of our own."""
+    from graspd_services.process import running_server
+
+    check_either(server, models)
+    with ExitStack() as stack:
+        address = server or stack.enter_context(running_server(*(["--models", str(models)] if models else []))).address
+        yield stack.enter_context(Client(address))
+
+
 @contextmanager
 def open_planner(server: str | None, models: Path | None) -> Iterator["Client | Pipeline"]:
+    check_either(server, models)
     if server is None:
         from graspd_models.local import load_pipeline
 
         yield load_pipeline(models)
-    elif models is not None:
-        raise InvalidInput("--models: a running server has its own; give this to graspd serve")
     else:
         with Client(server) as client:
             yield client
 
 
-def picture_of(
-    planner: "Client | Pipeline", frame: Frame, plan: Plan, labels: Array | None = None, gripper: Gripper = FRANKA_HAND
-) -> Array:
-    from graspd_models.picture import draw_plan
+def target_of(text: str | None) -> int | str | None:
+    return int(text) if text and text.isdecimal() else text
 
-    labels = planner.detect(frame).labels if labels is None else labels
-    return draw_plan(frame, labels, planner.complete(frame, labels), plan, gripper)
+
+def box_of(corners: tuple[float, ...] | None) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
+    return None if corners is None else (corners[:3], corners[3:])

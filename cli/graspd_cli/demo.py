@@ -5,9 +5,5 @@ from graspd_cli.pick import pick
 
 
 def demo(seed: Seed = 0, picture: Picture = Path("out/demo.png")) -> None:
-    """Start a server, and have a simulated robot clear a table through it."""
-    from graspd_services.process import running_server
-
-    with running_server() as server:
-        print(f"the server is on {server.address}", flush=True)
-        pick("sim", seed=seed, server=server.address, picture=picture)
+    """Start a server, and have a simulated Panda clear a table into a tray through it."""
+    pick("sim", seed=seed, picture=picture)

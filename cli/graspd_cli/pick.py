@@ -1,49 +1,114 @@
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from itertools import islice
 from typing import Annotated, Literal
 
 import typer
 
-from graspd import Client
+from graspd import Frame, InvalidInput, Plan, Robot
 from graspd.picking import clear_table
-from graspd_cli.common import Models, Picture, Seed, Server, open_planner, picture_of
+from graspd.plan import PlanArguments
+from graspd_cli.common import (
+    AsJson,
+    CameraFile,
+    DepthScale,
+    GripperChoice,
+    Models,
+    Picture,
+    Rectified,
+    Seed,
+    Server,
+    TableHeight,
+    Target,
+    Workspace,
+    box_of,
+    connected,
+    load_gripper,
+    target_of,
+)
+from graspd_cli.following import follow
+from graspd_cli.plan import json_of
+from graspd_cli.sources import DepthTopic, RobotChoice, Source, SourceChoice, WorldFrame, make
+
+MAX_PICTURES = 16
 
 
 def pick(
-    source: Annotated[Literal["sim"], typer.Option(help="Where frames come from, and what moves.")],
-    scene: Annotated[Literal["pile", "packed"], typer.Option(help="Objects dropped in a heap, or standing.")] = "pile",
-    objects: Annotated[int, typer.Option(min=1, max=15, help="How many objects to put on the table.")] = 6,
+    source: SourceChoice,
+    camera: CameraFile = None,
+    robot: RobotChoice = None,
+    gripper: GripperChoice = "franka_hand",
+    target: Target = None,
+    table_height: TableHeight = None,
+    workspace: Workspace = None,
+    frames: Annotated[int | None, typer.Option(min=1, help="Stop after this many plans.")] = None,
+    depth_scale: DepthScale = None,
+    rectified: Rectified = False,
+    world_frame: WorldFrame = None,
+    depth_topic: DepthTopic = None,
+    scene: Annotated[Literal["pile", "packed"], typer.Option(help="For sim: in a heap, or standing.")] = "pile",
+    objects: Annotated[int, typer.Option(min=1, max=15, help="For sim: how many.")] = 6,
+    wrist: Annotated[bool, typer.Option("--wrist", help="For sim: put the camera on the wrist.")] = False,
     seed: Seed = 0,
     server: Server = None,
     models: Models = None,
+    as_json: AsJson = False,
     picture: Picture = None,
 ) -> None:
-    """Clear a simulated table: stream the camera's frames, and execute the grasps that come back."""
-    from graspd_sim.benchmark.table import TABLE_HEIGHT, WORKSPACE
-    from graspd_sim.cell import Cell
-    from graspd_sim.world import World
+    """Plan for a source's frames. Only the simulated arm, or one given as --robot, executes the grasps."""
+    origin, hand = Source(source, camera, depth_scale, rectified, world_frame, depth_topic), load_gripper(gripper)
+    options: PlanArguments = {"gripper": hand, "target": target_of(target), "seed": seed, "details": bool(picture)}
+    options |= {"table_height": table_height, "workspace": box_of(workspace)}
+    if robot and not origin.is_live:
+        raise InvalidInput("--robot: saved frames show the past, so no arm may move on them")
+    if robot and workspace is None:
+        raise InvalidInput("--workspace: an arm needs one, or it would reach for anything in view")
+    if source == "sim" and (robot or camera or workspace or table_height is not None or gripper != "franka_hand"):
+        raise InvalidInput("--source sim: the simulated cell has its own arm, gripper, camera, table and workspace")
+    arm: Robot | None
+    with ExitStack() as stack:
+        if source == "sim":
+            from graspd_sim.cell import OPTIONS, Cell
+            from graspd_sim.world import World
 
-    with (
-        World() as world,
-        open_planner(server, models) as planner,
-        planner.stream() if isinstance(planner, Client) else nullcontext(planner) as stream,
-    ):
-        cell = Cell(world, scene, objects, seed)
-        total, cleared, pictures = len(world.objects), 0, []
-        for attempt in clear_table(cell, stream, cell, workspace=WORKSPACE, table_height=TABLE_HEIGHT):
-            plan = attempt.plan
-            cleared += attempt.succeeded
-            if plan.grasps:
-                outcome, seconds = "lifted" if attempt.succeeded else "failed", sum(plan.timings.values())
-                print(f"score {plan.grasps[0].score:.2f}, planned in {1000 * seconds:.0f} ms: {outcome}", flush=True)
-            else:
-                print(f"no grasp: {plan.reason}", flush=True)
-            if picture:
-                pictures.append(picture_of(planner, attempt.frame, plan))
-            if not world.objects:
-                break
-    if picture:
-        from graspd_models.picture import save_pictures
+            cell = Cell(stack.enter_context(World()), scene, objects, seed, wrist)
+            arm, eye, options = cell.robot, cell.camera, options | OPTIONS
+        else:
+            arm = make(robot, "--robot", "pick", stack) if robot else None
+            eye = stack.enter_context(origin.opened(arm))
+        client = stack.enter_context(connected(server, models))
+        if arm is not None:
+            picks = clear_table(eye, client.stream(), arm, **options)
+            _show(islice(((each.frame, each.plan, each.succeeded) for each in picks), frames), as_json, picture)
+        else:
+            plans = stack.enter_context(closing(follow(client, eye, origin.is_live, options)))
+            _show(islice(((frame, plan, None) for frame, plan in plans), frames), as_json, picture)
+        if source == "sim":
+            typer.echo(f"cleared {cell.in_tray()} of {len(cell.world.objects)}", err=as_json)
 
-        save_pictures(pictures, picture)
-        print(f"drew each attempt in {picture}")
-    print(f"cleared {cleared} of {total}")
+
+def _show(steps: Iterator[tuple[Frame, Plan, bool | None]], as_json: bool, picture: Picture) -> None:
+    """Each step is a frame, its plan, and whether the arm lifted anything; None where there is no arm."""
+    drawn: list[tuple[Frame, Plan]] = []
+    try:
+        for frame, plan, lifted in steps:
+            extras = {"frame_number": plan.frame_number, "age": plan.age, "lifted": lifted}
+            print(json_of(plan, **extras) if as_json else _line(plan, lifted), flush=True)
+            if picture and len(drawn) < MAX_PICTURES and (plan.grasps or lifted is None):
+                drawn.append((frame, plan))
+    finally:
+        if picture and drawn:
+            from graspd_models.picture import draw_plan, save_pictures
+
+            save_pictures([draw_plan(*each) for each in drawn], picture)
+            typer.echo(f"drew {len(drawn)} plans in {picture}", err=True)
+
+
+def _line(plan: Plan, lifted: bool | None) -> str:
+    if not plan.grasps:
+        return f"frame {plan.frame_number}: no grasp: {plan.reason}"
+    best, outcome = plan.grasps[0], {None: "", True: ": lifted", False: ": failed"}[lifted]
+    place = " ".join(f"{value:.3f}" for value in best.pose[:3, 3])
+    return (
+        f"frame {plan.frame_number}: object {best.object_id} at {place} ({plan.frame}), score {best.score:.2f}{outcome}"
+    )

@@ -6,53 +6,72 @@ import numpy as np
 import typer
 
 from graspd import InvalidInput, Plan
+from graspd.plan import PlanArguments
+from graspd.saved_calls import saved_plan
 from graspd_cli.common import (
     AsJson,
+    CameraFile,
     Color,
     DepthScale,
     GripperChoice,
     ModeChoice,
     Models,
     Picture,
+    Rectified,
     Seed,
     Server,
+    TableHeight,
+    Target,
+    Workspace,
+    box_of,
     load_gripper,
     open_planner,
-    picture_of,
+    target_of,
 )
 
+_PLAN_FIELDS = ("reason", "frame", "gripper", "timestamp", "depth_scale", "timings")
 _GRASP_FIELDS = ("pose", "opening", "score", "object_id", "width", "pregrasp", "retreat")
 
 
 def plan(
-    depth: Annotated[Path, typer.Argument(help="A PNG, TIFF or npy file. Integers are millimetres, floats metres.")],
-    camera: Annotated[
-        Path, typer.Option(metavar="FILE", help="JSON with fx, fy, cx, cy and perhaps world_from_camera.")
-    ],
+    depth: Annotated[Path, typer.Argument(help="PNG, TIFF, EXR, npy, npz or PCD. Integers are mm, floats metres.")],
+    camera: CameraFile = None,
     color: Color = None,
     depth_scale: DepthScale = None,
-    target: Annotated[str | None, typer.Option(metavar="NAME|ID", help="A class such as cup, or an object id.")] = None,
+    rectified: Rectified = False,
+    target: Target = None,
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own label image, in place of detection.")
     ] = None,
     gripper: GripperChoice = "franka_hand",
     mode: ModeChoice = "free",
-    table_height: Annotated[float | None, typer.Option(metavar="METRES", help="The table's world z.")] = None,
+    table_height: TableHeight = None,
+    workspace: Workspace = None,
     min_score: Annotated[float, typer.Option(help="Leave out grasps less likely than this.")] = 0.5,
     seed: Seed = 0,
     server: Server = None,
     models: Models = None,
     as_json: AsJson = False,
     picture: Picture = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the call, for graspd replay.")] = None,
 ) -> None:
     """Plan grasps for one frame, in this process unless --server is given."""
     from rich.console import Console
 
     from graspd.files import read_frame, read_labels
 
-    frame, hand = read_frame(depth, camera, color, depth_scale), load_gripper(gripper)
-    masks = None if labels is None else read_labels(labels)
-    wanted = int(target) if target and target.isdecimal() else target
+    frame = read_frame(depth, camera, color, depth_scale, rectified)
+    options: PlanArguments = {
+        "gripper": load_gripper(gripper),
+        "mode": mode,
+        "target": target_of(target),
+        "labels": None if labels is None else read_labels(labels, camera, rectified),
+        "table_height": table_height,
+        "workspace": box_of(workspace),
+        "min_score": min_score,
+        "seed": seed,
+        "details": picture is not None,
+    }
     if (
         picture
         and picture.exists()
@@ -63,26 +82,22 @@ def plan(
         Console(stderr=True).status("Planning. The first run after an install compiles kernels."),
         open_planner(server, models) as planner,
     ):
-        result = planner.plan(
-            frame,
-            gripper=hand,
-            mode=mode,
-            target=wanted,
-            labels=masks,
-            table_height=table_height,
-            min_score=min_score,
-            seed=seed,
-        )
+        result = None
+        try:
+            result = planner.plan(frame, **options)
+        finally:  # A request that fails is the one most worth keeping.
+            if save:
+                saved_plan(frame, options, result).write(save)
         if picture:
-            from graspd_models.picture import save_pictures
+            from graspd_models.picture import draw_plan, save_pictures
 
-            save_pictures([picture_of(planner, frame, result, masks, hand)], picture)
-    print(_as_json(result) if as_json else _as_table(result))
+            save_pictures([draw_plan(frame, result)], picture)
+    print(json_of(result) if as_json else _as_table(result))
 
 
-def _as_json(result: Plan) -> str:
+def json_of(result: Plan, **more: object) -> str:
     grasps = [{name: np.asarray(getattr(grasp, name)).tolist() for name in _GRASP_FIELDS} for grasp in result.grasps]
-    return json.dumps({**vars(result), "grasps": grasps})
+    return json.dumps({"grasps": grasps, **{name: getattr(result, name) for name in _PLAN_FIELDS}, **more})
 
 
 def _as_table(result: Plan) -> str:

@@ -1,18 +1,33 @@
 """The graspd client. Importing it loads only numpy, grpcio and protobuf."""
 
+from graspd.aio import AsyncClient
 from graspd.client import Client, PlanStream
-from graspd.errors import DeadlineExceeded, GraspdError, InvalidInput, Overloaded, ServerError, Unavailable
+from graspd.errors import (
+    CameraError,
+    DeadlineExceeded,
+    EndOfFrames,
+    GraspdError,
+    InvalidInput,
+    Overloaded,
+    ServerError,
+    Unavailable,
+)
 from graspd.frame import Frame, Intrinsics
 from graspd.grippers import GRIPPERS, Gripper
+from graspd.memory import Memory
 from graspd.plan import Detection, Grasp, Plan
-from graspd.protocols import Camera, GraspPlanner, Robot
+from graspd.protocols import Arm, Camera, GraspPlanner, Robot
 
 __all__ = [
     "GRIPPERS",
+    "Arm",
+    "AsyncClient",
     "Camera",
+    "CameraError",
     "Client",
     "DeadlineExceeded",
     "Detection",
+    "EndOfFrames",
     "Frame",
     "Grasp",
     "GraspPlanner",
@@ -20,6 +35,7 @@ __all__ = [
     "Gripper",
     "Intrinsics",
     "InvalidInput",
+    "Memory",
     "Overloaded",
     "Plan",
     "PlanStream",

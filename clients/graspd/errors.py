@@ -31,3 +31,13 @@ class DeadlineExceeded(GraspdError):
     """No answer came within the timeout."""
 
     retryable = True
+
+
+class CameraError(GraspdError):
+    """The camera gave no new frame in time, or is not connected. Reading it again reconnects."""
+
+    retryable = True
+
+
+class EndOfFrames(GraspdError):
+    """A folder or a recording has no more frames."""

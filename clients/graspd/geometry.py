@@ -1,5 +1,6 @@
 """Rigid transforms as 4×4 matrices, named so that frames cancel: `a_from_c = a_from_b @ b_from_c`."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -66,6 +67,29 @@ def make_pose(rotation: ArrayLike, position: ArrayLike) -> Array:
     pose[:3, :3] = rotation
     pose[:3, 3] = position
     return pose
+
+
+def pose_from(position: ArrayLike, quat_xyzw: ArrayLike, field: str) -> Array:
+    quaternion = as_numbers(quat_xyzw, field, (4,))
+    if abs(np.linalg.norm(quaternion) - 1) > 0.01:
+        raise InvalidInput(f"{field}: its quaternion's length is {np.linalg.norm(quaternion):.3g}, not 1")
+    quaternion /= np.linalg.norm(quaternion)
+    skew = np.cross(np.eye(3), quaternion[:3])
+    return make_pose(np.eye(3) + 2 * (quaternion[3] * skew + skew @ skew), as_numbers(position, field, (3,)))
+
+
+def quat_xyzw_of(pose: Array) -> Array:
+    """scipy's conversion is not in the bare client, and takes as long as a physics step."""
+    (a, b, c), (d, e, f), (g, h, i) = pose[:3, :3].tolist()
+    # Four multiples of the quaternion. The one with the largest entry is the best conditioned.
+    rows = (
+        (1 + a - e - i, b + d, c + g, h - f),
+        (b + d, 1 - a + e - i, f + h, c - g),
+        (c + g, f + h, 1 - a - e + i, d - b),
+        (h - f, c - g, d - b, 1 + a + e + i),
+    )
+    row = rows[max(range(4), key=lambda k: rows[k][k])]
+    return np.divide(row, math.hypot(*row))
 
 
 def shifted(pose: Array, offset: ArrayLike) -> Array:

@@ -22,6 +22,7 @@ DIMENSIONS = {
     "palm_height": (0.01, 0.3),
     "tip_advance": (0.0, 0.06),
 }
+_MOUNTING = {"tcp_offset": (0.02, 1, "m"), "flange_yaw": (-6.3, 6.3, "radians")}
 MAX_BOXES, MAX_BOX_OFFSET = 16, 0.6
 Corner = tuple[float, float, float]
 
@@ -54,6 +55,10 @@ class Gripper:
     """How far the fingertips move along +z from fully open to closed, as they do on a linkage."""
     boxes: tuple[tuple[Corner, Corner], ...] = ()
     """The low and high corners of anything else that moves with the palm, such as a camera bracket."""
+    tcp_offset: float | None = None
+    """From the arm's flange to the TCP, along z. Only exports read this and the next."""
+    flange_yaw: float | None = None
+    """Radians about z from the flange's axes to the grasp frame's."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not 0 < len(self.name) <= 64 or not self.name.isprintable():
@@ -70,6 +75,11 @@ class Gripper:
         ):
             if getattr(self, shorter) > getattr(self, longer):
                 raise InvalidInput(f"gripper.{shorter}: must not exceed {longer}")
+        for name, (low, high, unit) in _MOUNTING.items():
+            if getattr(self, name) is not None:
+                if not low <= (value := as_number(getattr(self, name), f"gripper.{name}")) <= high:
+                    raise InvalidInput(f"gripper.{name}: expected {low} to {high} {unit}, got {value:g}")
+                object.__setattr__(self, name, value)
         boxes = as_boxes(self.boxes, "gripper.boxes", MAX_BOXES)
         if (abs(boxes) > MAX_BOX_OFFSET).any():
             raise InvalidInput(f"gripper.boxes: expected corners within {MAX_BOX_OFFSET} m of the TCP; give metres")
@@ -89,10 +99,14 @@ class Gripper:
         """The z of the palm's face; negative, as the palm is behind the TCP."""
         return self.tip_reach - self.finger_length
 
+    def tip_at(self, opening: float) -> float:
+        """The z of the fingertips."""
+        return self.tip_reach + self.tip_advance * (1 - opening / self.max_opening)
+
     def contains(self, points: Array, opening: float) -> Array:
         """Which of N×3 points, in the grasp frame, are inside any part of the gripper."""
         x, y, z = abs(points[:, 0]), abs(points[:, 1]), points[:, 2]
-        tip = self.tip_reach + self.tip_advance * (1 - opening / self.max_opening)
+        tip = self.tip_at(opening)
         taper = ((tip - z) / self.taper_length).clip(0, 1)
         thickness = self.tip_thickness + taper * (self.base_thickness - self.tip_thickness)
         finger = (x < self.finger_width / 2) & (y > opening / 2) & (y < opening / 2 + thickness)

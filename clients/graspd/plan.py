@@ -11,6 +11,7 @@ from graspd.constraints import Constraints
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_number, as_pose, shifted
 from graspd.grippers import FRANKA_HAND, Gripper, find_gripper
+from graspd.memory import Memory
 
 MAX_OBJECTS = 128
 MAX_AVOIDED = 256
@@ -32,11 +33,13 @@ class Grasp:
     score: float
     """The probability of reaching the pose untouched and lifting the object."""
     object_id: int
-    """The object's label, as `detect` gives it for the same frame."""
+    """The object's label, as `detect` gives it for the same frame. In a stream it lasts from frame to frame."""
     width: float = 0.0
     """Metres between the pads when they meet the object."""
     lift: tuple[float, float, float] = (0, 0, -RETREAT_DISTANCE)
     """The straight move from `pose` to `retreat`, in the grasp's own frame."""
+    frame: FrameName = "world"
+    gripper: Gripper = field(default=FRANKA_HAND, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pose", as_pose(self.pose, "grasp.pose"))
@@ -66,6 +69,15 @@ class Plan:
     """What the depth was multiplied by to agree with `table_height`."""
     timings: Mapping[str, float] = field(default_factory=dict)
     """Seconds in each stage."""
+    labels: Array | None = field(default=None, repr=False)
+    """With `details`: H×W object ids, 0 for background."""
+    shapes: Mapping[int, Array] = field(default_factory=dict, repr=False)
+    """With `details`: each object's whole surface, as K×3 points."""
+    memory: Memory | None = field(default=None, repr=False)
+    frame_number: int | None = None
+    """In a stream: which frame this is for, counting from 0."""
+    age: float | None = None
+    """In a stream: seconds from when the frame was taken to when the plan was handed over."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +104,8 @@ class PlanArguments(TypedDict, total=False):
     obstacles: Sequence[ArrayLike] | Array | None
     reach: tuple[ArrayLike, float] | None
     mode: Mode
+    details: bool
+    memory: Memory | None
 
 
 class PlanOptions:
@@ -112,7 +126,12 @@ class PlanOptions:
         obstacles: Sequence[ArrayLike] | Array | None = None,
         reach: tuple[ArrayLike, float] | None = None,
         mode: Mode = "free",
+        details: bool = False,
+        memory: Memory | None = None,
     ) -> None:
+        if not isinstance(memory, Memory | None):
+            raise InvalidInput("memory: expected an earlier plan's memory, or Memory() to begin")
+        self.details, self.memory = bool(details), memory
         self.gripper = find_gripper(gripper)
         self.target = _checked_target(target)
         self.labels = labels

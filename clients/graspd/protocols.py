@@ -1,14 +1,15 @@
-"""The three roles in a picking loop."""
+"""The roles in a picking loop."""
 
 from typing import Protocol, Unpack
 
 from graspd.frame import Frame
+from graspd.geometry import Array
 from graspd.plan import Grasp, Plan, PlanArguments
 
 
 class Camera(Protocol):
     def read(self) -> Frame:
-        """What the camera sees now."""
+        """What the camera sees now. It may wait for the next frame, and raises `CameraError` if none comes."""
 
 
 class GraspPlanner(Protocol):
@@ -20,3 +21,10 @@ class GraspPlanner(Protocol):
 class Robot(Protocol):
     def pick(self, grasp: Grasp) -> bool:
         """Execute a world-frame grasp and take the object away. Returns whether there was one in the hand."""
+
+
+class Arm(Protocol):
+    """What a wrist camera, and live calibration, ask of a robot."""
+
+    def world_from_flange(self) -> Array:
+        """Where the flange is now."""

@@ -17,9 +17,11 @@ import numpy as np
 from PIL import Image
 
 from graspd.errors import InvalidInput
-from graspd.files import read_camera, read_frame, reading
+from graspd.files import read_frame
+from graspd.files.calibration import pose_in
+from graspd.files.reading import reading
+from graspd.files.settings import read_settings
 from graspd.frame import DEPTH_STEPS_PER_METRE, Frame
-from graspd.geometry import as_pose
 
 FORMAT = 1
 MAX_VIEWS_PER_SCENE = 64  # Every pair of views is compared.
@@ -79,14 +81,15 @@ def list_scenes(folder: Path) -> list[list[Path]]:
 
 
 def read_snapshot(view: Path) -> Frame:
-    color, camera = view / "color.png", read_camera(view / "camera.json")
-    # Tools disagree on the axes of camera_to_world, so it never moves an arm. Here a wrong one only matches no objects.
-    pose = camera.get("world_from_camera", camera.get("camera_to_world"))
-    if pose is None:
-        raise InvalidInput(f"snapshots: {view / 'camera.json'} lacks world_from_camera")
+    color, camera = view / "color.png", view / "camera.json"
     try:
-        frame = read_frame(view / "depth.png", view / "camera.json", color if color.exists() else None)
-        return replace(frame, world_from_camera=as_pose(pose, "world_from_camera"))
+        frame = read_frame(view / "depth.png", camera, color if color.exists() else None)
+        if frame.world_from_camera is not None:
+            return frame
+        # Tools disagree on this key's axes, so it never moves an arm. Here a wrong one only matches no objects.
+        if (pose := pose_in(read_settings(camera), "camera_to_world")) is None:
+            raise InvalidInput("camera.json lacks world_from_camera")
+        return replace(frame, world_from_camera=pose)
     except InvalidInput as error:
         raise InvalidInput(f"snapshots: {view}: {error}") from None
 

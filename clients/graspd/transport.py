@@ -7,6 +7,7 @@ import grpc
 
 from graspd.errors import DeadlineExceeded, GraspdError, InvalidInput, Overloaded, ServerError, Unavailable
 
+GATEWAY = "graspd.v1.GatewayService"
 MAX_MESSAGE_BYTES = 160 << 20  # The largest frame, with colour and labels. gRPC's own 4 MiB is under one 720p frame.
 MESSAGE_LIMITS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),

@@ -10,7 +10,6 @@ from PIL import Image
 from graspd.errors import InvalidInput
 from graspd.frame import Frame, Intrinsics
 from graspd.geometry import Array, invert, look_at, transform
-from graspd.grippers import Gripper
 from graspd.plan import Grasp, Plan
 from graspd_models.scene import reduce_frame
 
@@ -28,30 +27,38 @@ _PALETTE = np.array(
         (140, 86, 75),
     ]
 )
-_BEST, _OTHER = (0, 230, 60), (255, 225, 90)
+BEST, OTHER = (0, 230, 60), (255, 225, 90)
 
 
-def draw_plan(frame: Frame, labels: Array, clouds: Mapping[int, Array], plan: Plan, gripper: Gripper) -> Array:
-    """RGB: masks and grasps on the camera's image, and beside it the predicted shapes from another side."""
+def colors_of(labels: Array | int) -> Array:
+    colors: Array = _PALETTE[(labels - 1) % len(_PALETTE)]
+    return colors
+
+
+def draw_plan(frame: Frame, plan: Plan) -> Array:
+    """RGB, of a plan with `details`: masks and grasps on the camera's image, and the shapes from another side."""
+    assert plan.labels is not None
     camera_from_result = invert(frame.result_from_camera)
     grasps = plan.grasps[:SHOWN_GRASPS]
-    seen = _draw_masks(frame, labels)
-    # Grasps are in the corrected depth's metres; the shapes and the picture are in the measured depth's.
+    seen = draw_masks(frame, plan.labels)
+    # The plan is in the corrected depth's metres; the picture is in the measured depth's.
     measured_from_result = np.diag([1 / plan.depth_scale] * 3 + [1]) @ camera_from_result
-    _draw_grasps(seen, grasps, gripper, measured_from_result, frame.intrinsics)
+    _draw_grasps(seen, grasps, measured_from_result, frame.intrinsics)
     seen = cv2.resize(
         seen, (max(round(seen.shape[1] * HEIGHT / seen.shape[0]), 1), HEIGHT), interpolation=cv2.INTER_AREA
     )
     _caption(seen, f"{len(plan.grasps)} grasps, the best (green) {grasps[0].score:.2f}" if grasps else "no grasp")
-    shapes = {label: transform(camera_from_result, cloud) for label, cloud in clouds.items()}
+    shapes = {label: transform(measured_from_result, cloud) for label, cloud in plan.shapes.items()}
     side, side_from_camera, intrinsics = _draw_shapes(frame, shapes)
-    _draw_grasps(side, grasps, gripper, side_from_camera @ measured_from_result, intrinsics)
+    _draw_grasps(side, grasps, side_from_camera @ measured_from_result, intrinsics)
     _caption(side, "predicted shapes, from the side")
     return np.hstack([seen, side])
 
 
 def save_pictures(pictures: Sequence[Array], path: Path) -> None:
-    """Write equal-sized pictures to one file, two to a row."""
+    """Write pictures of one height to one file, two to a row."""
+    width = max(picture.shape[1] for picture in pictures)
+    pictures = [np.pad(each, ((0, 0), (0, width - each.shape[1]), (0, 0)), constant_values=255) for each in pictures]
     columns = min(len(pictures), 2)
     padded = [*pictures, *[np.full_like(pictures[0], 255)] * (-len(pictures) % columns)]
     sheet = np.vstack([np.hstack(padded[first : first + columns]) for first in range(0, len(padded), columns)])
@@ -62,7 +69,7 @@ def save_pictures(pictures: Sequence[Array], path: Path) -> None:
         raise InvalidInput(f"picture: cannot write {path}: {error}") from None
 
 
-def _draw_masks(frame: Frame, labels: Array) -> Array:
+def draw_masks(frame: Frame, labels: Array) -> Array:
     if frame.color is None:
         near, far = np.percentile(frame.depth[frame.depth > 0], (1, 95))
         grey = np.interp(frame.depth, (near, far + 1e-3), (230, 60)) * (frame.depth > 0)
@@ -72,7 +79,7 @@ def _draw_masks(frame: Frame, labels: Array) -> Array:
     tint = np.where(cv2.morphologyEx(labels.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0, 1, 0.5) * (
         labels > 0
     )
-    blended: Array = image + tint[..., None] * (_PALETTE[(labels - 1) % len(_PALETTE)] - image)
+    blended: Array = image + tint[..., None] * (colors_of(labels) - image)
     return blended.astype(np.uint8)
 
 
@@ -82,7 +89,7 @@ def _draw_shapes(frame: Frame, shapes: Mapping[int, Array]) -> tuple[Array, Arra
         transform(scene.table_from_camera, cloud) for cloud in shapes.values()
     ]
     inks = np.repeat(
-        [(170, 170, 170)] + [_PALETTE[(label - 1) % len(_PALETTE)] for label in shapes],
+        [(170, 170, 170)] + [colors_of(label) for label in shapes],
         [len(cloud) for cloud in clouds],
         axis=0,
     )
@@ -102,11 +109,9 @@ def _draw_shapes(frame: Frame, shapes: Mapping[int, Array]) -> tuple[Array, Arra
     return image, side_from_table @ scene.table_from_camera, intrinsics
 
 
-def _draw_grasps(
-    image: Array, grasps: Sequence[Grasp], gripper: Gripper, camera_from_result: Array, intrinsics: Intrinsics
-) -> None:
+def _draw_grasps(image: Array, grasps: Sequence[Grasp], camera_from_result: Array, intrinsics: Intrinsics) -> None:
     for rank, grasp in reversed(list(enumerate(grasps))):
-        half, tip, face = grasp.opening / 2, gripper.tip_reach, gripper.palm_face
+        half, tip, face = grasp.opening / 2, grasp.gripper.tip_reach, grasp.gripper.palm_face
         fork = np.array(
             [
                 (0, -half, tip),
@@ -125,7 +130,7 @@ def _draw_grasps(
         ]
         width = max(len(image) // HEIGHT, 1) * (4 if rank == 0 else 2)
         cv2.polylines(image, line, False, (0, 0, 0), width + 2, cv2.LINE_AA)
-        cv2.polylines(image, line, False, _BEST if rank == 0 else _OTHER, width, cv2.LINE_AA)
+        cv2.polylines(image, line, False, BEST if rank == 0 else OTHER, width, cv2.LINE_AA)
 
 
 def _caption(image: Array, text: str) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from graspd.errors import InvalidInput
 from graspd.frame import Frame, Frames, as_views
 from graspd.geometry import Array, exactly_rigid, invert, transform
-from graspd.plan import Detection, Plan, PlanArguments, PlanOptions, checked_labels
+from graspd.plan import Detection, FrameName, Plan, PlanArguments, PlanOptions, Target, checked_labels
 from graspd_models.depth_scale import rescale_to_table
 from graspd_models.fusion import Perceived, fuse
 from graspd_models.lids import any_lies_flat, lower_support
@@ -19,6 +19,7 @@ from graspd_models.naming.matching import known_name, name_masks
 from graspd_models.scene import Labelled, Scene, expand_labels, reduce_frame, reduce_labels, stride_for
 from graspd_models.stages import DetectionStage, Found, GraspStage, Naming, NamingStage, Search, ShapeStage
 from graspd_models.targets import choose_targets
+from graspd_models.tracking import relabelled, track
 
 
 @dataclass(frozen=True)
@@ -33,38 +34,40 @@ class Pipeline:
 
     def run(self, frames: list[Frame], options: PlanOptions) -> Plan:
         timings: dict[str, float] = {}
-        frame = frames[0]
+        frame, memory = frames[0], options.memory
         view, as_measured, depth_scale = self._look(frame, options.labels, options, timings)
-        labels, targets, missing = self._targets(view.labels, as_measured, frame, options, timings)
-        result_from_table = _result_from_table(view.scene, frame)
-        if missing:
-            found = Found([], missing)
-        else:
-            views = [
-                Labelled(view.scene, labels),
-                *(self._look(each, None, options, timings)[0] for each in frames[1:]),
-            ]
+        result_from_table, target = _result_from_table(view.scene, frame), options.target
+        tracked = memory if options.labels is None else None  # A caller's own labels are their own ids.
+        if tracked and isinstance(target, int):
+            ids, _ = track([view], result_from_table, tracked)
+            target = next((label for label, identity in ids.items() if identity == target), 0)
+        labels, targets, missing = self._targets(view.labels, as_measured, frame, target, timings)
+        views, shapes, found = [Labelled(view.scene, labels)], dict[int, Array](), Found([], missing)
+        if not missing:
+            views += [self._look(each, None, options, timings)[0] for each in frames[1:]]
             with _timed(timings, "shape"):
                 perceived = [
                     Perceived(view, self.shape.complete(*view), _result_from_table(view.scene, each))
                     for view, each in zip(views, frames, strict=True)
                 ]
-                views, shapes = fuse(perceived, options.labels is not None or isinstance(options.target, np.ndarray))
+                views, shapes = fuse(perceived, options.labels is not None or isinstance(target, np.ndarray))
             if options.labels is not None and len(views) > 1 and not targets:
                 # What only the other views show is not among the caller's objects.
                 targets = list(perceived[0].shapes)
                 shapes = shapes if targets else {}
             with _timed(timings, "grasp"):
                 found = self.grasp.search(views, shapes, _search(options, targets, result_from_table))
-        return Plan(
-            grasps=[replace(grasp, pose=result_from_table @ grasp.pose) for grasp in found.grasps],
-            reason=found.reason,
-            frame="camera" if frame.world_from_camera is None else "world",
-            gripper=options.gripper.name,
-            timestamp=frame.timestamp,
-            depth_scale=depth_scale,
-            timings=timings,
-        )
+        ids, memory = track(views, result_from_table, tracked) if tracked else ({}, memory)
+        plan = _plan_of(found, frame, options, result_from_table, ids)
+        if memory and plan.grasps:
+            memory = replace(memory, favourite=plan.grasps[0].pose)
+        if options.details:
+            plan = replace(
+                plan,
+                labels=expand_labels(relabelled(labels, ids) if ids else labels, as_measured, frame),
+                shapes={ids.get(label, label): transform(result_from_table, cloud) for label, cloud in shapes.items()},
+            )
+        return replace(plan, depth_scale=depth_scale, timings=timings, memory=memory)
 
     def detect(self, frame: Frame, *, names: bool = False) -> Detection:
         scene = reduce_frame(frame)
@@ -89,14 +92,14 @@ class Pipeline:
         return Labelled(scene, labels), supported, depth_scale
 
     def _targets(
-        self, labels: Array, scene: Scene, frame: Frame, options: PlanOptions, timings: dict[str, float]
+        self, labels: Array, scene: Scene, frame: Frame, target: Target | None, timings: dict[str, float]
     ) -> tuple[Array, list[int], str]:
         """The labels, those among them that are the target, and why there are none if one was asked for."""
-        if not isinstance(options.target, str):
-            return choose_targets(labels, scene, frame, options.target)
+        if not isinstance(target, str):
+            return choose_targets(labels, scene, frame, target)
         with _timed(timings, "naming"):
             naming, names = self._names(frame, labels)
-        wanted = known_name(options.target, naming)
+        wanted = known_name(target, naming)
         targets = sorted(label for label, name in names.items() if name == wanted)
         recognised = ", ".join(sorted(set(names.values()))) or "nothing"
         return labels, targets, "" if targets else f"no {wanted} was found; recognised: {recognised}"
@@ -121,8 +124,24 @@ def _result_from_table(scene: Scene, frame: Frame) -> Array:
     return exactly_rigid(frame.result_from_camera) @ scene.camera_from_table
 
 
+def _plan_of(found: Found, frame: Frame, options: PlanOptions, result_from_table: Array, ids: dict[int, int]) -> Plan:
+    name: FrameName = "camera" if frame.world_from_camera is None else "world"
+    grasps = [
+        replace(
+            grasp,
+            pose=result_from_table @ grasp.pose,
+            object_id=ids.get(grasp.object_id, grasp.object_id),
+            frame=name,
+            gripper=options.gripper,
+        )
+        for grasp in found.grasps
+    ]
+    return Plan(grasps, found.reason, name, options.gripper.name, frame.timestamp)
+
+
 def _search(options: PlanOptions, targets: list[int], result_from_table: Array) -> Search:
-    avoid = [invert(result_from_table) @ exactly_rigid(grasp.pose) for grasp in options.avoid]
+    table_from_result, favourite = invert(result_from_table), options.memory.favourite if options.memory else None
+    avoid = [table_from_result @ exactly_rigid(grasp.pose) for grasp in options.avoid]
     return Search(
         options.gripper,
         options.min_score,
@@ -132,6 +151,7 @@ def _search(options: PlanOptions, targets: list[int], result_from_table: Array) 
         result_from_table,
         avoid,
         options.mode,
+        None if favourite is None else table_from_result @ exactly_rigid(favourite),
     )
 
 

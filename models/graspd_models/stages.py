@@ -27,6 +27,8 @@ class Search:
     avoid: Sequence[Array] = ()
     """Poses in the table frame."""
     mode: Mode = "free"
+    favourite: Array | None = None
+    """An earlier best grasp's pose in the table frame."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from graspd.errors import InvalidInput
+from graspd.grippers import GRIPPERS
 from graspd.v1 import gateway_pb2 as pb
 from graspd.wire import plans, values
 from graspd_models.pipeline import Pipeline
@@ -29,5 +31,20 @@ def gateway_service(pipeline_for: Callable[[Deadline], Pipeline]) -> Service:
 
     return Service(
         pb.DESCRIPTOR.services_by_name["GatewayService"],
-        {"Plan": plan, "PlanStream": plan_in_stream, "DetectObjects": detect, "CompleteObjects": complete},
+        {
+            "Plan": plan,
+            "PlanStream": plan_in_stream,
+            "DetectObjects": detect,
+            "CompleteObjects": complete,
+            "ReportOutcome": _report,
+        },
     )
+
+
+def _report(request: pb.ReportOutcomeRequest, _: Deadline) -> pb.ReportOutcomeResponse:
+    if not 0 <= request.score <= 1:
+        raise InvalidInput(f"score: expected 0 to 1, got {request.score:g}")
+    gripper = request.gripper if request.gripper in GRIPPERS else metrics.OTHER_GRIPPER
+    metrics.ATTEMPTS.labels(gripper, "lifted" if request.succeeded else "failed").inc()
+    metrics.EXPECTED_LIFTS.labels(gripper).inc(request.score)
+    return pb.ReportOutcomeResponse()

@@ -92,6 +92,7 @@ def encode_search(views: Sequence[Labelled], shapes: dict[int, Array], search: S
         avoid=map(values.encode_pose, search.avoid),
         min_score=search.min_score,
         seed=search.seed,
+        favourite=None if search.favourite is None else values.encode_pose(search.favourite),
         **encode_constraints(search.constraints, search.mode),
     )
 
@@ -120,5 +121,6 @@ def decode_search(request: grasp_pb2.SearchRequest) -> tuple[list[Labelled], dic
         result_from_table=values.decode_pose(request.result_from_table, "result_from_table"),
         avoid=[values.decode_pose(pose, "avoid") for pose in request.avoid],
         mode=options.mode,
+        favourite=values.decode_pose(request.favourite, "favourite") if request.HasField("favourite") else None,
     )
     return views, shapes, search

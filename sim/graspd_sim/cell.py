@@ -1,34 +1,69 @@
-"""A simulated work cell that is both a `Camera` and a `Robot`."""
+"""A simulated work cell: a table of objects that training never saw, a noisy camera, a Panda and a tray."""
 
 import time
 
 import numpy as np
 
+from graspd.cameras.mounts import FixedCamera, WristCamera
+from graspd.exports import flange_from_tcp
 from graspd.frame import Frame
-from graspd.plan import Grasp
+from graspd.geometry import invert, make_pose, shifted
+from graspd.grippers import FRANKA_HAND
+from graspd.plan import PlanArguments
+from graspd.protocols import Camera
 from graspd_sim.benchmark.settings import AIM, INTRINSICS, SIZE
-from graspd_sim.benchmark.table import SceneKind, Table
+from graspd_sim.benchmark.table import CENTRE, TABLE_HEIGHT, SceneKind, Table
+from graspd_sim.layouts import bin_walls
+from graspd_sim.panda import SHOULDER_HEIGHT, Panda
 from graspd_sim.sensor import Sensor
+from graspd_sim.tray_robot import TrayRobot
 from graspd_sim.views import orbit
 from graspd_sim.world import World
 
 STRUCTURED_LIGHT = Sensor(speckle=0.0005, ripple=0.0008, jitter=0.001, step=0.002, baseline=0.05, max_slope=10)
+BASE, TRAY = CENTRE + np.array([-0.48, 0, 0]), CENTRE + np.array([-0.2, 0.43, 0])
+TRAY_HALF_SIDE, TRAY_HEIGHT = 0.15, 0.12
+OPTIONS: PlanArguments = {
+    "workspace": (CENTRE - (0.22, 0.22, 0.05), CENTRE + np.array([0.22, 0.22, 0.3])),
+    "table_height": TABLE_HEIGHT,
+    "approach": ((0, 0, -1), np.radians(40)),
+    "reach": (BASE + np.array([0, 0, SHOULDER_HEIGHT]), 0.75),
+}
+"""What keeps grasps where this arm can make them."""
+_TCP_FROM_CAMERA = make_pose([[0, -1, 0], [1, 0, 0], [0, 0, 1]], (0.06, 0, -0.05))
 
 
 class Cell:
-    """Objects that training never saw, a fixed noisy camera, and a floating Franka Hand."""
+    """`camera` is fixed, or on the wrist. `read` gives its frames without their pose, as a driver does."""
 
-    def __init__(self, world: World, scene: SceneKind, objects: int, seed: int) -> None:
-        self.world, self.table, self.rng = world, Table(world, scene), np.random.default_rng(seed)
-        self.world_from_camera = orbit(AIM - (0, 0, 0.02), 0.6, np.radians(40), np.radians(-70))
-        self.table.lay(self.rng, count=objects)
+    def __init__(self, world: World, scene: SceneKind, objects: int, seed: int, wrist: bool = False) -> None:
+        self.world, self._rng, self._wrist = world, np.random.default_rng(seed), wrist
+        Table(world, scene).lay(self._rng, count=objects)
         for body in world.objects:
-            world.call("changeVisualShape", body, -1, rgbaColor=(*self.rng.uniform(0.25, 1, 3), 1))
+            world.call("changeVisualShape", body, -1, rgbaColor=(*self._rng.uniform(0.25, 1, 3), 1))
+        for size, pose in bin_walls(TRAY_HALF_SIDE, TRAY_HALF_SIDE, TRAY_HEIGHT, 0.01, 0):
+            world.add_block(size, shifted(pose, TRAY), (0.35, 0.4, 0.5))
+        self.arm, mounting = Panda(world, BASE), flange_from_tcp(FRANKA_HAND)
+        pointing_down = make_pose(np.diag([1, -1, -1]), (0, 0, 0)) @ invert(mounting)
+        home = CENTRE + ((-0.06, 0, 0.47) if wrist else (-0.2, 0.25, 0.35))
+        self.robot = TrayRobot(
+            self.arm, shifted(pointing_down, home), shifted(pointing_down, TRAY + np.eye(3)[2] * 0.3)
+        )
+        self.arm.move_straight(self.robot.home)
+        self._fixed_pose = orbit(AIM - (0, 0, 0.02), 0.6, np.radians(40), np.radians(-50))
+        self._flange_from_camera = mounting @ _TCP_FROM_CAMERA
+        self.camera: Camera = (
+            WristCamera(self, self._flange_from_camera, self.arm.world_from_flange, latency=0.01)
+            if wrist
+            else FixedCamera(self, self._fixed_pose)
+        )
 
     def read(self) -> Frame:
-        color, depth, bodies = self.world.render(self.world_from_camera, INTRINSICS, SIZE)
-        depth, _ = STRUCTURED_LIGHT.measure(depth, (bodies + 1).astype(np.uint8), INTRINSICS.fx, self.rng)
-        return Frame(depth, INTRINSICS, color, self.world_from_camera, time.time())
+        pose = self.arm.world_from_flange() @ self._flange_from_camera if self._wrist else self._fixed_pose
+        color, depth, bodies = self.world.render(pose, INTRINSICS, SIZE)
+        depth, _ = STRUCTURED_LIGHT.measure(depth, (bodies + 1).astype(np.uint8), INTRINSICS.fx, self._rng)
+        return Frame(depth, INTRINSICS, color, timestamp=time.time())
 
-    def pick(self, grasp: Grasp) -> bool:
-        return self.table.attempt(grasp).held is not None
+    def in_tray(self) -> int:
+        places = np.array([self.world.position(body) for body in self.world.objects]) - TRAY
+        return int((np.abs(places[:, :2]).max(1) < TRAY_HALF_SIDE).sum())

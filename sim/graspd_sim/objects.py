@@ -232,7 +232,7 @@ def make_object(seed: int) -> Solid:
     return Solid([part.vertices - centre for part in parts])
 
 
-def graspable_scale(seed: int, width: float, standing: bool) -> float:
-    """The scale, at most 1, at which the object is no more than `width` across as it stands, or however it lies."""
+def graspable_scale(seed: int, width: float, standing: bool, most: float = 1.0) -> float:
+    """The scale, up to `most`, at which the object is at most `width` across as it stands, or however it lies."""
     extents = make_object(seed).extents
-    return min(1.0, width / float(extents[:2].min() if standing else np.median(extents)))
+    return min(most, width / float(extents[:2].min() if standing else np.median(extents)))

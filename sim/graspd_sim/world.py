@@ -1,6 +1,5 @@
 """A PyBullet world: a table, loose objects, and a camera."""
 
-import math
 import os
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.frame import Intrinsics
-from graspd.geometry import Array, invert, make_pose
+from graspd.geometry import Array, invert, make_pose, quat_xyzw_of
 from graspd_sim.objects import make_object
 
 TIME_STEP = 1 / 240
@@ -45,17 +44,7 @@ pb = _import_pybullet()
 
 
 def to_bullet(pose: Array) -> tuple[Array, Array]:
-    """A position and an x, y, z, w quaternion. scipy's conversion takes as long as a physics step."""
-    (a, b, c), (d, e, f), (g, h, i) = pose[:3, :3].tolist()
-    # Four multiples of the quaternion. The one with the largest entry is the best conditioned.
-    rows = (
-        (1 + a - e - i, b + d, c + g, h - f),
-        (b + d, 1 - a + e - i, f + h, c - g),
-        (c + g, f + h, 1 - a - e + i, d - b),
-        (h - f, c - g, d - b, 1 + a + e + i),
-    )
-    row = rows[max(range(4), key=lambda k: rows[k][k])]
-    return pose[:3, 3], np.divide(row, math.hypot(*row))
+    return pose[:3, 3], quat_xyzw_of(pose)
 
 
 class World:

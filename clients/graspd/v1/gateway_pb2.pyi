@@ -67,6 +67,69 @@ class Pixel(google.protobuf.message.Message):
 global___Pixel = Pixel
 
 @typing.final
+class TrackedObject(google.protobuf.message.Message):
+    """An object that earlier frames showed."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    CENTRE_FIELD_NUMBER: builtins.int
+    RADIUS_FIELD_NUMBER: builtins.int
+    UNSEEN_FIELD_NUMBER: builtins.int
+    id: builtins.int
+    """Positive, and below Memory.next_id."""
+    radius: builtins.float
+    """That surface's root-mean-square distance from the centre, in metres."""
+    unseen: builtins.int
+    """The number of plans since it was last seen."""
+    @property
+    def centre(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The mean x, y and z of its visible surface, in metres in the result frame."""
+
+    def __init__(
+        self,
+        *,
+        id: builtins.int = ...,
+        centre: collections.abc.Iterable[builtins.float] | None = ...,
+        radius: builtins.float = ...,
+        unseen: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["centre", b"centre", "id", b"id", "radius", b"radius", "unseen", b"unseen"]) -> None: ...
+
+global___TrackedObject = TrackedObject
+
+@typing.final
+class Memory(google.protobuf.message.Message):
+    """What carries over from one frame to the next. Begin with an empty one, then send back each response's."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    OBJECTS_FIELD_NUMBER: builtins.int
+    NEXT_ID_FIELD_NUMBER: builtins.int
+    FAVOURITE_FIELD_NUMBER: builtins.int
+    next_id: builtins.int
+    """No object has had this id or a higher one."""
+    @property
+    def objects(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TrackedObject]:
+        """At most 256."""
+
+    @property
+    def favourite(self) -> graspd.v1.types_pb2.Pose:
+        """The last best grasp, in the result frame. It stays the best until it is blocked or clearly beaten."""
+
+    def __init__(
+        self,
+        *,
+        objects: collections.abc.Iterable[global___TrackedObject] | None = ...,
+        next_id: builtins.int = ...,
+        favourite: graspd.v1.types_pb2.Pose | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["favourite", b"favourite"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["favourite", b"favourite", "next_id", b"next_id", "objects", b"objects"]) -> None: ...
+
+global___Memory = Memory
+
+@typing.final
 class PlanRequest(google.protobuf.message.Message):
     """A scene, and what to grasp in it."""
 
@@ -90,10 +153,12 @@ class PlanRequest(google.protobuf.message.Message):
     OBSTACLES_FIELD_NUMBER: builtins.int
     REACH_FIELD_NUMBER: builtins.int
     MODE_FIELD_NUMBER: builtins.int
+    MEMORY_FIELD_NUMBER: builtins.int
+    DETAILS_FIELD_NUMBER: builtins.int
     gripper_name: builtins.str
     """A gripper that the server knows."""
     target_object_id: builtins.int
-    """One of labels, or else a label that DetectObjects gave for the same view."""
+    """One of labels; else an id in memory; else a label that DetectObjects gave for the same view."""
     target_name: builtins.str
     """A COCO class, such as "cup". It needs colour, and a server with a naming model."""
     table_height: builtins.float
@@ -106,6 +171,8 @@ class PlanRequest(google.protobuf.message.Message):
     """Seeds the search."""
     mode: graspd.v1.types_pb2.SearchMode.ValueType
     """The default searches all six degrees of freedom."""
+    details: builtins.bool
+    """Whether to send back the masks and shapes that the plan was made from."""
     @property
     def views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.View]:
         """One to eight views of a still scene. With several, each needs world_from_camera, and targets, labels and object
@@ -148,6 +215,10 @@ class PlanRequest(google.protobuf.message.Message):
     def reach(self) -> graspd.v1.types_pb2.Sphere:
         """Bounds on the TCP at the pre-grasp, the grasp and the retreat. Optional."""
 
+    @property
+    def memory(self) -> global___Memory:
+        """With this, objects keep their ids from frame to frame and the best grasp holds still. Optional."""
+
     def __init__(
         self,
         *,
@@ -169,9 +240,11 @@ class PlanRequest(google.protobuf.message.Message):
         obstacles: collections.abc.Iterable[graspd.v1.types_pb2.Box] | None = ...,
         reach: graspd.v1.types_pb2.Sphere | None = ...,
         mode: graspd.v1.types_pb2.SearchMode.ValueType = ...,
+        memory: global___Memory | None = ...,
+        details: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "min_score", b"min_score", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "avoid", b"avoid", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "memory", b"memory", "min_score", b"min_score", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "avoid", b"avoid", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]) -> typing.Literal["depth_scale_tolerance"] | None: ...
     @typing.overload
@@ -214,6 +287,9 @@ class PlanResponse(google.protobuf.message.Message):
     TIMESTAMP_FIELD_NUMBER: builtins.int
     DEPTH_SCALE_FIELD_NUMBER: builtins.int
     TIMINGS_FIELD_NUMBER: builtins.int
+    MEMORY_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
+    CLOUDS_FIELD_NUMBER: builtins.int
     reason: builtins.str
     """Why there is no grasp; empty when there is one."""
     frame: global___ResultFrame.ValueType
@@ -232,6 +308,18 @@ class PlanResponse(google.protobuf.message.Message):
     def timings(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.float]:
         """Seconds spent in each stage."""
 
+    @property
+    def memory(self) -> global___Memory:
+        """For the next request, where this one had a memory."""
+
+    @property
+    def labels(self) -> graspd.v1.types_pb2.Image:
+        """With details: the first view's object ids, one little-endian int32 a pixel, 0 for background."""
+
+    @property
+    def clouds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.ObjectCloud]:
+        """With details: the predicted shapes, in the result frame."""
+
     def __init__(
         self,
         *,
@@ -242,9 +330,12 @@ class PlanResponse(google.protobuf.message.Message):
         timestamp: builtins.float | None = ...,
         depth_scale: builtins.float = ...,
         timings: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
+        memory: global___Memory | None = ...,
+        labels: graspd.v1.types_pb2.Image | None = ...,
+        clouds: collections.abc.Iterable[graspd.v1.types_pb2.ObjectCloud] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "timestamp", b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "reason", b"reason", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "labels", b"labels", "memory", b"memory", "timestamp", b"timestamp"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "reason", b"reason", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_timestamp", b"_timestamp"]) -> typing.Literal["timestamp"] | None: ...
 
 global___PlanResponse = PlanResponse
@@ -258,7 +349,7 @@ class PlanStreamRequest(google.protobuf.message.Message):
     REQUEST_FIELD_NUMBER: builtins.int
     @property
     def request(self) -> global___PlanRequest:
-        """Complete in itself: nothing carries over from earlier frames."""
+        """Complete in itself: only its memory carries over from earlier frames."""
 
     def __init__(
         self,
@@ -404,3 +495,41 @@ class CompleteObjectsResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["clouds", b"clouds"]) -> None: ...
 
 global___CompleteObjectsResponse = CompleteObjectsResponse
+
+@typing.final
+class ReportOutcomeRequest(google.protobuf.message.Message):
+    """What came of executing a grasp."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SUCCEEDED_FIELD_NUMBER: builtins.int
+    SCORE_FIELD_NUMBER: builtins.int
+    GRIPPER_FIELD_NUMBER: builtins.int
+    succeeded: builtins.bool
+    """Whether the object was lifted."""
+    score: builtins.float
+    """The grasp's score, from 0 to 1."""
+    gripper: builtins.str
+    """The gripper's name. One that the server does not ship is counted as "other"."""
+    def __init__(
+        self,
+        *,
+        succeeded: builtins.bool = ...,
+        score: builtins.float = ...,
+        gripper: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["gripper", b"gripper", "score", b"score", "succeeded", b"succeeded"]) -> None: ...
+
+global___ReportOutcomeRequest = ReportOutcomeRequest
+
+@typing.final
+class ReportOutcomeResponse(google.protobuf.message.Message):
+    """The outcome was counted."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___ReportOutcomeResponse = ReportOutcomeResponse

@@ -38,6 +38,11 @@ class GatewayServiceStub(object):
                 request_serializer=graspd_dot_v1_dot_gateway__pb2.CompleteObjectsRequest.SerializeToString,
                 response_deserializer=graspd_dot_v1_dot_gateway__pb2.CompleteObjectsResponse.FromString,
                 )
+        self.ReportOutcome = channel.unary_unary(
+                '/graspd.v1.GatewayService/ReportOutcome',
+                request_serializer=graspd_dot_v1_dot_gateway__pb2.ReportOutcomeRequest.SerializeToString,
+                response_deserializer=graspd_dot_v1_dot_gateway__pb2.ReportOutcomeResponse.FromString,
+                )
 
 
 class GatewayServiceServicer(object):
@@ -75,6 +80,13 @@ class GatewayServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReportOutcome(self, request, context):
+        """Counts an executed grasp in the metrics. To plan around a failure, send it in PlanRequest.avoid.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -97,6 +109,11 @@ def add_GatewayServiceServicer_to_server(servicer, server):
                     servicer.CompleteObjects,
                     request_deserializer=graspd_dot_v1_dot_gateway__pb2.CompleteObjectsRequest.FromString,
                     response_serializer=graspd_dot_v1_dot_gateway__pb2.CompleteObjectsResponse.SerializeToString,
+            ),
+            'ReportOutcome': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReportOutcome,
+                    request_deserializer=graspd_dot_v1_dot_gateway__pb2.ReportOutcomeRequest.FromString,
+                    response_serializer=graspd_dot_v1_dot_gateway__pb2.ReportOutcomeResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -177,5 +194,22 @@ class GatewayService(object):
         return grpc.experimental.unary_unary(request, target, '/graspd.v1.GatewayService/CompleteObjects',
             graspd_dot_v1_dot_gateway__pb2.CompleteObjectsRequest.SerializeToString,
             graspd_dot_v1_dot_gateway__pb2.CompleteObjectsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ReportOutcome(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/graspd.v1.GatewayService/ReportOutcome',
+            graspd_dot_v1_dot_gateway__pb2.ReportOutcomeRequest.SerializeToString,
+            graspd_dot_v1_dot_gateway__pb2.ReportOutcomeResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

@@ -61,6 +61,7 @@ class SearchRequest(google.protobuf.message.Message):
     REACH_FIELD_NUMBER: builtins.int
     MODE_FIELD_NUMBER: builtins.int
     OTHER_VIEWS_FIELD_NUMBER: builtins.int
+    FAVOURITE_FIELD_NUMBER: builtins.int
     min_score: builtins.float
     """No grasp with a lower probability is returned."""
     seed: builtins.int
@@ -115,6 +116,10 @@ class SearchRequest(google.protobuf.message.Message):
     def other_views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LabelledScene]:
         """At most seven more views, with the same table frame and the same label for each object."""
 
+    @property
+    def favourite(self) -> graspd.v1.types_pb2.Pose:
+        """An earlier best grasp, in the table frame, which comes first unless it is blocked or clearly beaten. Optional."""
+
     def __init__(
         self,
         *,
@@ -133,9 +138,10 @@ class SearchRequest(google.protobuf.message.Message):
         reach: graspd.v1.types_pb2.Sphere | None = ...,
         mode: graspd.v1.types_pb2.SearchMode.ValueType = ...,
         other_views: collections.abc.Iterable[global___LabelledScene] | None = ...,
+        favourite: graspd.v1.types_pb2.Pose | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["approach", b"approach", "gripper", b"gripper", "labels", b"labels", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["approach", b"approach", "avoid", b"avoid", "clouds", b"clouds", "gripper", b"gripper", "labels", b"labels", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["approach", b"approach", "favourite", b"favourite", "gripper", b"gripper", "labels", b"labels", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["approach", b"approach", "avoid", b"avoid", "clouds", b"clouds", "favourite", b"favourite", "gripper", b"gripper", "labels", b"labels", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
 
 global___SearchRequest = SearchRequest
 

@@ -2,12 +2,13 @@
 
 from graspd.errors import InvalidInput
 from graspd.frame import Frame
-from graspd.grippers import FRANKA_HAND
+from graspd.grippers import FRANKA_HAND, Gripper
 from graspd.plan import MAX_AVOIDED, FrameName, Grasp, Plan, PlanOptions, Target, checked_labels
 from graspd.v1 import gateway_pb2 as pb
 from graspd.v1 import types_pb2
 from graspd.wire import values
 from graspd.wire.constraints import decode_constraints, encode_constraints
+from graspd.wire.memory import decode_memory, encode_memory
 
 _FRAMES: dict[FrameName, pb.ResultFrame.ValueType] = {"world": pb.RESULT_FRAME_WORLD, "camera": pb.RESULT_FRAME_CAMERA}
 _FRAME_NAMES = {number: name for name, number in _FRAMES.items()}
@@ -22,6 +23,8 @@ def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOpti
         gripper_description=values.encode_gripper(options.gripper),
         avoid=[types_pb2.Grasp(pose=values.encode_pose(grasp.pose)) for grasp in options.avoid],
         seed=options.seed,
+        details=options.details,
+        memory=encode_memory(options.memory),
         **encode_constraints(options.constraints, options.mode),
         **{name: getattr(options, name) for name in _OPTIONAL_NUMBERS},
     )
@@ -54,6 +57,8 @@ def decode_request(request: pb.PlanRequest) -> tuple[list[Frame], PlanOptions]:
         labels=values.decode_labels(request.labels) if request.HasField("labels") else None,
         avoid=[Grasp(values.decode_pose(grasp.pose, "avoid.pose"), 0, 0, 0) for grasp in request.avoid],
         seed=request.seed,
+        details=request.details,
+        memory=decode_memory(request),
         **decode_constraints(request),
         **{field.name: value for field, value in request.ListFields() if field.name in _OPTIONAL_NUMBERS},
     )
@@ -79,16 +84,23 @@ def encode_plan(plan: Plan) -> pb.PlanResponse:
         timestamp=plan.timestamp,
         depth_scale=plan.depth_scale,
         timings=plan.timings,
+        memory=encode_memory(plan.memory),
+        labels=None if plan.labels is None else values.encode_labels(plan.labels),
+        clouds=values.encode_clouds(plan.shapes),
     )
 
 
-def decode_plan(response: pb.PlanResponse) -> Plan:
+def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
+    frame = _FRAME_NAMES[response.frame]
     return Plan(
-        grasps=[values.decode_grasp(grasp) for grasp in response.grasps],
+        grasps=[values.decode_grasp(grasp, frame=frame, gripper=gripper) for grasp in response.grasps],
         reason=response.reason,
-        frame=_FRAME_NAMES[response.frame],
+        frame=frame,
         gripper=response.gripper,
         timestamp=response.timestamp if response.HasField("timestamp") else None,
         depth_scale=response.depth_scale,
         timings=dict(response.timings),
+        labels=values.decode_labels(response.labels).copy() if response.HasField("labels") else None,
+        shapes=values.decode_clouds(response.clouds),
+        memory=decode_memory(response),
     )

@@ -153,9 +153,9 @@ def encode_grasp(grasp: Grasp) -> pb.Grasp:
     )
 
 
-def decode_grasp(message: pb.Grasp) -> Grasp:
+def decode_grasp(message: pb.Grasp, **context: Any) -> Grasp:
     pose, retreat = (
         as_numbers(each.matrix[:], "grasps", (16,)).reshape(4, 4) for each in (message.pose, message.retreat)
     )
     x, y, z = np.linalg.solve(pose, retreat[:, 3])[:3].tolist()
-    return Grasp(pose, message.opening, message.score, message.object_id, message.width, (x, y, z))
+    return Grasp(pose, message.opening, message.score, message.object_id, message.width, (x, y, z), **context)

@@ -37,6 +37,8 @@ NUDGES = np.array([(1, 0, 1, 1, 0, 1), (1, 0, -1, -1, 0, -1), (-1, 0, 1, -1, 0, 
 )
 DRAGGING = 2.0  # Taken off the logit of a wholly covered object: what lies on it tends to be thrown off the table.
 CEILING = 0.99  # One attempt in a hundred fails however good it looks. Without this, low scores are fitted too high.
+LOYALTY = 0.08  # A rival must beat the last frame's best by this. Noise moves a score by a few hundredths.
+MAX_KEPT_OFFSET = 0.006  # Metres from the object's middle. Further off, the object has moved.
 BATCH = 64  # Keeps the PointNet's activations in cache.
 FAILED_OBJECT_REACH = 0.04  # A failed grasp belongs to the object with a surface this close to its TCP.
 
@@ -59,16 +61,20 @@ class Planner:
         space = Space(views, shapes, search)
         if not len(space.targets):
             return Found([], "only specks were found, too small to be sure of")
-        candidates = self.explore(space, search, np.random.default_rng(search.seed))
+        kept = self._recall(space, search)
+        candidates = self.explore(space, search, np.random.default_rng(search.seed), kept)
         finalists = self.rescore(space, search, candidates)
         good = finalists[finalists.scores >= search.min_score]
-        best = good.distinct(_priority(good, space, search), MAX_GRASPS)
+        priority = _priority(good, space, search)
+        if kept:
+            good, priority = kept + good, np.append(_priority(kept, space, search) + LOYALTY, priority)
+        best = good.distinct(priority, MAX_GRASPS)
         best = replace(best, widths=space.contact_widths(best))
         grasps = [_grasp(best, row, space, search) for row in range(len(best))]
         return Found(grasps, "" if grasps else _explain(space, len(candidates), finalists, search))
 
-    def explore(self, space: Space, search: Search, rng: Generator) -> Candidates:
-        """Every collision-free candidate that the search scored."""
+    def explore(self, space: Space, search: Search, rng: Generator, kept: Candidates | None = None) -> Candidates:
+        """Every collision-free candidate that the search scored. With a sure grasp `kept`, one pass is enough."""
         if search.mode == "top_down":
             return self._from_above(space, search, rng)
         wanted = min(FIRST_CANDIDATES + CANDIDATES_PER_OBJECT * len(space.targets), MAX_CANDIDATES)
@@ -76,6 +82,8 @@ class Planner:
         for number, enough in enumerate(GOOD_ENOUGH):
             fresh = self.score(space, space.draw(wanted, rng))
             seen = fresh if seen is None else seen + fresh
+            if kept and kept.scores[0] >= GOOD_ENOUGH[0] - LOYALTY and not search.avoid:
+                break
             if not len(seen):
                 if number:
                     break
@@ -99,9 +107,28 @@ class Planner:
         as a gap between predicted points, and those do not survive a nudge."""
         priority = _priority(seen, space, search)
         finalists = seen[np.argsort(-priority, kind="stable")[:CLOSE_RIVALS]] + seen.distinct(priority, MAX_GRASPS)
-        nudged = finalists[np.arange(len(finalists)).repeat(len(NUDGES))]
-        nudged = replace(nudged, poses=_stepped(finalists.poses, NUDGES[None]))
-        return replace(finalists, scores=self.score(space, nudged).scores.reshape(-1, len(NUDGES)).mean(1))
+        return self._steadied(space, finalists)
+
+    def _steadied(self, space: Space, candidates: Candidates) -> Candidates:
+        nudged = candidates[np.arange(len(candidates)).repeat(len(NUDGES))]
+        nudged = replace(nudged, poses=_stepped(candidates.poses, NUDGES[None]))
+        return replace(candidates, scores=self.score(space, nudged).scores.reshape(-1, len(NUDGES)).mean(1))
+
+    def _recall(self, space: Space, search: Search) -> Candidates | None:
+        """The favourite, if it passes every check on this frame as any other grasp must."""
+        if search.favourite is None or (index := _object_at(search.favourite, space)) not in space.targets:
+            return None
+        pose, objects = search.favourite.astype(np.float32), np.array([index])
+        aimed = pose[None].copy()
+        space.aim(aimed)
+        if np.abs(aimed - pose).max() > 1e-4 or (search.mode == "top_down" and pose[2, 2] > -0.9999):
+            return None
+        space.adjust(aimed, objects, np.zeros(1))  # This centres it in place, whatever its verdict.
+        offset = (pose[:3, 3] - aimed[0, :3, 3]) @ pose[:3, 1]
+        if abs(offset) > MAX_KEPT_OFFSET:
+            return None
+        kept = self._steadied(space, space.adjust(pose[None].copy(), objects, np.array([offset]))[0])
+        return kept[kept.scores >= search.min_score]
 
     def _climb(self, space: Space, search: Search, seen: Candidates, rng: Generator) -> Candidates:
         seeds = seen.distinct(_priority(seen, space, search), SEEDS)

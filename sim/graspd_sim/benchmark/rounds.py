@@ -39,6 +39,7 @@ class Benchmark:
     """Whether the planner hears of its failures."""
     targeted: bool = False
     """If so, a round is one view and one attempt, at one mostly visible object whose mask the planner is given."""
+    tight: bool = False
 
     def run(self, make_planner: Callable[[], GraspPlanner], rounds: int, jobs: int = 1) -> Iterator[Round]:
         """Rounds in order. Each depends on the seed and its own number alone, however many jobs there are."""
@@ -107,7 +108,7 @@ class Benchmark:
             planner = make_planner()
             if isinstance(planner, AbstractContextManager):
                 stack.enter_context(planner)
-            table = Table(stack.enter_context(World()), self.scene, self.assets, self.split, self.gripper)
+            table = Table(stack.enter_context(World()), self.scene, self.assets, self.split, self.gripper, self.tight)
             return [self.play(planner, table, number) for number in numbers]
 
 

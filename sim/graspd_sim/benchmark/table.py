@@ -13,7 +13,7 @@ from graspd.grippers import FRANKA_HAND, Gripper
 from graspd.plan import Grasp
 from graspd_sim.hand import FloatingHand, Outcome
 from graspd_sim.layouts import bin_walls
-from graspd_sim.objects import HELD_OUT_OBJECTS, STANDING_KINDS, graspable_scale, kind_of
+from graspd_sim.objects import HELD_OUT_OBJECTS, STANDING_KINDS, graspable_scale, kind_of, make_object
 from graspd_sim.world import World
 
 SceneKind = Literal["packed", "pile", "bin"]
@@ -27,11 +27,12 @@ BIN_WORKSPACE = ((-0.1, -0.05, 0), (0.4, 0.35, SIDE))
 PANDA_TCP = 0.1034
 # The published objects are scaled to about these widths before a scene scales them again.
 PROCEDURAL_WIDTH = {"pile": 0.07, "bin": 0.07, "packed": 0.08}
+TIGHT_WIDTH, MAX_LENGTH = {"pile": 0.08, "bin": 0.08, "packed": 0.089}, 0.2
 
 
 class Table:
     """`assets` is the folder of the published objects, hand, table and fence. Without it all four are generated,
-    and the objects are ones that training never saw."""
+    and the objects are ones that training never saw. If `tight`, those are also enlarged until they barely fit."""
 
     def __init__(
         self,
@@ -40,8 +41,9 @@ class Table:
         assets: Path | None = None,
         split: str = "test",
         gripper: Gripper = FRANKA_HAND,
+        tight: bool = False,
     ) -> None:
-        self.world, self.kind, self.assets = world, kind, assets
+        self.world, self.kind, self.assets, self._tight = world, kind, assets, tight
         self.workspace = BIN_WORKSPACE if kind == "bin" else WORKSPACE
         if assets is None or gripper != FRANKA_HAND:
             self.hand = FloatingHand.generated(world, gripper)
@@ -78,7 +80,10 @@ class Table:
         if self.assets is None:
             seed = int(rng.choice(self._seeds))
             urdf = self.world.object_urdf(seed)
-            scale *= graspable_scale(seed, PROCEDURAL_WIDTH[self.kind], standing=self.kind == "packed")
+            width, most = PROCEDURAL_WIDTH[self.kind], 1.0
+            if self._tight:
+                width, most = TIGHT_WIDTH[self.kind], MAX_LENGTH / float(make_object(seed).extents.max())
+            scale *= graspable_scale(seed, width, self.kind == "packed", most)
         else:
             urdf = self._urdfs[rng.integers(len(self._urdfs))]
         body = self.world.add_object(urdf, pose, scale)

@@ -22,15 +22,17 @@ from graspd_models.local import load_pipeline
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 from graspd_sim.benchmark.rounds import Benchmark
+from graspd_sim.benchmark.table import SceneKind
 
-ROUNDS, ROUNDS_PER_SHARD = 100, 10  # Of each of four kinds.
+ROUNDS, ROUNDS_PER_SHARD = 60, 10  # Of each of four kinds.
 BINS = 10
+_SCENES: tuple[SceneKind, ...] = ("packed", "pile")
 PRIOR = 1.0  # The pull toward the scores as they are, in attempts. It keeps a fit to a handful sane.
 
 
 @dataclass(frozen=True)
 class AnyGrasp:
-    """Puts any of a planner's grasps first, however low its score."""
+    """Offers a grasp however low its score: half the time the best, as a robot would take, and otherwise any."""
 
     planner: GraspPlanner
 
@@ -38,12 +40,14 @@ class AnyGrasp:
         options["min_score"] = 0
         plan = self.planner.plan(frame, **options)
         rng = np.random.default_rng([int(1e9 * grasp.score) for grasp in plan.grasps])
-        return replace(plan, grasps=[plan.grasps[index] for index in rng.permutation(len(plan.grasps))])
+        order = rng.permutation(len(plan.grasps))
+        return plan if rng.random() < 0.5 else replace(plan, grasps=[plan.grasps[index] for index in order])
 
 
 def trials(objects: Path | None, seed: int) -> list[Benchmark]:
-    """Standing and heaped objects, through a fine sensor and through noisy ones."""
-    fine = [Benchmark("packed", "random", objects, seed=seed), Benchmark("pile", "random", objects, seed=seed)]
+    """Standing and heaped objects, through a fine sensor and through noisy ones. Generated ones are made to fit
+    tightly: in easy scenes a low score is only the worst of many good grasps, and looks better than it is."""
+    fine = [Benchmark(scene, "random", objects, seed=seed, tight=True) for scene in _SCENES]
     return fine + [replace(each, setting="noisy", seed=seed + 500) for each in fine]
 
 

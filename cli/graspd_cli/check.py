@@ -1,0 +1,58 @@
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graspd import CameraError, EndOfFrames, Frame, InvalidInput
+from graspd_cli.common import CameraFile, Color, DepthScale, Rectified, TableHeight
+from graspd_cli.sources import DepthTopic, RobotChoice, Source, WorldFrame, make
+
+FRAMES = 15
+
+
+def check(
+    depth: Annotated[Path | None, typer.Argument(help="One frame, as for graspd plan.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="SOURCE", help="Or a camera, as for graspd pick.")] = None,
+    camera: CameraFile = None,
+    color: Color = None,
+    table_height: TableHeight = None,
+    depth_scale: DepthScale = None,
+    rectified: Rectified = False,
+    world_frame: WorldFrame = None,
+    depth_topic: DepthTopic = None,
+    robot: RobotChoice = None,
+) -> None:
+    """Say what is wrong with a frame or a camera. The status is 1 if anything is. Nothing moves."""
+    from graspd.files import read_frame
+    from graspd_models.checks import Finding, check_frame, check_timestamps
+
+    if (depth is None) == (source is None) or (source and color):
+        raise InvalidInput("check takes a depth file with perhaps --color, or else --source")
+    try:
+        if depth:
+            findings = check_frame(read_frame(depth, camera, color, depth_scale, rectified), table_height)
+        else:
+            origin = Source(str(source), camera, depth_scale, rectified, world_frame, depth_topic)
+            frames, arrivals = _sample(origin, robot)
+            findings = check_frame(frames[-1], table_height)
+            findings.append(check_timestamps(frames, arrivals if origin.is_live else None))
+    except (InvalidInput, CameraError) as error:
+        topic, _, text = str(error).partition(": ")
+        findings = [Finding(topic, text, wrong=True)]
+    for topic, text, wrong in findings:
+        print(f"{'WRONG' if wrong else '' if text.startswith('not checked') else 'ok':5}  {topic:10}  {text}")
+    raise typer.Exit(int(any(finding.wrong for finding in findings)))
+
+
+def _sample(origin: Source, robot: str | None) -> tuple[list[Frame], list[float]]:
+    frames, arrivals = list[Frame](), list[float]()
+    with ExitStack() as stack, suppress(EndOfFrames):
+        camera = stack.enter_context(origin.opened(robot and make(robot, "--robot", "world_from_flange", stack)))
+        while len(frames) < FRAMES:
+            frames.append(camera.read())
+            arrivals.append(time.time())
+    if not frames:
+        raise InvalidInput(f"source: {origin.name} has no frames")
+    return frames, arrivals

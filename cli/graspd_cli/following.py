@@ -1,0 +1,31 @@
+"""Plans for each of a source's frames, for the commands that move nothing."""
+
+import sys
+from collections.abc import Generator
+
+from graspd import Camera, Client, EndOfFrames, Frame, GraspdError, Plan
+from graspd.plan import PlanArguments
+
+
+def follow(
+    client: Client, camera: Camera, live: bool, options: PlanArguments
+) -> Generator[tuple[Frame, Plan], None, None]:
+    """A live camera's newest frames, or every saved one. `options` may be changed between plans."""
+    if live:
+        with client.watch(camera, on_error=warn) as watch:
+            watch.options = options
+            for plan in watch:
+                assert watch.frame
+                yield watch.frame, plan
+        return
+    with client.stream() as stream:
+        while True:
+            try:
+                frame = camera.read()
+            except EndOfFrames:
+                return
+            yield frame, stream.plan(frame, **options)
+
+
+def warn(error: GraspdError) -> None:
+    print(f"graspd: {error}; trying again", file=sys.stderr, flush=True)

@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from graspd import Client, InvalidInput
+from graspd.connection import DEFAULT_TIMEOUT, Call
+from graspd.saved_calls import SavedCall
+from graspd_cli.common import AsJson, Models, Server, check_either
+
+DIFFERS = 3
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="From graspd plan --save, or Client.save_last_call.")],
+    server: Server = None,
+    models: Models = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a saved call again, in this process unless --server is given. The status is 3 if the answer differs."""
+    from google.protobuf import descriptor_pool, json_format, message_factory
+    from google.protobuf.message import DecodeError
+
+    check_either(server, models)
+    saved = SavedCall.read(file)
+    try:
+        method: Any = descriptor_pool.Default().FindMethodByName(saved.method.replace("/", "."))
+        request_type, response_type = map(message_factory.GetMessageClass, (method.input_type, method.output_type))
+        request, before = request_type.FromString(saved.request), response_type.FromString(saved.response or b"")
+    except (KeyError, TypeError, DecodeError):
+        raise InvalidInput(f"{file}: it holds no call that this release knows: {saved.method!r:.80}") from None
+    if server:
+        with Client(server) as client:
+            answer = client.call(Call(saved.method, saved.request, response_type.FromString, DEFAULT_TIMEOUT))
+    else:
+        from graspd_services.assembly import everything
+        from graspd_services.service import Deadline
+
+        service = next(each for each in everything(models) if each.descriptor is method.containing_service)
+        answer = service.methods[method.name](request, Deadline(None))
+    old, new = (json_format.MessageToDict(each, preserving_proto_field_name=True) for each in (before, answer))
+    changed = sorted(name for name in {*old, *new} - {"timings"} if old.get(name) != new.get(name))
+    if as_json:
+        print(json_format.MessageToJson(answer, preserving_proto_field_name=True, indent=None))
+    if saved.response is None:
+        verdict = "it was answered; the saved call had no answer"
+    else:
+        verdict = f"the answer differs in {', '.join(changed)}" if changed else "the same answer"
+    typer.echo(f"{method.name}: {verdict}", err=as_json)
+    if changed and saved.response is not None:
+        raise typer.Exit(DIFFERS)

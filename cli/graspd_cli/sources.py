@@ -1,0 +1,120 @@
+"""`--source`, and the options that go with it."""
+
+import pkgutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from graspd import Camera, InvalidInput
+
+_RECORDINGS = (".bag", ".db3", ".mcap")
+_SOURCES = "realsense, realsense:SERIAL, sim, a folder of frames, a .bag, .db3 or .mcap recording, or module:factory"
+SourceChoice = Annotated[str, typer.Option("--source", metavar="SOURCE", help=f"{_SOURCES}.")]
+RobotChoice = Annotated[str | None, typer.Option("--robot", metavar="MODULE:FACTORY", help="Makes your arm's object.")]
+WorldFrame = Annotated[str | None, typer.Option(metavar="NAME", help="For a recording: the tf frame to plan in.")]
+DepthTopic = Annotated[str | None, typer.Option(metavar="TOPIC", help="For a recording with several.")]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    camera: Path | None = None
+    depth_scale: float | None = None
+    rectified: bool = False
+    world_frame: str | None = None
+    depth_topic: str | None = None
+
+    @property
+    def kind(self) -> str:
+        path = Path(self.name)
+        if self.name == "sim" or self.name.partition(":")[0] == "realsense":
+            return self.name.partition(":")[0]
+        if path.suffix.lower() in _RECORDINGS or (path / "metadata.yaml").exists():
+            return "recording"
+        if path.is_dir():
+            return "folder"
+        if ":" in self.name and not path.exists():
+            return "factory"
+        raise InvalidInput(f"--source: {self.name} is none of these: {_SOURCES}")
+
+    @property
+    def is_live(self) -> bool:
+        return self.kind not in ("folder", "recording")
+
+    @contextmanager
+    def opened(self, arm: Any = None) -> Iterator[Camera]:
+        """Its frames have the camera file's pose, if that gives one."""
+        for option, kinds in _APPLIES.items():
+            if getattr(self, option) not in (None, False) and self.kind not in kinds:
+                raise InvalidInput(f"--{option.replace('_', '-')}: it applies only to a {' or a '.join(kinds)}")
+        with ExitStack() as stack:
+            camera = self._camera(stack)
+            yield camera if self.camera is None or self.kind == "folder" else self._mounted(camera, self.camera, arm)
+
+    def _camera(self, stack: ExitStack) -> Camera:
+        match self.kind:
+            case "realsense":
+                from graspd.cameras.realsense import RealSense
+
+                return stack.enter_context(RealSense(self.name.partition(":")[2] or None))
+            case "recording":
+                from graspd.cameras.recording import Recording
+
+                return stack.enter_context(Recording(self.name, self.depth_topic, self.world_frame, self.depth_scale))
+            case "folder":
+                from graspd.cameras.folder import Folder
+
+                return Folder(self.name, self.camera, self.depth_scale, self.rectified)
+            case "sim":
+                from graspd_sim.cell import Cell
+                from graspd_sim.world import World
+
+                return Cell(stack.enter_context(World()), "packed", 5, 0).camera
+        camera: Camera = make(self.name, "--source", "read", stack)
+        return camera
+
+    def _mounted(self, camera: Camera, path: Path, arm: Any) -> Camera:
+        from graspd.cameras.mounts import FixedCamera, WristCamera
+        from graspd.files import read_calibration
+
+        calibration = read_calibration(path)
+        if self.world_frame:
+            raise InvalidInput("--world-frame: it and --camera both give the camera's pose; leave one out")
+        if calibration.world_from_camera is not None:
+            return FixedCamera(camera, calibration.world_from_camera)
+        if calibration.flange_from_camera is None:
+            raise InvalidInput(f"--camera: this source has its own intrinsics, and {path} gives no pose")
+        if not hasattr(arm, "world_from_flange"):
+            raise InvalidInput("--robot: a camera on the wrist needs one with a world_from_flange method")
+        return WristCamera(camera, calibration.flange_from_camera, arm.world_from_flange)
+
+
+_APPLIES = {
+    "depth_scale": ("folder", "recording"),
+    "rectified": ("folder",),
+    "world_frame": ("recording",),
+    "depth_topic": ("recording",),
+}
+
+
+def load(name: str, option: str) -> Any:
+    """A user's own `module:factory`, found as `python -m` would find the module."""
+    sys.path.append(str(Path.cwd()))
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InvalidInput(f"{option}: cannot load {name} as module:factory: {error}") from None
+
+
+def make(name: str, option: str, method: str, stack: ExitStack) -> Any:
+    factory = load(name, option)
+    made = factory() if callable(factory) else None
+    made = stack.enter_context(made) if hasattr(made, "__enter__") else made  # type: ignore[arg-type]
+    if not hasattr(made, method):
+        raise InvalidInput(f"{option}: calling {name} must give an object with a {method} method")
+    return made

@@ -1,0 +1,65 @@
+"""Giving a camera's frames their pose."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graspd.errors import CameraError
+from graspd.frame import Frame
+from graspd.geometry import Array, as_pose, exactly_rigid
+from graspd.protocols import Camera
+
+STILL = 0.001  # Metres, and about radians: the most that any entry of a pose may change.
+
+
+class FixedCamera:
+    def __init__(self, camera: Camera, world_from_camera: ArrayLike) -> None:
+        self._camera, self._pose = camera, as_pose(world_from_camera, "world_from_camera")
+
+    def read(self) -> Frame:
+        return replace(self._camera.read(), world_from_camera=self._pose)
+
+
+class WristCamera:
+    """A frame is older than the moment that it arrives, so this gives only frames taken while the arm stood still.
+
+    Args:
+        world_from_flange: Asks the arm where its flange is now.
+        latency: Seconds that a frame may take from the sensor to `camera.read`.
+        timeout: Seconds to wait for the arm to stop.
+    """
+
+    def __init__(
+        self,
+        camera: Camera,
+        flange_from_camera: ArrayLike,
+        world_from_flange: Callable[[], ArrayLike],
+        latency: float = 0.2,
+        timeout: float = 2.0,
+    ) -> None:
+        self._camera, self._ask, self._latency, self._timeout = camera, world_from_flange, latency, timeout
+        self._flange_from_camera = exactly_rigid(as_pose(flange_from_camera, "flange_from_camera"))
+        self._resting: Array = np.zeros((4, 4))
+        self._since = self._checked = -np.inf
+
+    def read(self) -> Frame:
+        end = time.monotonic() + self._timeout
+        if time.monotonic() - self._checked > self._latency:  # It may have left and only just come back.
+            self._resting = np.zeros((4, 4))
+        while time.monotonic() < end:
+            if self._still_for() < self._latency:
+                time.sleep(0.02)
+                continue
+            frame = self._camera.read()
+            if self._still_for() >= self._latency:
+                return replace(frame, world_from_camera=self._resting @ self._flange_from_camera)
+        raise CameraError(f"camera: the arm did not stand still within {self._timeout:g} s, so no frame has a pose")
+
+    def _still_for(self) -> float:
+        pose, self._checked = as_pose(self._ask(), "world_from_flange"), time.monotonic()
+        if np.abs(pose - self._resting).max() > STILL:
+            self._resting, self._since = pose, self._checked
+        return self._checked - self._since

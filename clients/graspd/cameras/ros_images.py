@@ -1,0 +1,76 @@
+"""ROS's Image and CompressedImage messages, as arrays."""
+
+import io
+import struct
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from graspd.errors import InvalidInput
+from graspd.frame import check_size
+from graspd.geometry import Array
+
+_DEPTH_TYPES = {"16uc1": "u2", "mono16": "u2", "z16": "u2", "32fc1": "f4"}
+_CHANNELS = {"rgb8": (3, [0, 1, 2]), "bgr8": (3, [2, 1, 0]), "rgba8": (4, [0, 1, 2]), "bgra8": (4, [2, 1, 0])}
+_HEADER = struct.Struct("<iff")  # Of compressedDepth.
+
+
+def decode_depth(message: Any) -> Array:
+    """uint16 in the camera's units, or floats in metres."""
+    if not hasattr(message, "format"):
+        if (kind := _DEPTH_TYPES.get(message.encoding.lower())) is None:
+            raise InvalidInput(f"depth: its encoding is {message.encoding!r:.40}; expected 16UC1 or 32FC1")
+        return _rows(message, np.dtype(("<", ">")[bool(message.is_bigendian)] + kind), 1)[..., 0].astype(kind)
+    form, data = message.format.lower(), bytes(message.data)
+    if "compresseddepth" not in form:
+        values = _decompress(data, "depth")
+    else:
+        body = data[_HEADER.size :]
+        values = _from_rvl(body) if "rvl" in form else _decompress(body, "depth")
+    if values.ndim != 2 or values.itemsize < 2:
+        raise InvalidInput(f"depth: {message.format!r:.60} is a picture of depth, not its values")
+    if not form.startswith("32fc1"):
+        return values
+    _, scale, offset = _HEADER.unpack_from(data)
+    return np.where(values > 0, scale / (values - np.float32(offset)), 0)
+
+
+def decode_color(message: Any) -> Array | None:
+    """RGB; None for another encoding, since colour is optional."""
+    if hasattr(message, "format"):
+        return _decompress(bytes(message.data), "color", "RGB")
+    count, order = _CHANNELS.get(message.encoding.lower(), (0, []))
+    return _rows(message, np.dtype(np.uint8), count)[..., order] if count else None
+
+
+def _rows(message: Any, kind: np.dtype[Any], channels: int) -> Array:
+    check_size((message.height, message.width), "image")
+    rows = np.asarray(message.data, np.uint8).reshape(message.height, message.step)
+    used = np.ascontiguousarray(rows[:, : message.width * channels * kind.itemsize])
+    return used.view(kind).reshape(message.height, message.width, channels)
+
+
+def _decompress(data: bytes, what: str, mode: str | None = None) -> Array:
+    with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "TIFF"]) as image:
+        check_size(image.size[::-1], what)
+        return np.asarray(image.convert(mode) if mode else image)
+
+
+def _from_rvl(data: bytes) -> Array:
+    """Wilson's RVL: runs of zeros and of zigzag differences, each number in three-bit groups with a flag for more."""
+    width, height = struct.unpack_from("<II", data)
+    check_size((height, width), "depth")
+    words = np.frombuffer(data, "<u4", (len(data) - 8) // 4, 8)
+    nibbles = (words[:, None] >> np.arange(28, -1, -4, dtype=np.uint32) & 15).ravel().astype(np.int64)
+    starts = np.flatnonzero(np.append(True, nibbles[:-1] < 8))
+    places = np.arange(len(nibbles)) - np.repeat(starts, np.diff(starts, append=len(nibbles)))
+    numbers = np.add.reduceat((nibbles & 7) << 3 * places.clip(0, 20), starts)
+    steps, read, pixel, at = np.zeros(height * width, np.int64), np.zeros(height * width, bool), 0, 0
+    while pixel < len(steps):
+        zeros, count = numbers[at : at + 2].tolist()
+        run = slice(pixel + zeros, pixel + zeros + count)
+        steps[run], read[run] = numbers[at + 2 : at + 2 + count], True
+        pixel, at = run.stop, at + 2 + count
+    values: Array = (steps >> 1 ^ -(steps & 1)).cumsum() * read
+    return values.astype(np.uint16).reshape(height, width)

@@ -1,0 +1,79 @@
+"""A recording's tf tree."""
+
+from bisect import bisect_left, insort
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, invert, pose_from
+
+MAX_GAP = 0.5  # Seconds between two poses of a moving frame, past which its path is unknown.
+MAX_OVERHANG = 0.02  # Seconds before its first pose or after its last.
+MAX_LINKS = 100
+
+
+def values_of(transform: Any) -> Array:
+    """x, y, z, and then the x, y, z, w quaternion of a geometry_msgs/Transform."""
+    place, turn = transform.translation, transform.rotation
+    return np.array([place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w])
+
+
+def seconds_of(header: Any) -> float:
+    return float(header.stamp.sec + header.stamp.nanosec / 1e9)
+
+
+class Transforms:
+    def __init__(self) -> None:
+        self._parents: dict[str, str] = {}
+        self._fixed: dict[str, Array] = {}
+        self._moving: dict[str, list[tuple[float, Array]]] = {}
+
+    def add(self, message: Any, static: bool) -> None:
+        for each in message.transforms:
+            child = each.child_frame_id.lstrip("/")
+            self._parents[child] = each.header.frame_id.lstrip("/")
+            if static:
+                self._fixed[child] = values_of(each.transform)
+            else:
+                timed = seconds_of(each.header), values_of(each.transform)
+                insort(self._moving.setdefault(child, []), timed, key=itemgetter(0))
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({*self._parents, *self._parents.values()})
+
+    def connects(self, first: str, second: str) -> bool:
+        return self._path(first)[-1] == self._path(second)[-1]
+
+    def between(self, target: str, source: str, seconds: float) -> Array:
+        """`target_from_source` at that time."""
+        up, down = self._path(source), self._path(target)
+        shared, poses = set(up) & set(down), []
+        for path in (down, up):
+            pose = np.eye(4)
+            for child in (name for name in path if name not in shared):
+                values = self._fixed[child] if child in self._fixed else self._at(child, seconds)
+                pose = pose_from(values[:3], values[3:], f"tf: {child}") @ pose
+            poses.append(pose)
+        joined: Array = invert(poses[0]) @ poses[1]
+        return joined
+
+    def _path(self, name: str) -> list[str]:
+        path = [name.lstrip("/")]
+        while path[-1] in self._parents and len(path) < MAX_LINKS:
+            path.append(self._parents[path[-1]])
+        return path
+
+    def _at(self, child: str, seconds: float) -> Array:
+        history = self._moving[child]
+        index = bisect_left(history, seconds, key=itemgetter(0))
+        (early, before), (late, after) = history[max(index - 1, 0)], history[min(index, len(history) - 1)]
+        if not early - MAX_OVERHANG <= seconds <= late + MAX_OVERHANG or (
+            late - early > MAX_GAP and not np.allclose(before, after)
+        ):
+            raise InvalidInput(f"tf: {child} has no pose at {seconds:.3f} s")
+        after = after * np.repeat([1, np.copysign(1, before[3:] @ after[3:])], [3, 4])  # The shorter way round.
+        values: Array = before + (after - before) * np.clip((seconds - early) / max(late - early, 1e-9), 0, 1)
+        return np.append(values[:3], values[3:] / np.linalg.norm(values[3:]))

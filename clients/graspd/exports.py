@@ -1,0 +1,106 @@
+"""A grasp in the forms that arms and other tools take. Those for an arm refuse a grasp in the camera's frame."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, invert, make_pose, quat_xyzw_of, unit
+from graspd.grippers import FRANKA_HAND, Gripper
+from graspd.plan import APPROACH_DISTANCE, Grasp
+
+Link = Literal["tcp", "flange"]
+Moment = Literal["pregrasp", "pose", "retreat"]
+_HALF_TURN = np.diag([-1.0, -1, 1, 1])
+FINGER_SECONDS = 1
+
+
+def tcp_pose(grasp: Grasp, at: Moment = "pose") -> Array:
+    """`world_from_tcp`."""
+    if grasp.frame != "world":
+        raise InvalidInput("grasp: it is in the camera's frame, where no arm can go; give the frame world_from_camera")
+    if at not in ("pregrasp", "pose", "retreat"):
+        raise InvalidInput(f"at: no moment {at!r:.40}; known: pregrasp, pose, retreat")
+    return np.array(getattr(grasp, at))
+
+
+def flange_pose(grasp: Grasp, at: Moment = "pose") -> Array:
+    """`world_from_flange`."""
+    pose: Array = tcp_pose(grasp, at) @ invert(flange_from_tcp(grasp.gripper))
+    return pose
+
+
+def flange_from_tcp(gripper: Gripper) -> Array:
+    if gripper.tcp_offset is None or gripper.flange_yaw is None:
+        raise InvalidInput(
+            f"gripper: where {gripper.name} sits on the flange depends on your coupling; "
+            "set tcp_offset and flange_yaw in its gripper file, and plan with that"
+        )
+    cos, sin = math.cos(gripper.flange_yaw), math.sin(gripper.flange_yaw)
+    return make_pose(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), (0, 0, gripper.tcp_offset))
+
+
+def position_and_quaternion(grasp: Grasp, link: Link, at: Moment = "pose") -> tuple[Array, Array]:
+    """x, y, z in the world, and an x, y, z, w quaternion."""
+    if link not in ("tcp", "flange"):
+        raise InvalidInput(f"link: no link {link!r:.40}; known: tcp, flange")
+    pose = (tcp_pose if link == "tcp" else flange_pose)(grasp, at)
+    return pose[:3, 3], quat_xyzw_of(pose)
+
+
+def twin(grasp: Grasp) -> Grasp:
+    """The same grasp, turned half round about its approach."""
+    boxes = set(grasp.gripper.boxes)
+    if boxes != {((-high[0], -high[1], low[2]), (-low[0], -low[1], high[2])) for low, high in boxes}:
+        raise InvalidInput(f"gripper: {grasp.gripper.name} has a box on one side, so its twin was not checked for room")
+    x, y, z = grasp.lift
+    return replace(grasp, pose=grasp.pose @ _HALF_TURN, lift=(-x, -y, z))
+
+
+def graspnet_row(grasp: Grasp) -> Array:
+    """Score, width, height, depth, rotation (9), translation (3) and object id, in the grasp's own `frame`."""
+    (x, y, z), gripper = grasp.pose[:3, :3].T, grasp.gripper
+    sizes = grasp.opening, gripper.finger_width, gripper.tip_at(grasp.width)
+    return np.array([grasp.score, *sizes, *np.column_stack([z, y, -x]).ravel(), *grasp.pose[:3, 3], grasp.object_id])
+
+
+def moveit_grasp(
+    grasp: Grasp, frame_id: str, joints: Callable[[float], Mapping[str, float]] | None = None, link: Link = "flange"
+) -> dict[str, Any]:
+    """The fields of a ROS 2 moveit_msgs/Grasp, as `rosidl_runtime_py.set_message_fields` takes them.
+
+    Args:
+        frame_id: The name of the world frame.
+        joints: The finger joints' positions for an opening. Franka's are known.
+        link: What the end effector's parent link is in your SRDF.
+    """
+    if joints is None and grasp.gripper.name != FRANKA_HAND.name:
+        raise InvalidInput(f"joints: give a function from an opening to the joint positions of {grasp.gripper.name}")
+    (position, quaternion), header = position_and_quaternion(grasp, link), {"frame_id": frame_id}
+
+    def posture(opening: float) -> dict[str, Any]:
+        places = joints(opening) if joints else {f"panda_finger_joint{side}": opening / 2 for side in (1, 2)}
+        point = {"positions": list(map(float, places.values())), "time_from_start": {"sec": FINGER_SECONDS}}
+        return {"joint_names": list(places), "points": [point]}
+
+    def move(offset: Array) -> dict[str, Any]:
+        distance = float(np.linalg.norm(offset))
+        direction = {"header": header, "vector": _named(unit(offset))}
+        return {"direction": direction, "desired_distance": distance, "min_distance": 0.95 * distance}
+
+    return {
+        "id": f"object_{grasp.object_id}",
+        "grasp_pose": {"header": header, "pose": {"position": _named(position), "orientation": _named(quaternion)}},
+        "grasp_quality": grasp.score,
+        "pre_grasp_posture": posture(grasp.opening),
+        "grasp_posture": posture(0),
+        "pre_grasp_approach": move(APPROACH_DISTANCE * grasp.pose[:3, 2]),
+        "post_grasp_retreat": move(grasp.pose[:3, :3] @ grasp.lift),
+    }
+
+
+def _named(values: Array) -> dict[str, float]:
+    return dict(zip("xyzw", values.tolist(), strict=False))

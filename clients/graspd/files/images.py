@@ -1,0 +1,76 @@
+"""Depth, colour and label images, as they are stored."""
+
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+from PIL import Image
+
+from graspd.errors import InvalidInput
+from graspd.files.reading import reading
+from graspd.frame import MAX_PIXELS, check_size
+from graspd.geometry import Array
+
+DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".npy", ".npz")
+COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+
+
+def read_array(path: Path, what: str) -> Array:
+    with reading(path, what):
+        match path.suffix.lower():
+            case ".npy":
+                return np.squeeze(np.lib.format.open_memmap(path, "r"))
+            case ".npz":
+                return np.squeeze(_from_npz(path, what))
+            case ".exr":
+                return _from_exr(path, what)
+        with Image.open(path, formats=["PNG", "TIFF"]) as image:
+            check_size(image.size[::-1], what)
+            return np.asarray(image)
+
+
+def read_depth(path: Path) -> Array:
+    """In the file's own units."""
+    values = read_array(path, "depth")
+    if values.ndim != 2 or values.dtype.kind not in "iuf" or values.dtype.itemsize < 2:
+        raise InvalidInput(
+            f"depth: {path} holds {values.dtype} of shape {values.shape}; expected one channel of 16 bits or more"
+        )
+    check_size(values.shape, "depth")
+    return values
+
+
+def read_color(path: Path) -> Array:
+    with reading(path, "color"), Image.open(path, formats=["PNG", "JPEG", "TIFF", "BMP"]) as image:
+        check_size(image.size[::-1], "color")
+        return np.asarray(image.convert("RGB"))
+
+
+def _from_npz(path: Path, what: str) -> Array:
+    with ZipFile(path) as archive:
+        names = archive.namelist()
+        named = names if len(names) == 1 else [name for name in names if name.lower() == f"{what}.npy"]
+        if len(named) != 1:
+            raise ValueError(f"it holds {len(names)} arrays, and none is named {what}")
+        with archive.open(named[0]) as member:
+            version = np.lib.format.read_magic(member)
+            header = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+            shape, _, dtype = header(member)
+            if np.prod(shape, dtype=float) * dtype.itemsize > 8 * MAX_PIXELS:
+                raise ValueError(f"its array, of shape {shape}, is over the limit of {MAX_PIXELS:,} pixels")
+            member.seek(0)
+            return np.lib.format.read_array(member)
+
+
+def _from_exr(path: Path, what: str) -> Array:
+    import OpenEXR
+
+    path.stat()  # OpenEXR does not say why it cannot open a file.
+    low, high = OpenEXR.File(str(path), header_only=True).header()["dataWindow"]
+    check_size(tuple((high - low + 1)[::-1].tolist()), what)
+    channels = {name: each.pixels for name, each in OpenEXR.File(str(path), separate_channels=True).channels().items()}
+    named = [values for name, values in channels.items() if name.lower() in ("z", "depth", "depth.z")]
+    used: list[Array] = named or [values for name, values in channels.items() if name != "A" and values.any()]
+    if not used or not all(np.array_equal(values, used[0], equal_nan=True) for values in used):
+        raise ValueError(f"its channels ({', '.join(channels)}) are empty or differ, and none is named Z")
+    return used[0]

@@ -1,0 +1,37 @@
+"""What every reader shares."""
+
+import json
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import BadZipFile
+
+from PIL import Image
+
+from graspd.errors import InvalidInput
+
+# What the formats' libraries raise for a damaged file.
+_FAULTS = (OSError, ValueError, EOFError, SyntaxError, RuntimeError, KeyError, BadZipFile, struct.error, zlib.error)
+
+
+@contextmanager
+def reading(path: Path, what: str, *faults: type[Exception]) -> Iterator[None]:
+    caught: tuple[type[Exception], ...] = (*_FAULTS, *faults, Image.DecompressionBombError)
+    try:
+        yield
+    except InvalidInput:
+        raise
+    except caught as error:
+        raise InvalidInput(f"{what}: cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def check_length(path: Path, mebibytes: int) -> None:
+    if path.stat().st_size > mebibytes << 20:
+        raise ValueError(f"it is over {mebibytes} MiB")
+
+
+def read_text(path: Path) -> str:
+    data = path.read_bytes()
+    return "\n".join(data.decode(json.detect_encoding(data), "replace").splitlines())
