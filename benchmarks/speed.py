@@ -43,12 +43,11 @@ def main(
     with running_server():  # Fills the kernel cache.
         pass
     start = time.perf_counter()
-    with running_server() as server, Client(server.address) as client, client.stream() as stream:
+    with running_server() as server, Client(server.address) as client:
         ready = time.perf_counter() - start
         cases: dict[str, Callable[[int], object]] = {
             "peer": partial(_plan, pkgutil.resolve_name(peer)(), small),
             "gRPC, 640×480, five objects": partial(_plan, client, small),
-            "gRPC stream": partial(_plan, stream, small),
             "Python, in process": partial(_plan, load_pipeline(), small),
             "gRPC, 1280×720": partial(_plan, client, large),
             "gRPC, a bin of 30": lambda index: client.plan(crowded[index % len(crowded)]),

@@ -3,9 +3,12 @@
 import json
 
 import numpy as np
+import pytest
 from PIL import Image
 
-from graspd.files import read_frame
+from graspd import InvalidInput
+from graspd.cameras.recording import Recording
+from graspd.files import read_calibration, read_frame
 from graspd.grippers import FRANKA_HAND
 from graspd_sim.measures import judge_grasp
 from staging import graspd
@@ -37,3 +40,58 @@ def test_a_real_empty_tote_has_no_grasp(client, outside_data):
 def test_the_published_objects_and_hand_run(server, outside_data):
     options = ["--objects", outside_data / "objects", "--split", "train", "--server", server.address]
     assert json.loads(graspd("benchmark", "packed", "--rounds", 10, "--json", *options).stdout)["gsr"]["percent"] > 88
+
+
+@pytest.mark.parametrize(
+    ("folder", "depth", "camera", "color", "scale", "fx"),
+    [
+        ("png_mm", "depth.png", "camera.json", "rgb.png", None, 572.41),
+        ("png_tenth_mm", "depth.png", "intrinsics.txt", "color.png", 0.0001, 616.52),
+        ("png_eighth_mm", "depth.png", "../png_tenth_mm/intrinsics.txt", "rgb.png", 0.000125, 616.52),
+        ("npy_metres", "depth_0.npy", "phoxi.intr", "color_0.png", None, 552.5),
+        ("exr", "depth.exr", "camera_intrinsics.yaml", "rgb.jpg", None, 921),
+        ("tiff", "depth.tiff", "../calib/open3d.json", "rgb.tiff", None, 525),
+        ("npz", "depth.npz", "camera_info.yaml", "image.jpg", None, 546.26),
+        ("pcd", "organised_compressed.pcd", None, None, None, 525),
+    ],
+)
+def test_files_as_their_owners_saved_them_plan(client, outside_data, folder, depth, camera, color, scale, fx):
+    paths = [name and outside_data / "files" / folder / name for name in (depth, camera, color)]
+    frame = read_frame(*paths, scale)
+    assert frame.intrinsics.fx == pytest.approx(fx, abs=0.01)
+    assert 0.2 < np.median(frame.depth[frame.depth > 0]) < 2.5
+    plan = client.plan(frame)
+    assert plan.grasps or plan.reason
+    if scale:
+        with pytest.raises(InvalidInput, match=f"{scale:g} "):
+            read_frame(*paths)
+
+
+@pytest.mark.parametrize(
+    ("name", "cx"),
+    [
+        ("ros_camera_info.yaml", 295.015),
+        ("ros_camera_info_message.json", 317.96),
+        ("opencv.yaml", 954.883),
+        ("open3d.json", 319.5),
+        ("scene_camera.json", 321.566),
+        ("meta.mat", 638.435),
+    ],
+)
+def test_each_tools_calibration_file_is_read(outside_data, name, cx):
+    assert read_calibration(outside_data / "files/calib" / name).lens.intrinsics.cx == pytest.approx(cx, abs=0.001)
+
+
+def test_a_real_realsense_bag_is_aligned_as_its_own_sdk_aligns_it(outside_data, server):
+    rs, path = pytest.importorskip("pyrealsense2"), outside_data / "files/bag/realsense.bag"
+    pipeline, config = rs.pipeline(), rs.config()
+    config.enable_device_from_file(str(path))
+    pipeline.start(config)
+    theirs = np.array(rs.align(rs.stream.color).process(pipeline.wait_for_frames()).get_depth_frame().get_data()) / 1000
+    pipeline.stop()
+    with Recording(path) as recording:
+        ours = recording.read().depth
+    both = (ours > 0) & (theirs > 0) & (theirs < 2)
+    assert both.mean() > 0.3
+    assert np.median(np.abs(ours - theirs)[both]) < 0.01
+    assert "frame 0: " in graspd("pick", "--source", path, "--server", server.address, "--frames", 1).stdout

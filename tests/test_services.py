@@ -14,11 +14,12 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graspd import Client, DeadlineExceeded, InvalidInput, Unavailable
+from graspd import Client, DeadlineExceeded, InvalidInput, Memory, Unavailable
 from graspd.grippers import FRANKA_HAND, GRIPPERS
 from graspd.plan import PlanOptions
 from graspd.transport import open_channel
 from graspd.v1 import gateway_pb2
+from graspd.v1.gateway_pb2_grpc import GatewayServiceStub
 from graspd.wire import plans
 from graspd_models.scene import Labelled, reduce_frame
 from graspd_models.stages import Search
@@ -58,7 +59,7 @@ def refusal(channel, method, data):
     return caught.value.details()
 
 
-def test_in_process_one_server_split_servers_and_streams_agree_exactly(pipeline, client, split, tabletop):
+def test_in_process_one_server_and_split_servers_agree_exactly(pipeline, client, split, tabletop):
     frame, labels = tabletop
     everything = {
         "gripper": replace(GRIPPERS["robotiq_2f85"], name="mine", max_opening=0.09),
@@ -72,11 +73,17 @@ def test_in_process_one_server_split_servers_and_streams_agree_exactly(pipeline,
         "min_score": 0,
         "seed": 2**63,
     }
-    with Client(split["gateway"].address) as apart, client.stream() as stream:
-        for options in ({}, everything, {"target": (320, 240)}, {"target": 2}):
+    with Client(split["gateway"].address) as apart:
+        for options in (
+            {},
+            everything,
+            {"memory": pipeline.plan(frame, memory=Memory(), seed=5).memory},
+            {"target": (320, 240)},
+            {"target": 2},
+        ):
             expected = summary(pipeline.plan(frame, **options))
             assert expected[0]
-            for planner in (client, apart, stream):
+            for planner in (client, apart):
                 assert summary(planner.plan(frame, **options)) == expected
         for planner in (client, apart):
             assert np.array_equal(planner.detect(frame).labels, pipeline.detect(frame).labels)
@@ -171,6 +178,15 @@ def test_corrupt_bytes_are_answered_or_refused(channel, valid_requests, which, c
         data[offset] = value
     status = channel.unary_unary(method).future(bytes(data), timeout=10).code()
     assert status in (grpc.StatusCode.OK, grpc.StatusCode.INVALID_ARGUMENT)
+
+
+def test_the_streaming_call_answers_each_request_as_plan_does(channel, client, frame):
+    requests = [gateway_pb2.PlanStreamRequest(request=request_for(replace(frame, timestamp=n))) for n in (1, 2)]
+    answers = [
+        plans.decode_plan(each.response, FRANKA_HAND) for each in GatewayServiceStub(channel).PlanStream(iter(requests))
+    ]
+    assert [answer.timestamp for answer in answers] == [1, 2]
+    assert summary(answers[1]) == summary(client.plan(frame))
 
 
 def test_a_stream_recovers_from_a_bad_frame(client, frame):

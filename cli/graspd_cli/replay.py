@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,10 +39,13 @@ def replay(
 
         service = next(each for each in everything(models) if each.descriptor is method.containing_service)
         answer = service.methods[method.name](request, Deadline(None))
-    old, new = (json_format.MessageToDict(each, preserving_proto_field_name=True) for each in (before, answer))
+    texts = [
+        json_format.MessageToJson(each, preserving_proto_field_name=True, indent=None) for each in (before, answer)
+    ]
+    old, new = (json.loads(text, parse_float=lambda number: round(float(number), 9)) for text in texts)
     changed = sorted(name for name in {*old, *new} - {"timings"} if old.get(name) != new.get(name))
     if as_json:
-        print(json_format.MessageToJson(answer, preserving_proto_field_name=True, indent=None))
+        print(texts[1])
     if saved.response is None:
         verdict = "it was answered; the saved call had no answer"
     else:

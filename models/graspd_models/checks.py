@@ -89,6 +89,8 @@ def _color(frame: Frame) -> Finding:
     if fits.max() <= CLEARLY_BETTER * in_place:
         return Finding("color", "its edges lie on the depth's")
     zoom, down, across = np.unravel_index(fits.argmax(), fits.shape)
+    if max(abs(offsets[down]), abs(offsets[across])) >= REACH - 1:  # No peak, but a slope that goes on rising.
+        return Finding("color", "not checked: its edges match the depth's nowhere; put plain, opaque objects in view")
     text = f"misaligned: its edges are {shrink * offsets[across]:.0f} pixels right of the depth's and "
     text += f"{shrink * offsets[down]:.0f} below" + (f", and {ZOOMS[zoom]:g} times as large" if zoom else "")
     return Finding("color", f"{text}; align the two, or leave the colour out", True)

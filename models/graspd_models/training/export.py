@@ -12,8 +12,10 @@ from torch import Tensor, nn
 from graspd_models.folder import TRAINABLE, Model, read_checked
 
 
-def to_onnx(network: nn.Module, example: dict[str, Tensor], free_axes: tuple[int, ...]) -> bytes:
-    """Export with inputs named as in `example`, each of any size along `free_axes`."""
+def to_onnx(
+    network: nn.Module, example: dict[str, Tensor], free_axes: tuple[int, ...], only: str | None = None
+) -> bytes:
+    """Export with inputs named as in `example`. Each, or `only` one, may be of any size along `free_axes`."""
     for chatty in ("torch.onnx", "onnx_ir", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
@@ -21,7 +23,9 @@ def to_onnx(network: nn.Module, example: dict[str, Tensor], free_axes: tuple[int
             network.cpu().eval(),
             tuple(tensor.cpu() for tensor in example.values()),
             input_names=list(example),
-            dynamic_shapes=[dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC) for _ in example],
+            dynamic_shapes=[
+                dict.fromkeys(free_axes if only in (None, name) else (), torch.export.Dim.DYNAMIC) for name in example
+            ],
             verbose=False,
         )
     assert program is not None
@@ -32,10 +36,13 @@ def to_onnx(network: nn.Module, example: dict[str, Tensor], free_axes: tuple[int
     return weights
 
 
-def to_trainable(network: nn.Module) -> bytes:
+def to_trainable(network: nn.Module, half: bool = False) -> bytes:
     """The weights by name. ONNX export folds layers together, so training cannot resume from that."""
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **{name: value.cpu().numpy() for name, value in network.state_dict().items()})
+    arrays = {
+        name: (value.half() if half and value.ndim > 1 else value) for name, value in network.state_dict().items()
+    }
+    np.savez(buffer, allow_pickle=False, **{name: value.cpu().numpy() for name, value in arrays.items()})
     return buffer.getvalue()
 
 

@@ -1,0 +1,1 @@
+"""Dense descriptors for cloth: each point's place on the flat garment."""

@@ -1,0 +1,1 @@
+"""Scene flow between two clouds of a garment."""

@@ -1,0 +1,68 @@
+"""graspd view, in a real browser."""
+
+import io
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from staging import save_frame
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+
+
+@contextmanager
+def viewing(*arguments):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    command = [sys.executable, "-m", "graspd_cli", "view", "--port", port, *arguments]
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield next(line for line in process.stdout if line.startswith("open ")).split()[1]
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def page_at(address, width=800, height=500):
+    with sync_playwright() as driver:
+        flags = ["--enable-unsafe-swiftshader", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        page = driver.chromium.launch(executable_path=CHROMIUM, args=flags).new_page(
+            viewport={"width": width, "height": height}
+        )
+        page.goto(address)
+        yield page
+
+
+@pytest.fixture(scope="module")
+def address(frame, server, tmp_path_factory):
+    save_frame(frame, folder := tmp_path_factory.mktemp("view"))
+    with viewing("--source", folder, "--server", server.address) as opened:
+        yield opened
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="no Chromium is installed")
+def test_clicking_an_object_targets_it(address):
+    with page_at(address) as page:
+        status = page.locator("textarea").first
+        expect(status).to_have_value(re.compile("target: any\nbest grasp"), timeout=60_000)
+        for _ in range(20):
+            red, green, blue = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"), int)[:, :480].T
+            if (orange := np.argwhere((red > green + 35) & (green > blue + 35))).size > 400:
+                break
+        page.mouse.click(*np.median(orange, axis=0))
+        expect(status).to_have_value(re.compile("target: 2\nbest grasp: object 2,"), timeout=30_000)
+
+
+def test_another_site_cannot_watch_the_camera(address):
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(address.replace("http", "ws"), origin="http://elsewhere.invalid", proxy=None)
