@@ -28,8 +28,8 @@ from graspd_models.training.shards import cached_shards
 from graspd_sim.cloth.clouds import Rig
 from graspd_sim.cloth.episodes import Episode
 
-SHARDS, PER_SHARD, POINTS = 40, 20, 3000
-FLOW_STEPS, FLOW_BATCH, STEPS, BATCH, RATE = 5000, 48, 5000, 64, 3e-3
+SHARDS, PER_SHARD, POINTS = 32, 20, 3000
+FLOW_STEPS, FLOW_BATCH, STEPS, BATCH, RATE = 1550, 48, 4000, 64, 3e-3
 LIMITS = "Self-supervised, for comparison."
 
 

@@ -7,6 +7,7 @@ from hypothesis import settings
 from graspd import Client
 from graspd_models.local import load_pipeline
 from graspd_services.process import running_server
+from graspd_sim.stacking.recording import record_attempt
 from graspd_sim.world import World
 from staging import photograph, set_table
 
@@ -55,3 +56,11 @@ def outside_data():
     if "GRASPD_DATA" not in os.environ:
         pytest.skip("GRASPD_DATA does not name a folder of real frames and published objects")
     return Path(os.environ["GRASPD_DATA"])
+
+
+@pytest.fixture(scope="session")
+def recorded_attempts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("attempts")
+    for number in range(2):
+        record_attempt(folder, number, seed=0, toys=False)
+    return folder

@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from graspd_models.folder import Model
+from graspd_sim.cloth.clouds import Rig
+from graspd_sim.cloth.episodes import play
+from graspd_sim.cloth.garments import make_garment
 from staging import graspd, save_frame
 
 torch = pytest.importorskip("torch", reason="training needs the train extra")
@@ -70,3 +74,37 @@ def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, 
         == "world"
     )
     assert "exists" in graspd(*arguments).stderr, "a finished model is never overwritten"
+
+
+@pytest.mark.parametrize("model", ["embedding", "flow"])
+def test_cloth_training_writes_a_folder_that_is_scored_through_the_serving_code(tmp_path, tmp_path_factory, model):
+    trained = graspd(
+        "train", model, "--effort", 1e-6, "--out", tmp_path, "--work", tmp_path_factory.getbasetemp() / "work"
+    )
+    assert trained.returncode == 0, trained.stderr
+    assert all(0 < value < 1 for value in Model(model, tmp_path).manifest.scores.values())
+
+
+def test_unlabelled_sequences_tune_both_stages_and_never_make_them_worse(tmp_path):
+    rng = np.random.default_rng(5)
+    garment, vertices, _ = play(make_garment("tshirt", rng), rng)
+    (folder := tmp_path / "sequences/first").mkdir(parents=True)
+    for frame, each in enumerate(vertices[:12]):
+        np.save(folder / f"{frame}.npy", Rig.random(rng, 3).see(garment, each, rng, 40).points)
+    places = "--sequences", folder.parent, "--out", tmp_path / "models", "--work", tmp_path / "work"
+    trained = graspd("train", "embedding", *places, "--effort", 0.001)
+    assert "on this tshirt" in trained.stdout, trained.stderr
+    for line in trained.stdout.splitlines()[-2:]:
+        name, before, after = line.split()[:3]
+        assert 0 < float(before) < 0.3
+        assert float(after) <= float(before) if (tmp_path / "models" / name).exists() else "stays" in line
+
+
+def test_the_goal_model_learns_from_the_simulator_and_from_recordings(tmp_path, recorded_attempts):
+    for name, more in (("simulated", []), ("recorded", ["--attempts", recorded_attempts])):
+        trained = graspd(
+            "train", "goal", *more, "--effort", 1e-6, "--jobs", 1, "--out", tmp_path / name, "--work", tmp_path
+        )
+        assert trained.returncode == 0, trained.stderr
+    fresh, tuned = (Model("goal", tmp_path / name).manifest.scores["mean_metres"] for name in ("simulated", "recorded"))
+    assert tuned < 0.02 < fresh, "recordings start from the shipped weights"

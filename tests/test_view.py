@@ -55,9 +55,9 @@ def test_clicking_an_object_targets_it(address):
     with page_at(address) as page:
         status = page.locator("textarea").first
         expect(status).to_have_value(re.compile("target: any\nbest grasp"), timeout=60_000)
-        for _ in range(20):
+        for _ in range(60):
             red, green, blue = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"), int)[:, :480].T
-            if (orange := np.argwhere((red > green + 35) & (green > blue + 35))).size > 400:
+            if (orange := np.argwhere((red > green + 70) & (green > blue + 50) & (blue < 90))).size > 400:
                 break
         page.mouse.click(*np.median(orange, axis=0))
         expect(status).to_have_value(re.compile("target: 2\nbest grasp: object 2,"), timeout=30_000)

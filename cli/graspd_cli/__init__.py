@@ -1,13 +1,16 @@
 """The `graspd` command. Each subcommand imports what it needs only when it runs."""
 
 import os
+import signal
 import sys
 
-_EXTRA_OF_COMMAND = {"train": "train", "add-names": "names"}
+_EXTRA_OF_COMMAND = {"train": "train", "search": "train", "add-names": "names"}
 _EXTRA_OF_MODULE = {
     "pybullet": "sim",
     "pybullet_data": "sim",
+    "h5py": "sim",
     "joblib": "sim",
+    "mujoco": "sim",
     "pyrealsense2": "cameras",
     "rosbags": "cameras",
     "viser": "view",
@@ -18,6 +21,8 @@ def main() -> None:
     # Each request runs on one thread. A BLAS pool's idle threads would spin on the cores that other requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # Unwinding stops any server that the command started, and closes its camera.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from graspd import GraspdError
 
     try:

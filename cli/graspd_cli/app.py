@@ -7,16 +7,21 @@ from graspd_cli.benchmark import benchmark
 from graspd_cli.calibrate import calibrate
 from graspd_cli.check import check
 from graspd_cli.demo import demo
+from graspd_cli.embed import embed
 from graspd_cli.pick import pick
 from graspd_cli.plan import plan
 from graspd_cli.record import record
 from graspd_cli.replay import replay
+from graspd_cli.search import search
 from graspd_cli.serve import serve
+from graspd_cli.stack import stack
 from graspd_cli.train import train
 from graspd_cli.view import view
 
 app = typer.Typer(
     help="RGB-D frames in, grasps out.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (serve, plan, pick, view, check, calibrate, replay, demo, benchmark, record, train, add_names):
-    app.command()(command)
+for command in (serve, plan, pick, view, check, calibrate, replay, embed, stack, demo):
+    app.command(rich_help_panel="Use")(command)
+for tool in (benchmark, record, train, search, add_names):
+    app.command(rich_help_panel="Train and measure")(tool)

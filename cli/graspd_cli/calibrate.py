@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from graspd import CameraError, InvalidInput
-from graspd_cli.common import Rectified, Seed
+from graspd_cli.common import Rectified, Seed, write_new
 from graspd_cli.sources import RobotChoice, Source, make
 
 if TYPE_CHECKING:
@@ -52,17 +52,8 @@ def calibrate(
         print(f"  {name}: {pixels:.2f} px, {1000 * result.metres[name]:.2f} mm")
     print(f"the arm's motion makes the board {result.board_scale:.4f} times its stated size")
     print("the camera is at {:.4f} {:.4f} {:.4f}".format(*result.pose[:3, 3]), "on the flange" * (mount == "wrist"))
-    _write(out, json.dumps(settings, indent=1).encode())
+    write_new(out, json.dumps(settings, indent=1).encode())
     print(f"wrote {out}; pass it as --camera")
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
-    except OSError as error:
-        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
 
 
 def _print(board: "Board", path: Path) -> None:
@@ -75,7 +66,7 @@ def _print(board: "Board", path: Path) -> None:
     dots, page = min(round(board.square * DOTS_PER_METRE), 600), io.BytesIO()
     image = ImageOps.expand(Image.fromarray(board.draw(dots)), dots // 4, 255).convert("1")
     image.save(page, "PDF", resolution=dots / board.square * 0.0254)
-    _write(path, page.getvalue())
+    write_new(path, page.getvalue())
     print(f"wrote {path}; print it at 100%, fix it to something flat, and check that a square is {board.square:g} m")
 
 

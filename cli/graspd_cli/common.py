@@ -13,6 +13,7 @@ from graspd.grippers import find_gripper
 from graspd.plan import Mode
 
 if TYPE_CHECKING:
+    from graspd.files.attempts import Attempt
     from graspd_models.pipeline import Pipeline
 
 Server = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A running gateway's host:port.")]
@@ -83,3 +84,21 @@ def target_of(text: str | None) -> int | str | None:
 
 def box_of(corners: tuple[float, ...] | None) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
     return None if corners is None else (corners[:3], corners[3:])
+
+
+def write_new(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+
+
+def attempts_in(folder: Path) -> list["Attempt"]:
+    from graspd.files.attempts import read_attempts
+
+    attempts, skipped = read_attempts(folder)
+    counts = ", ".join(f"{count} {cause}" for cause, count in skipped.items()) or "none"
+    typer.echo(f"read {len(attempts)} attempts; skipped {counts}", err=True)
+    return attempts

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from graspd import Frame, InvalidInput
-from graspd_cli.common import Color, DepthScale, Seed
+from graspd_cli.common import CORES, Color, DepthScale, Jobs, Seed
 
 
 def record(
@@ -16,14 +16,17 @@ def record(
     color: Color = None,
     depth_scale: DepthScale = None,
     source: Annotated[
-        Literal["files", "sim"], typer.Option(help="One frame from files, or simulated scenes.")
+        Literal["files", "sim", "stacking"],
+        typer.Option(help="One frame from files, simulated scenes, or simulated attempts."),
     ] = "files",
-    scenes: Annotated[int, typer.Option(min=1, help="For sim.")] = 40,
+    scenes: Annotated[int, typer.Option(min=1, help="For sim and stacking.")] = 40,
     views: Annotated[int, typer.Option(min=2, max=64, help="For sim: how many of each scene.")] = 6,
     unfamiliar: Annotated[bool, typer.Option(help="For sim: objects and a sensor unlike any in training.")] = False,
+    toys: Annotated[bool, typer.Option("--toys", help="For stacking: add distractors.")] = False,
     seed: Seed = 0,
+    jobs: Jobs = CORES,
 ) -> None:
-    """Save posed snapshots, for graspd train shape --snapshots."""
+    """Save posed snapshots, for graspd train shape; or stacking attempts, for graspd train goal and search."""
     from graspd.files import read_frame
     from graspd.snapshots import save_snapshot
 
@@ -35,6 +38,22 @@ def record(
 
     import numpy as np
     from rich.progress import track
+
+    if source == "stacking":
+        import joblib
+
+        from graspd_sim.stacking.recording import record_attempt
+
+        first = 1 + max(
+            (int(path.name.partition("_example")[2][:6]) for path in folder.glob(f"*_example{'[0-9]' * 6}*.h5f")),
+            default=0,
+        )
+        work = (joblib.delayed(record_attempt)(folder, number, seed, toys) for number in range(first, first + scenes))
+        paths = list(track(joblib.Parallel(jobs, return_as="generator")(work), "Recording", scenes))
+        print(
+            f"saved {scenes} attempts in {folder}, of which {sum('.success' in path.name for path in paths)} succeeded"
+        )
+        return
 
     from graspd_sim.episodes import episodes
 

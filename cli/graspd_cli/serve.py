@@ -12,7 +12,8 @@ Stage = Annotated[str | None, typer.Option(metavar="ADDRESS", help="For the gate
 
 def serve(
     service: Annotated[
-        Literal["all", "gateway", "detection", "shape", "grasp"], typer.Argument(help="What to run.")
+        Literal["all", "gateway", "detection", "shape", "grasp", "embedding", "goal"],
+        typer.Argument(help="What to run."),
     ] = "all",
     host: Annotated[
         str, typer.Option(help="The address to listen on. Traffic is neither encrypted nor authenticated.")
@@ -22,12 +23,14 @@ def serve(
     detection: Stage = None,
     shape: Stage = None,
     grasp: Stage = None,
+    embedding: Stage = None,
+    goal: Stage = None,
     models: Models = None,
 ) -> None:
     """Run the gateway and every stage in one process, or one service alone."""
-    given = {"detection": detection, "shape": shape, "grasp": grasp}
+    given = {"detection": detection, "shape": shape, "grasp": grasp, "embedding": embedding, "goal": goal}
     addresses = {stage: address for stage, address in given.items() if address}
-    if service == "gateway" and (len(addresses) < len(given) or models):
+    if service == "gateway" and (not (detection and shape and grasp) or models):
         raise InvalidInput("serve gateway takes --detection, --shape and --grasp, and no --models")
     if service != "gateway" and addresses:
         raise InvalidInput(f"--{next(iter(addresses))}: only graspd serve gateway calls other services")

@@ -1,21 +1,34 @@
 import importlib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from graspd import InvalidInput
-from graspd_cli.common import CORES, Jobs, Out, Seed, check_free
+from graspd_cli.common import CORES, Jobs, Out, Seed, attempts_in, check_free
+
+if TYPE_CHECKING:
+    from graspd_models.training.run import Run
 
 QUICK_EFFORT = 0.2
 
 
 def train(
     model: Annotated[
-        Literal["detection", "shape", "grasp"], typer.Argument(help="Train grasp last: it learns from the other two.")
+        Literal["detection", "shape", "grasp", "embedding", "flow", "goal"],
+        typer.Argument(help="Train grasp after detection and shape: it learns from them."),
     ],
     snapshots: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For shape: fine-tune the shipped model on these.")
+    ] = None,
+    sequences: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For embedding: fine-tune it and flow on these, with no labels.")
+    ] = None,
+    garment: Annotated[
+        Literal["towel", "tshirt"] | None, typer.Option(help="What they show; else it is guessed.")
+    ] = None,
+    attempts: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For goal: learn your own cell from these.")
     ] = None,
     out: Out = Path("out/models"),
     work: Annotated[
@@ -28,21 +41,40 @@ def train(
     seed: Seed = 0,
     jobs: Jobs = CORES,
 ) -> None:
-    """Rebuild a model from a seed, on data that the simulator generates; or adapt shape to your snapshots."""
+    """Rebuild a model from a seed, on data that the simulator generates; or adapt one to your recordings."""
     if snapshots and model != "shape":
         raise InvalidInput("--snapshots: only the shape model learns from them")
-    check_free(out, *([model, "grasp"] if snapshots else [model]))
+    if (sequences or garment) and model != "embedding":
+        raise InvalidInput("--sequences: only the embedding model learns from them")
+    if attempts and model != "goal":
+        raise InvalidInput("--attempts: only the goal model learns from them")
+    check_free(out, model, *["grasp"] * bool(snapshots), *["flow"] * bool(sequences))
 
     from graspd_models.memory import keep_freed_memory
     from graspd_models.training.run import Run
 
     keep_freed_memory(1024)
     run = Run(model, out, work, seed, QUICK_EFFORT if quick else effort, jobs)
-    if snapshots is None:
-        manifest = importlib.import_module(f"graspd_models.{model}.training.recipe").train(run)
-        print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
-        return
+    if sequences:
+        return _adapt_cloth(run, sequences, garment)
+    if snapshots:
+        return _adapt_shape(run, snapshots)
+    recipe = importlib.import_module(f"graspd_models.{model}.training.recipe")
+    manifest = recipe.train_on(run, attempts_in(attempts)) if attempts else recipe.train(run)
+    print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
 
+
+def _adapt_cloth(run: "Run", sequences: Path, garment: str | None) -> None:
+    from graspd_models.embedding.training.adaptation import adapt
+
+    garment, results = adapt(run, sequences, garment)
+    print(f"held-out error on this {garment}\n{'':10} before   after")
+    for name, (before, after) in results.items():
+        verdict = f"wrote {run.out / name}; pass --models {run.out}" if after < before else "the shipped one stays"
+        print(f"{name:10} {before:6.4f}  {after:6.4f}  {verdict}")
+
+
+def _adapt_shape(run: "Run", snapshots: Path) -> None:
     from graspd_models.shape.training.adaptation import adapt
 
     result = adapt(run, snapshots)
@@ -51,4 +83,4 @@ def train(
         print(f"{name:24} {before:6.4f}  {result.after[name]:6.4f}")
     if not result.helped:
         print("Tuning did not help, so the shipped weights were kept. Record more scenes.")
-    print(f"wrote {out / 'shape'} and the recalibrated {out / 'grasp'}; pass --models {out}")
+    print(f"wrote {run.out / 'shape'} and the recalibrated {run.out / 'grasp'}; pass --models {run.out}")

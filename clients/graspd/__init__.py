@@ -1,7 +1,9 @@
 """The graspd client. Importing it loads only numpy, grpcio and protobuf."""
 
 from graspd.aio import AsyncClient
+from graspd.capture import Capture
 from graspd.client import Client, PlanStream
+from graspd.cloth import Located, Marks, Matches
 from graspd.errors import (
     CameraError,
     DeadlineExceeded,
@@ -24,6 +26,7 @@ __all__ = [
     "AsyncClient",
     "Camera",
     "CameraError",
+    "Capture",
     "Client",
     "DeadlineExceeded",
     "Detection",
@@ -35,6 +38,9 @@ __all__ = [
     "Gripper",
     "Intrinsics",
     "InvalidInput",
+    "Located",
+    "Marks",
+    "Matches",
     "Memory",
     "Overloaded",
     "Plan",

@@ -7,6 +7,7 @@ from contextvars import copy_context
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, Unpack
 
+from graspd.calls import cloth, grasping, stacking
 from graspd.connection import Call, Connection, Result
 from graspd.errors import GraspdError
 from graspd.plan import Plan, PlanArguments
@@ -29,10 +30,16 @@ def _awaiting(
 class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
     """`Client`, with each call awaited. Cancelling a task cancels its call."""
 
-    plan = _awaiting(Connection.prepare_plan)
-    detect = _awaiting(Connection.prepare_detect)
-    complete = _awaiting(Connection.prepare_complete)
-    report = _awaiting(Connection.prepare_report)
+    plan = _awaiting(grasping.plan)
+    detect = _awaiting(grasping.detect)
+    complete = _awaiting(grasping.complete)
+    report = _awaiting(grasping.report)
+    embed = _awaiting(cloth.embed)
+    match = _awaiting(cloth.match)
+    flow = _awaiting(cloth.flow)
+    mark = _awaiting(cloth.mark)
+    locate = _awaiting(cloth.locate)
+    goal = _awaiting(stacking.goal)
 
     async def call(self, call: Call[Result]) -> Result:
         loop, done, future = asyncio.get_running_loop(), asyncio.Event(), self.send(call)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import wraps
 from typing import Concatenate, ParamSpec, Self, Unpack
 
+from graspd.calls import cloth, grasping, stacking
 from graspd.connection import Call, Connection, Result
 from graspd.errors import GraspdError
 from graspd.frame import Frames, as_views
@@ -31,10 +32,16 @@ def _blocking(
 class Client(Connection, AbstractContextManager["Client"]):
     """A connection to a gateway. It reconnects by itself, and threads may share it."""
 
-    plan = _blocking(Connection.prepare_plan)
-    detect = _blocking(Connection.prepare_detect)
-    complete = _blocking(Connection.prepare_complete)
-    report = _blocking(Connection.prepare_report)
+    plan = _blocking(grasping.plan)
+    detect = _blocking(grasping.detect)
+    complete = _blocking(grasping.complete)
+    report = _blocking(grasping.report)
+    embed = _blocking(cloth.embed)
+    match = _blocking(cloth.match)
+    flow = _blocking(cloth.flow)
+    mark = _blocking(cloth.mark)
+    locate = _blocking(cloth.locate)
+    goal = _blocking(stacking.goal)
 
     def call(self, call: Call[Result]) -> Result:
         method: Callable[[bytes, float], bytes] = self.channel.unary_unary(f"/{call.method}")

@@ -1,4 +1,4 @@
-"""Each call's request and answer, written once for the blocking client and the asyncio one."""
+"""What the blocking client and the asyncio one share."""
 
 import math
 from collections import deque
@@ -6,18 +6,14 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar, Unpack
+from typing import Any, Generic, TypeVar
 
 from google.protobuf.message import Message
 
 from graspd.errors import InvalidInput
-from graspd.frame import Frame, Frames, as_views
-from graspd.geometry import Array
-from graspd.plan import Detection, Grasp, Plan, PlanArguments, PlanOptions, checked_labels
+from graspd.plan import Grasp
 from graspd.saved_calls import SavedCall
-from graspd.transport import GATEWAY, open_channel, translated_errors
-from graspd.v1 import gateway_pb2 as pb
-from graspd.wire import plans, values
+from graspd.transport import open_channel, translated_errors
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 10.0
@@ -63,58 +59,7 @@ class Connection:
         """A gRPC future of the answer's bytes."""
         return self.channel.unary_unary(f"/{call.method}").future(call.request, call.seconds)
 
-    def prepare_plan(
-        self, frame: Frames, *, timeout: float | None = None, **options: Unpack[PlanArguments]
-    ) -> Call[Plan]:
-        """Ranked grasps: in the world frame where the frame has a pose, else in the camera's.
-
-        Given several views of one scene, `target`, `labels` and object ids refer to the first.
-        """
-        views, request = as_views(frame), pb.PlanRequest()
-        if options.get("avoid") is None:
-            name = "camera" if views[0].world_from_camera is None else "world"
-            options["avoid"] = [grasp for grasp in self.failures.copy() if grasp.frame == name]
-        checked = PlanOptions(**options)
-        plans.write_request(request, views, checked)
-        return self._prepare(
-            f"{GATEWAY}/Plan",
-            request,
-            lambda data: plans.decode_plan(pb.PlanResponse.FromString(data), checked.gripper),
-            timeout,
-        )
-
-    def prepare_detect(self, frame: Frame, *, names: bool = False, timeout: float | None = None) -> Call[Detection]:
-        """A label for each object."""
-        request = pb.DetectObjectsRequest(names=names)
-        values.write_view(request.views.add(), frame)
-
-        def decode(data: bytes) -> Detection:
-            response = pb.DetectObjectsResponse.FromString(data)
-            return Detection(values.decode_labels(response.labels).copy(), dict(response.names))
-
-        return self._prepare(f"{GATEWAY}/DetectObjects", request, decode, timeout)
-
-    def prepare_complete(self, frame: Frame, labels: Array, *, timeout: float | None = None) -> Call[dict[int, Array]]:
-        """Each labelled object's whole surface as K×3 points, in the same frame as grasps."""
-        request = pb.CompleteObjectsRequest(labels=values.encode_labels(checked_labels(labels, frame.depth.shape)))
-        values.write_view(request.views.add(), frame)
-        return self._prepare(
-            f"{GATEWAY}/CompleteObjects",
-            request,
-            lambda data: values.decode_clouds(pb.CompleteObjectsResponse.FromString(data).clouds),
-            timeout,
-        )
-
-    def prepare_report(self, grasp: Grasp, succeeded: bool, *, timeout: float | None = None) -> Call[None]:
-        """Say what came of executing a grasp. Later plans avoid a failure even if this call cannot be delivered."""
-        if not isinstance(grasp, Grasp):
-            raise InvalidInput(f"grasp: expected one of a plan's grasps, got {type(grasp).__name__}")
-        if not succeeded:
-            self.failures.append(grasp)
-        request = pb.ReportOutcomeRequest(succeeded=bool(succeeded), score=grasp.score, gripper=grasp.gripper.name)
-        return self._prepare(f"{GATEWAY}/ReportOutcome", request, lambda _: None, timeout)
-
-    def _prepare(
+    def prepare(
         self, method: str, request: Message, decode: Callable[[bytes], Result], timeout: float | None
     ) -> Call[Result]:
         seconds = self.timeout if timeout is None else checked_seconds(timeout)

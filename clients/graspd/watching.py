@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from graspd.calls import grasping
 from graspd.connection import Call, Connection, checked_seconds
 from graspd.errors import CameraError, DeadlineExceeded, EndOfFrames, GraspdError
 from graspd.frame import Frame
@@ -125,7 +126,7 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
     def _send(self, shot: Shot) -> None:
         if (seconds := self._max_age - FrameClock.since(shot.taken)) > 0:
             options: PlanArguments = {**self.options, "memory": self._memory}
-            call = self._connection.prepare_plan(shot.frame, timeout=seconds, **options)
+            call = grasping.plan(self._connection, shot.frame, timeout=seconds, **options)
             self._flights.append(_Flight(shot, self._memory, call, self._connection.send(call)))
             self._flights[-1].answer.add_done_callback(self._wake)
 

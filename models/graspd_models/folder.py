@@ -3,7 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, ValidationError
@@ -45,11 +45,9 @@ class Model:
         if self.manifest.model != name:
             raise InvalidInput(f"{self.folder}: holds a {self.manifest.model} model, not a {name} model")
         weights = read_checked(self.folder / WEIGHTS, self.manifest.sha256)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = False  # It never shrinks, and grows again for each thread and image size.
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        self.input_names = [each.name for each in self._session.get_inputs()]
+        self._session = session_of(weights)
+        self.input_shapes = {each.name: tuple(each.shape) for each in self._session.get_inputs()}
+        self.input_names = list(self.input_shapes)
 
     def __call__(self, **inputs: Array) -> list[Array]:
         return list(self._session.run(None, inputs))
@@ -58,6 +56,13 @@ class Model:
         """The first output for one or more rows of inputs, run `size` rows at a time."""
         batches = (slice(first, first + size) for first in range(0, len(next(iter(inputs.values()))), size))
         return np.concatenate([self(**{name: values[rows] for name, values in inputs.items()})[0] for rows in batches])
+
+
+def session_of(weights: bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # It never shrinks, and grows again for each thread and image size.
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
 def locate(name: str, models: Path | None) -> Path:

@@ -55,11 +55,11 @@ def draw_plan(frame: Frame, plan: Plan) -> Array:
     return np.hstack([seen, side])
 
 
-def save_pictures(pictures: Sequence[Array], path: Path) -> None:
-    """Write pictures of one height to one file, two to a row."""
+def save_pictures(pictures: Sequence[Array], path: Path, columns: int = 2) -> None:
+    """Write pictures of one height to one file."""
     width = max(picture.shape[1] for picture in pictures)
     pictures = [np.pad(each, ((0, 0), (0, width - each.shape[1]), (0, 0)), constant_values=255) for each in pictures]
-    columns = min(len(pictures), 2)
+    columns = min(len(pictures), columns)
     padded = [*pictures, *[np.full_like(pictures[0], 255)] * (-len(pictures) % columns)]
     sheet = np.vstack([np.hstack(padded[first : first + columns]) for first in range(0, len(padded), columns)])
     try:

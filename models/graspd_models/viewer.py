@@ -67,13 +67,13 @@ class Viewer:
     def _draw_grippers(self, grasps: list[Grasp]) -> None:
         drawn = []
         for rank, grasp in enumerate(grasps):
-            corners, faces = _mesh_of(grasp)
+            corners, faces = _mesh_of(grasp, whole=rank == 0)
             mesh = self._server.scene.add_mesh_simple(
                 f"/gripper{rank}",
                 transform(grasp.pose, corners),
                 faces,
                 color=OTHER if rank else BEST,
-                opacity=0.15 if rank else 0.8,
+                opacity=0.7,
                 flat_shading=True,
                 side="double",
             )
@@ -107,19 +107,13 @@ def _serve_own_page(serve: Any, handler: Any, host: str, port: int, **options: A
     return serve(handler, host, port, origins=[f"http://{name}:{port}" for name in (HOST, "localhost")], **options)
 
 
-def _mesh_of(grasp: Grasp) -> tuple[Array, Array]:
-    """The palm, the fingers and any other boxes, in the grasp frame."""
+def _mesh_of(grasp: Grasp, whole: bool) -> tuple[Array, Array]:
+    """The fingers and, if `whole`, the palm and any other boxes, in the grasp frame."""
     hand, half = grasp.gripper, grasp.opening / 2
     palm, across = np.array([hand.palm_width, hand.palm_span]) / 2, hand.finger_width / 2
     finger = np.array([(-across, half, hand.palm_face), (across, half + hand.tip_thickness, hand.tip_at(2 * half))])
-    boxes = np.array(
-        [
-            [(*-palm, hand.palm_face - hand.palm_height), (*palm, hand.palm_face)],
-            finger,
-            finger * (1, -1, 1),
-            *hand.boxes,
-        ]
-    )
+    body = [[(*-palm, hand.palm_face - hand.palm_height), (*palm, hand.palm_face)], *hand.boxes]
+    boxes = np.array([finger, finger * (1, -1, 1), *body * whole])
     corners = boxes[:, list(np.ndindex(2, 2, 2)), [0, 1, 2]].reshape(-1, 3)
     sides = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
     faces = sides[:, [(0, 1, 2), (0, 2, 3)]].reshape(-1, 3)

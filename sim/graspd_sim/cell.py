@@ -50,7 +50,7 @@ class Cell:
             self.arm, shifted(pointing_down, home), shifted(pointing_down, TRAY + np.eye(3)[2] * 0.3)
         )
         self.arm.move_straight(self.robot.home)
-        self._fixed_pose = orbit(AIM - (0, 0, 0.02), 0.6, np.radians(40), np.radians(50))
+        self._fixed_pose = orbit(AIM - (0, 0, 0.02), 0.6, np.radians(40), np.radians(20))
         self._flange_from_camera = mounting @ _TCP_FROM_CAMERA
         self.camera: Camera = (
             WristCamera(self, self._flange_from_camera, self.arm.world_from_flange, latency=0.01)

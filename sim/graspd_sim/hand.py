@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graspd.geometry import Array, make_pose, shifted
+from graspd.geometry import Array, invert, make_pose, shifted
 from graspd.grippers import Gripper
 from graspd_sim.solids import Solid, box
 from graspd_sim.world import World, pb, to_bullet
@@ -96,6 +96,16 @@ class FloatingHand:
         self.world.call(
             "changeConstraint", self._mount, position + self._mass_offset, self._orientation, maxForce=HOLDING_FORCE
         )
+
+    def steer_to(self, pose: Array) -> None:
+        """Move the TCP's set point, and turn it."""
+        position, self._orientation = to_bullet(pose @ self._tcp_from_mass)
+        self._mass_offset = position - pose[:3, 3]
+        self.pull_to(pose[:3, 3])
+
+    def pose(self) -> Array:
+        pose: Array = self.world.pose(self.body) @ invert(self._tcp_from_mass)
+        return pose
 
     def drive_fingers(self, opening: float) -> None:
         place = opening * self._travel_per_opening

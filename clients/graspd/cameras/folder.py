@@ -6,6 +6,7 @@ from pathlib import Path
 from graspd.errors import EndOfFrames, InvalidInput
 from graspd.files import read_frame
 from graspd.files.images import COLOR_SUFFIXES, DEPTH_SUFFIXES
+from graspd.files.reading import by_number
 from graspd.frame import Frame
 
 MAX_NESTING = 3
@@ -33,7 +34,7 @@ class Folder:
         for file in filter(lambda file: _CAMERA_FILE.fullmatch(file.name.lower()), files):
             self._cameras.setdefault(file.parent, []).append(file)
         images = [name for name in self._named if "depth" in name and name.endswith(DEPTH_SUFFIXES)]
-        self._names = sorted(images or [name for name in self._named if name.endswith(".pcd")], key=_by_number)
+        self._names = sorted(images or [name for name in self._named if name.endswith(".pcd")], key=by_number)
         if not self._names:
             raise InvalidInput(f'source: {path} holds no PCD file, and no image with "depth" in its name or its folder')
         self._next = 0
@@ -55,7 +56,3 @@ class Folder:
         if len(found) > 1:
             raise InvalidInput(f"camera: {found[0].parent} has {len(found)} camera files; name the depth's")
         return found[0] if found else None
-
-
-def _by_number(name: str) -> list[str]:
-    return [part.zfill(24) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]

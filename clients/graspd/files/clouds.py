@@ -1,11 +1,13 @@
-"""PCD point clouds, turned back into the depth images that they came from."""
+"""Point clouds, as they are or turned back into the depth images that they came from."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pypcd4 import MetaData, PointCloud
 
 from graspd.errors import InvalidInput
+from graspd.files.images import read_array
 from graspd.files.reading import check_length, reading
 from graspd.frame import MAX_PIXELS, MIN_SIDE, Intrinsics, check_size
 from graspd.geometry import Array
@@ -17,9 +19,14 @@ IN_VIEW, SOLID = 0.9, 0.75  # Shares: of points inside the image, and of filled 
 _PROJECT = "an unorganised cloud is projected into the camera that measured it"
 
 
-def read_cloud(path: Path, lens: Lens | None, metres_per_unit: float) -> tuple[Array, Intrinsics, Array | None]:
-    """Depth in metres, its intrinsics, and colour where an organised cloud has it."""
-    with reading(path, "depth", TypeError, IndexError), path.open("rb") as file:
+def read_points(path: Path) -> Array:
+    """N×3 from a PCD, npy or npz file, as they are stored."""
+    return _read_pcd(path, "points")[0] if path.suffix.lower() == ".pcd" else np.array(read_array(path, "points"))
+
+
+def _read_pcd(path: Path, what: str) -> tuple[Array, Array, Any]:
+    """The points, every field, and the header."""
+    with reading(path, what, TypeError, IndexError), path.open("rb") as file:
         check_length(path, MAX_MEBIBYTES)
         header = MetaData.parse_header(file.read(4096).decode("latin-1").split("\nDATA")[0].splitlines())
         if header.points > MAX_PIXELS or header.build_dtype().itemsize > 128:
@@ -28,7 +35,13 @@ def read_cloud(path: Path, lens: Lens | None, metres_per_unit: float) -> tuple[A
         fields = PointCloud.from_fileobj(file).pc_data.ravel()
         if not len(fields) == header.points == header.width * header.height:
             raise ValueError(f"it holds {len(fields)} points, not {header.width}×{header.height}")
-        points = np.column_stack([fields[axis] for axis in "xyz"]).astype(np.float64) * metres_per_unit
+        return np.column_stack([fields[axis] for axis in "xyz"]).astype(np.float64), fields, header
+
+
+def read_cloud(path: Path, lens: Lens | None, metres_per_unit: float) -> tuple[Array, Intrinsics, Array | None]:
+    """Depth in metres, its intrinsics, and colour where an organised cloud has it."""
+    points, fields, header = _read_pcd(path, "depth")
+    points *= metres_per_unit
     read = np.isfinite(points).all(1) & points.any(1)
     if np.count_nonzero(read) < MIN_POINTS:
         raise InvalidInput(f"depth: {path} has fewer than {MIN_POINTS} points")

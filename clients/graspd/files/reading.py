@@ -1,6 +1,7 @@
 """What every reader shares."""
 
 import json
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -35,3 +36,8 @@ def check_length(path: Path, mebibytes: int) -> None:
 def read_text(path: Path) -> str:
     data = path.read_bytes()
     return "\n".join(data.decode(json.detect_encoding(data), "replace").splitlines())
+
+
+def by_number(name: object) -> list[str]:
+    """A key that sorts 9 before 10."""
+    return [part.zfill(24) if part.isdecimal() else part for part in re.split(r"(\d+)", str(name))]

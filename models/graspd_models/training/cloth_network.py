@@ -29,7 +29,7 @@ class _UNet(nn.Module):
         return self.coarse(middle).flatten(2).mT + self.places.view(-1, WIDTH), middle, fine
 
     def up(self, tokens: Tensor, middle: Tensor, fine: Tensor) -> Tensor:
-        features: Tensor = self.up_fine(self.up_middle(tokens.mT.unflatten(2, (self.cells, -1)), middle), fine)
+        features: Tensor = self.up_fine(self.up_middle(torch.unflatten(tokens.mT, 2, (self.cells, -1)), middle), fine)
         return features
 
 

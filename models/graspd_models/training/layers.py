@@ -18,6 +18,11 @@ def mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(*(layer for a, b in pairwise(widths) for layer in (nn.Linear(a, b), nn.ReLU(inplace=True))))
 
 
+def soft_length(vectors: Tensor, least: float = 0.003) -> Tensor:
+    """Along the last axis. Unlike the norm, it has a gradient at zero."""
+    return (vectors.square().sum(-1) + least**2).sqrt()
+
+
 class Residual(nn.Sequential):
     def forward(self, input: Tensor) -> Tensor:
         change: Tensor = super().forward(input)  # type: ignore[no-untyped-call]

@@ -22,10 +22,10 @@ def on_device(values: Array) -> Tensor:
     return torch.from_numpy(values).to(DEVICE, non_blocking=True)
 
 
-def low_precision() -> torch.autocast:
+def low_precision(wanted: bool = True) -> torch.autocast:
     """bfloat16 where the hardware has it: about twice the speed. Emulated, it is far slower than float32."""
     native = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native)
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native and wanted)
 
 
 def fit(

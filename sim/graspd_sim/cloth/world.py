@@ -18,7 +18,8 @@ _MODEL = """<mujoco>
 <edge equality="true" solref="0.01 1"/><contact selfcollide="auto" friction="{friction}" solref="0.01 1"/>
 <elasticity young="{young}" poisson="0" thickness="0.002" elastic2d="bend"/></flexcomp></worldbody>
 <equality>{holds}</equality></mujoco>"""
-_HOLD = """<connect name="hold{0}" body1="cloth_{0}" anchor="0 0 0" active="false" solref="0.01 1" solimp=".99 .999 .001"/>"""
+_HOLD = """<connect name="hold{0}" body1="cloth_{0}" anchor="0 0 0" active="false"
+solref="0.01 1" solimp=".99 .999 .001"/>"""
 
 
 class ClothWorld:
@@ -45,7 +46,7 @@ class ClothWorld:
         return np.array(self._data.flexvert_xpos)
 
     def carry(self, held: Array, path: Callable[[float], Array], seconds: float) -> Iterator[Array]:
-        """Take the `held` vertices along `path`, from 0 to 1, and let go. Yields the vertices every tenth of a second."""
+        """Take the `held` vertices along `path`, from 0 to 1, and let go. Yields all vertices at each frame."""
         holds, frames = self._first_hold + held, max(round(seconds / FRAME_SECONDS), 1)
         self._data.eq_active[holds] = True
         moves = np.linspace(0, 1, 1 + frames * STEPS_PER_FRAME // STEPS_PER_MOVE)[1:]

@@ -24,6 +24,7 @@ class Chained(NamedTuple):
     """One frame."""
 
     points: Array
+    """Centred in x and y, since they are kept at half precision."""
     chart: Array
     """Each point's descriptor in the anchor frame."""
     known: Array
@@ -89,7 +90,11 @@ def _label(points: Array, particles: Array, chart: Array, spacing: float) -> Cha
     same = np.linalg.norm(chart[nearest] - chart[nearest[:, :1]], axis=2) < 2 * SAME_PATCH
     weights = same / (gaps + 0.2 * spacing) ** 2
     blended = np.einsum("nk,nkd->nd", weights / weights.sum(1, keepdims=True), chart[nearest])
-    return Chained(points.astype(np.float16), blended.astype(np.float16), (gaps[:, 0] < spacing) & same[:, :3].all(1))
+    return Chained(
+        (points - points.mean(0) * (1, 1, 0)).astype(np.float16),
+        blended.astype(np.float16),
+        (gaps[:, 0] < spacing) & same[:, :3].all(1),
+    )
 
 
 @fast_kernel

@@ -8,6 +8,7 @@ from graspd_models.embedding.projection import CHANNELS, SIDE_PIXELS, TOP_PIXELS
 from graspd_models.embedding.symmetries import GARMENTS, SQUARE, SYMMETRIES
 from graspd_models.training.cloth_network import POINT_WIDTH, WIDTH, ClothTrunk
 from graspd_models.training.export import to_onnx
+from graspd_models.training.layers import soft_length
 from graspd_models.training.loop import Batch, low_precision, on_device
 
 BLOCKS = 6
@@ -41,7 +42,7 @@ def chart_loss(network: EmbeddingNetwork, batch: Batch) -> tuple[Tensor, Tensor]
         impossible = torch.arange(len(turns), device=turns.device) >= batch["symmetries"][:, None, None]
         best = turns[agreement.masked_fill(impossible, -torch.inf).argmax(2)]
     aligned = guesses[..., :2] @ best.mT
-    errors = ((aligned - batch["chart"][:, None]).square().sum(3) + 1e-4).sqrt()
+    errors = soft_length(aligned - batch["chart"][:, None], 0.01)
     means, doubts = (errors * weights).mean(2), guesses[..., 2]
     trusted = doubts.exp().mean(2).argmin(1)
     placing = 0.5 * means[rows, trusted] + 0.45 * means.amin(1) + 0.05 * means.mean(1)

@@ -3,8 +3,10 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
+from graspd_models.embedding.embedder import Embedder
 from graspd_models.embedding.symmetries import GARMENTS
 from graspd_models.embedding.training.network import EmbeddingNetwork, chart_loss, export
 from graspd_models.embedding.training.samples import labelled_samples
@@ -15,8 +17,9 @@ from graspd_models.training.loop import fit
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
 from graspd_sim.cloth.episodes import Episode
+from graspd_sim.cloth.scoring import Scores, held_out_pairs, score
 
-STEPS, BATCH, LEARNING_RATE = 12_000, 256, 3e-3
+STEPS, BATCH, LEARNING_RATE = 5500, 256, 3e-3
 LIMITS = "One towel or T-shirt of 25 to 80 cm, handled once or twice from flat. Trained in simulation only."
 
 
@@ -41,9 +44,10 @@ def learn(run: Run, episodes: list[Episode], steps: int, batch: int) -> Embeddin
 
 
 def evaluate(garments: int, models: Path) -> dict[str, float]:
-    from graspd_sim.cloth.scoring import held_out_pairs
-
-    from graspd_models.embedding.embedder import Embedder
-
-    embedder, pairs = Embedder(models), [pair for pair in held_out_pairs(garments, seed=0) if pair.apart == "unrelated"]
-    return {}
+    """On unrelated poses."""
+    embedder = Embedder(models)
+    pairs = [pair for number in range(garments) for pair in held_out_pairs(number, seed=0) if pair.apart == "unrelated"]
+    scores = [
+        score(pair, *(embedder.embed(each.points, pair.kind) for each in (pair.source, pair.target))) for pair in pairs
+    ]
+    return dict(zip(Scores._fields, np.mean([each[0] for each in scores if each], axis=0), strict=True))

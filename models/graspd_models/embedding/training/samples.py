@@ -31,7 +31,7 @@ def labelled_samples(episodes: list[Episode], rng: Generator) -> list[Sample]:
     episode = episodes[rng.integers(len(episodes))]
     resting = rng.random() < RESTING_SHARE
     frame = rng.choice(episode.resting[1:]) if resting else rng.integers(len(episode.vertices))
-    (cloud,), _ = random_clouds(episode, [frame], rng)
+    (cloud,), _ = random_clouds(episode, [int(frame)], rng)
     if len(cloud.points) < QUERIES:
         return []
     chart, garment = cloud.sample(QUERIES, rng), episode.garment

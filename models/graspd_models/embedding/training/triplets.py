@@ -45,7 +45,7 @@ def learn_descriptors(
 def _loss(network: EmbeddingNetwork, pairs: Batch) -> Tensor:
     """Triplets fix descriptors only up to a warp. Pulling them to the anchor frame's makes all sequences agree."""
     anchoring, descriptors = chart_loss(network, {name: values.flatten(0, 1) for name, values in pairs.items()})
-    anchors, positives = descriptors.unflatten(0, (-1, 2)).unbind(1)
+    anchors, positives = torch.unflatten(descriptors, 0, (-1, 2)).unbind(1)
     chart, aligned = pairs["chart"][:, 0], pairs["weights"].prod(1)
     aligned = aligned * ((chart - pairs["chart"][:, 1]).norm(dim=2) < SAME_POINT)
     margins = MARGIN * (chart - chart.roll(1, 1)).norm(dim=2).clamp(max=1)
@@ -56,7 +56,7 @@ def _loss(network: EmbeddingNetwork, pairs: Batch) -> Tensor:
 
 def _pairs(sequences: Sequence[Followed], rng: Generator) -> list[Sample]:
     """Two frames, any time apart, asked about the same points in the same order."""
-    frames, symmetries = sequences[rng.integers(len(sequences))]
+    frames, symmetries = sequences[int(rng.integers(len(sequences)))]
     first, second = (_varied(frames[index], rng) for index in rng.integers(len(frames), size=2))
     if min(np.count_nonzero(each.known) for each in (first, second)) < 32:
         return []

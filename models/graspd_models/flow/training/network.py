@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from graspd_models.embedding.projection import CHANNELS, SIDE_PIXELS, TOP_PIXELS
 from graspd_models.training.cloth_network import POINT_WIDTH, ClothTrunk
 from graspd_models.training.export import to_onnx
+from graspd_models.training.layers import soft_length
 from graspd_models.training.loop import Batch, low_precision
 
 BLOCKS, NEIGHBOURS = 2, 6
@@ -30,7 +31,7 @@ class FlowNetwork(nn.Module):
 def labelled_loss(network: FlowNetwork, batch: Batch) -> Tensor:
     with low_precision():
         flow = network(batch["top"], batch["side"], batch["queries"])
-    return _length(flow - batch["flow"]).mean() / TYPICAL_FLOW
+    return soft_length(flow - batch["flow"]).mean() / TYPICAL_FLOW
 
 
 def unlabelled_loss(network: FlowNetwork, batch: Batch) -> Tensor:
@@ -51,16 +52,12 @@ def unlabelled_loss(network: FlowNetwork, batch: Batch) -> Tensor:
             torch.cdist(others[:, : ends.shape[1]], ends).argmin(2),
         )
         around = torch.cdist(starts, starts).topk(NEIGHBOURS + 1, largest=False).indices[..., 1:]
-    nearest = _length(ends - others[rows, landings], SPACING).clamp(max=UNSEEN).mean()
-    covering = _length(others[:, : ends.shape[1]] - ends[rows, arrivals], 4 * SPACING).clamp(max=UNSEEN).mean()
-    before, after = (_length(each[rows[..., None], around] - each[:, :, None]) for each in (starts, ends))
-    real = nearest + covering + 0.3 * _length(flow + back).mean() + (after - before).abs().mean()
-    made_up = _length(flow[:pairs] - batch["flow"][:, : flow.shape[1]]).mean(1) * batch["warped"]
+    nearest = soft_length(ends - others[rows, landings], SPACING).clamp(max=UNSEEN).mean()
+    covering = soft_length(others[:, : ends.shape[1]] - ends[rows, arrivals], 4 * SPACING).clamp(max=UNSEEN).mean()
+    before, after = (soft_length(each[rows[..., None], around] - each[:, :, None]) for each in (starts, ends))
+    real = nearest + covering + 0.3 * soft_length(flow + back).mean() + (after - before).abs().mean()
+    made_up = soft_length(flow[:pairs] - batch["flow"][:, : flow.shape[1]]).mean(1) * batch["warped"]
     return (real + 2 * made_up.mean()) / TYPICAL_FLOW
-
-
-def _length(vectors: Tensor, least: float = 0.003) -> Tensor:
-    return (vectors.square().sum(-1) + least**2).sqrt()
 
 
 def export(network: FlowNetwork) -> bytes:

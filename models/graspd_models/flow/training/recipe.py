@@ -1,12 +1,14 @@
 """`graspd train flow`: the shipped flow, from the simulator's true motion."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.random import Generator
 
 from graspd_models.embedding.projection import Box
+from graspd_models.flow.estimator import FlowEstimator
 from graspd_models.flow.inputs import paired_images
 from graspd_models.flow.training.network import FlowNetwork, export, labelled_loss
 from graspd_models.folder import Manifest
@@ -16,14 +18,15 @@ from graspd_models.training.loop import fit
 from graspd_models.training.replay import Replay, Sample
 from graspd_models.training.run import Run
 from graspd_sim.cloth.episodes import Episode
+from graspd_sim.cloth.scoring import flow_errors, held_out_pairs
 
-STEPS, BATCH, LEARNING_RATE, QUERIES = 10_000, 96, 3e-3, 256
+STEPS, BATCH, LEARNING_RATE, QUERIES = 7800, 80, 3e-3, 256
 LIMITS = "Clouds of one garment up to about 0.2 s apart. Trained in simulation only."
 
 
 def train(run: Run) -> Manifest:
     network = learn(run, load_episodes(run), run.rooted(STEPS), run.rooted(BATCH, least=4))
-    return run.publish(export(network), LIMITS, None, to_trainable(network, half=True))
+    return run.publish(export(network), LIMITS, partial(evaluate, run.rooted(40)), to_trainable(network, half=True))
 
 
 def learn(run: Run, episodes: list[Episode], steps: int, batch: int) -> FlowNetwork:
@@ -38,6 +41,16 @@ def learn(run: Run, episodes: list[Episode], steps: int, batch: int) -> FlowNetw
         run.seed,
     )
     return network
+
+
+def evaluate(garments: int, models: Path) -> dict[str, float]:
+    """End-point errors between frames 0.1 s apart."""
+    estimator, errors = FlowEstimator(models), []
+    for pair in (
+        pair for number in range(garments) for pair in held_out_pairs(number, seed=0) if pair.apart == "0.1 s"
+    ):
+        errors.append(flow_errors(pair, estimator.flow(pair.source.points, pair.target.points)))
+    return dict(zip(("error_metres", "nearest_neighbour_error_metres"), np.mean(errors, axis=0), strict=True))
 
 
 def _samples(episodes: list[Episode], rng: Generator) -> list[Sample]:

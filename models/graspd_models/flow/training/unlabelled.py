@@ -35,8 +35,8 @@ def learn_flow(
 
 
 def _samples(sequences: Sequence[Sequence[Array]], rng: Generator) -> list[Sample]:
-    sequence, mirror = sequences[rng.integers(len(sequences))], np.float32([1, rng.choice([-1, 1]), 1])
-    first = rng.integers(len(sequence) - 1)
+    sequence, mirror = sequences[int(rng.integers(len(sequences)))], np.array([1, rng.choice([-1, 1]), 1], np.float32)
+    first = int(rng.integers(len(sequence) - 1))
     clouds = [sequence[frame] * mirror for frame in (first, first + 1)]
     warped, motion = rng.random() < WARPED_SHARE, np.zeros_like(clouds[0])
     if warped:  # Real pairs alone teach too little motion: standing still is always near something.

@@ -1,0 +1,45 @@
+import io
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from graspd import Client, InvalidInput
+from graspd.cloth import checked_cloud
+from graspd_cli.common import Models, Server, check_either, write_new
+
+
+def embed(
+    cloud: Annotated[Path, typer.Argument(help="One garment's points in metres, z up: npy, npz or PCD.")],
+    model: Annotated[str, typer.Option(help="towel or tshirt.")] = "towel",
+    out: Annotated[
+        Path | None, typer.Option(metavar="NPY", help="Write the descriptors, a row for each point.")
+    ] = None,
+    picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the cloud, coloured by them.")] = None,
+    table_height: Annotated[float, typer.Option(metavar="METRES", help="The table's z.")] = 0,
+    server: Server = None,
+    models: Models = None,
+) -> None:
+    """Describe each point of a garment, in this process unless --server is given."""
+    from graspd.files.clouds import read_points
+
+    check_either(server, models)
+    if not (out or picture):
+        raise InvalidInput("embed takes --out or --picture")
+    points = checked_cloud(read_points(cloud), table_height, str(cloud))
+    if server:
+        with Client(server) as client:
+            descriptors = client.embed(points, model, table_height=table_height)
+    else:
+        from graspd_models.embedding.embedder import Embedder
+
+        descriptors = Embedder(models).embed(points - np.array([0, 0, table_height], np.float32), model)
+    if out:
+        np.save(content := io.BytesIO(), descriptors)
+        write_new(out, content.getvalue())
+    if picture:
+        from graspd_models.embedding.picture import draw_descriptors
+        from graspd_models.picture import save_pictures
+
+        save_pictures([draw_descriptors(points, descriptors)], picture)

@@ -1,0 +1,1 @@
+"""Goal poses for stacking."""

@@ -1,0 +1,71 @@
+"""Running a search's workers, and what it leaves: a model folder and a plot."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+import joblib
+import numpy as np
+import optuna
+from matplotlib.figure import Figure
+from rich.progress import Progress
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array
+from graspd_models.folder import Manifest, Model
+from graspd_models.search.stages import SHARES, Search, found_in, spent_on, winner_of
+from graspd_models.search.task import Examples, Task
+from graspd_models.training.run import Run
+
+_STAGES = ("1: brief", "2: the best few", "3: finalists, augmented", "4: the winner")
+
+
+def conduct(search: Search, task: Task, jobs: int) -> list[optuna.Study]:
+    """Workers get the task's arrays as shared memory maps."""
+    search.work.mkdir(parents=True, exist_ok=True)
+    studies = search.studies(task)
+    with Progress() as progress, ThreadPoolExecutor(1) as pool, joblib.parallel_config("loky", inner_max_num_threads=1):
+        bar = progress.add_task(f"Searching with {search.method}", total=sum(SHARES))
+        working = pool.submit(joblib.Parallel(jobs + 1), [joblib.delayed(search.run)(task) for _ in range(jobs)])
+        while not working.done():
+            progress.update(bar, completed=sum(map(spent_on, studies)) / search.seconds)
+            wait([working], 3)
+        working.result()
+        progress.update(bar, completed=sum(SHARES))
+    return studies
+
+
+def publish(search: Search, task: Task, studies: list[optuna.Study], out: Path, command: str) -> Manifest:
+    """The folder also gets `design.json` and `search.png`."""
+    if not found_in(studies[-1]):
+        raise InvalidInput("the best design diverged in its last training; search again with another --seed")
+    (_, design, latency), weights = found_in(studies[-1])[0], winner_of(studies)
+
+    def evaluate(models: Path) -> dict[str, float]:
+        model, parts = Model(task.name, models), {"validation": task.validation, "test": task.test}
+        errors = {name: task.error(_outputs(model, part), part.targets) for name, part in parts.items() if part}
+        return errors | {"latency_ms": 1000 * latency}
+
+    limits = f"Found by search, and knows only its data set. Errors are in {task.unit}."
+    manifest = Run(task.name, out, search.work, search.seed).publish(weights, limits, evaluate, command=command)
+    (out / task.name / "design.json").write_text(json.dumps(design, indent=1))
+    _plot(search, task, studies, out / task.name / "search.png")
+    return manifest
+
+
+def _outputs(model: Model, examples: Examples) -> Array:
+    inputs = {name: each if each.ndim == 4 else each.astype(np.float32) for name, each in examples.inputs.items()}
+    return model.in_batches({name: inputs[name] for name in model.input_names}, 1)
+
+
+def _plot(search: Search, task: Task, studies: list[optuna.Study], path: Path) -> None:
+    figure = Figure((6.4, 4.4), layout="constrained")
+    axes = figure.add_subplot(xscale="log", yscale="log", xlabel="ONNX latency on one core, ms")
+    axes.set_ylabel(f"Validation error, {task.unit}", parse_math=False)
+    axes.set_title(f"{search.method} on {task.name}, {search.seconds / 60:.3g} core-minutes")
+    for index, (label, study) in enumerate(zip(_STAGES, studies, strict=True)):
+        errors, _, latencies = zip(*found_in(study), strict=True)
+        axes.scatter(np.multiply(latencies, 1000), errors, 14 * (1 + index) ** 1.5, label=label, alpha=0.8)
+    axes.axvline(1000 * search.max_latency, color="0.5", linestyle="--", label="The limit")
+    axes.legend(fontsize=8)
+    figure.savefig(path, dpi=100)

@@ -1,0 +1,76 @@
+"""The embedding service. The models take the table to be at z = 0, and callers' frames need not."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graspd.cloth import DIMENSIONS, MAX_MARKS, Sketch, checked_rows
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, shifted
+from graspd.grippers import FRANKA_HAND
+from graspd.v1 import embedding_pb2 as pb
+from graspd.wire import cloth, values
+from graspd_models.embedding import marks, matching
+from graspd_models.embedding.embedder import Embedder
+from graspd_models.flow.estimator import FlowEstimator
+from graspd_services.service import Deadline, Service
+
+DESCRIPTOR = pb.DESCRIPTOR.services_by_name["EmbeddingService"]
+
+
+def embedding_service(embedder: Embedder, estimator: FlowEstimator) -> Service:
+    def embed(request: pb.EmbedRequest, _: Deadline) -> pb.EmbedResponse:
+        points = cloth.decode_cloud(request.cloud, "cloud")
+        return pb.EmbedResponse(
+            descriptors=cloth.encode_rows(embedder.embed(points - _table(request.cloud), request.model)),
+            dimensions=DIMENSIONS,
+            points=cloth.encode_rows(points) if request.cloud.HasField("capture") else b"",
+        )
+
+    def match(request: pb.MatchRequest, _: Deadline) -> pb.MatchResponse:
+        source, target = _on_table(request.source, "source"), cloth.decode_cloud(request.target, "target")
+        found = matching.match(
+            *(embedder.read(each, request.model) for each in (source, target - _table(request.target)))
+        )
+        return pb.MatchResponse(
+            indices=found.indices.astype("<i4").tobytes(),
+            points=cloth.encode_rows(target[found.indices]),
+            confidence=cloth.encode_rows(found.confidence),
+        )
+
+    def flow(request: pb.EstimateFlowRequest, _: Deadline) -> pb.EstimateFlowResponse:
+        source, target = _on_table(request.source, "source"), _on_table(request.target, "target")
+        if request.source.table_height != request.target.table_height:
+            raise InvalidInput("table_height: expected the same for both clouds")
+        if (source.min(0) - target.max(0)).max() > 0.1 or (target.min(0) - source.max(0)).max() > 0.1:
+            raise InvalidInput("target: it is far from the source, and flow is for clouds close in time; use match")
+        return pb.EstimateFlowResponse(flow=cloth.encode_rows(estimator.flow(source, target)))
+
+    def locate(request: pb.LocateRequest, _: Deadline) -> pb.LocateResponse:
+        reading, table = embedder.read(_on_table(request.cloud, "cloud"), request.model), _table(request.cloud)
+        wanted = checked_rows(cloth.decode_rows(request.marks, DIMENSIONS, "marks"), "marks", DIMENSIONS, 1, MAX_MARKS)
+        least = request.min_confidence if request.HasField("min_confidence") else 0.5
+        if np.abs(wanted).max() > 10 or not 0 <= least <= 1:
+            raise InvalidInput("marks, min_confidence: expected descriptors that Embed gave, and 0 to 1")
+        previous = _moved(cloth.decode_sketch(request.previous), -table) if request.HasField("previous") else None
+        gripper = values.decode_gripper(request.gripper) if request.HasField("gripper") else FRANKA_HAND
+        found = marks.locate(reading, wanted, previous, gripper, least)
+        pinches = [pinch and replace(pinch, pose=shifted(pinch.pose, table)) for pinch in found.pinches]
+        return cloth.encode_located(
+            replace(found, points=found.points + table, pinches=pinches, sketch=_moved(found.sketch, table))
+        )
+
+    return Service(DESCRIPTOR, {"Embed": embed, "Match": match, "EstimateFlow": flow, "Locate": locate})
+
+
+def _table(cloud: pb.Cloud) -> Array:
+    return np.array([0, 0, cloud.table_height], np.float32)
+
+
+def _on_table(cloud: pb.Cloud, name: str) -> Array:
+    points: Array = cloth.decode_cloud(cloud, name) - _table(cloud)
+    return points
+
+
+def _moved(sketch: Sketch, offset: Array) -> Sketch:
+    return sketch._replace(points=sketch.points + offset)

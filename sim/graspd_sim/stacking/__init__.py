@@ -1,0 +1,1 @@
+"""Stacking coloured blocks in a bin, as in the CoSTAR Block Stacking Dataset."""
