@@ -19,15 +19,11 @@ import numpy as np
 import typer
 from rich.progress import track
 
-from graspd import Client, Frame, GraspPlanner, Intrinsics
+from graspd import Client, Frame, GraspPlanner
 from graspd_models.local import load_pipeline
 from graspd_services.process import running_server
-from graspd_sim.benchmark.settings import AIM, observe
-from graspd_sim.benchmark.table import TABLE_HEIGHT, WORKSPACE, Table
-from graspd_sim.views import orbit
-from graspd_sim.world import World
-
-SEED = 77
+from graspd_sim.benchmark.table import TABLE_HEIGHT, WORKSPACE
+from scenes import frames_of
 
 
 def main(
@@ -39,7 +35,8 @@ def main(
     repeats: int = 4,
 ) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # The server and the command line inherit it.
-    small, large, crowded = _frames(objects, scenes)
+    small, large = frames_of(scenes, objects), frames_of(scenes, objects, size=(720, 1280))
+    crowded = frames_of(1 + scenes // 5, objects, "bin", 30)
     with running_server():  # Fills the kernel cache.
         pass
     start = time.perf_counter()
@@ -70,29 +67,6 @@ def main(
         print(f"{name:30} {ratio:6.2f}× the peer's speed   median {1000 * median:7.1f} ms   p99 {1000 * p99:7.1f} ms")
     print("stages:", ", ".join(f"{stage} {1000 * np.median([t[stage] for t in stages]):.1f} ms" for stage in stages[0]))
     print(f"server: ready in {ready:.1f} s, peak memory {int(peak.split()[1]) * 1024 / 1e6:.0f} MB")
-
-
-def _frames(assets: Path | None, count: int) -> tuple[list[Frame], list[Frame], list[Frame]]:
-    rng, small, large, crowded = np.random.default_rng(SEED), [], [], []
-    with World() as world:
-
-        def shoot(target: tuple[float, ...], intrinsics: Intrinsics, size: tuple[int, int]) -> Frame:
-            pose = orbit(np.array(target), 0.65, np.radians(30), rng.uniform(0, 2 * np.pi))
-            color, depth, _ = world.render(pose, intrinsics, size)
-            return Frame(depth + (depth > 0) * rng.normal(0, 0.001, size), intrinsics, color, pose)
-
-        table = Table(world, "pile", assets)
-        for _ in track(range(count), "Making scenes"):
-            table.lay(rng)
-            while len(world.objects) < 5:
-                table.lay(rng)
-            small.append(observe(world, "random", rng)[0])
-            large.append(shoot(tuple(AIM), Intrinsics(910, 910, 640, 360), (720, 1280)))
-        table = Table(world, "bin", assets)
-        for _ in track(range(1 + count // 8), "Filling bins"):
-            table.lay(rng, count=30)
-            crowded += [shoot(tuple(AIM), small[0].intrinsics, (480, 640)) for _ in range(3)]
-    return small, large, crowded
 
 
 def _plan(planner: GraspPlanner, frames: list[Frame], index: int) -> None:

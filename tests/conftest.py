@@ -6,7 +6,8 @@ from hypothesis import settings
 
 from graspd import Client
 from graspd_models.local import load_pipeline
-from graspd_services.process import running_server
+from graspd_services.process import running_apart, running_server
+from graspd_services.servicers import NAMES
 from graspd_sim.stacking.recording import record_attempt
 from graspd_sim.world import World
 from staging import photograph, set_table
@@ -24,6 +25,18 @@ def pipeline():
 def server():
     with running_server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def split_log(tmp_path_factory):
+    return tmp_path_factory.mktemp("split") / "log"
+
+
+@pytest.fixture(scope="session")
+def split(server, split_log):
+    """Every service apart. `server` has compiled the kernels."""
+    with split_log.open("a") as log, running_apart(NAMES, "--log-level=info", stderr=log) as servers:
+        yield servers
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,18 @@
 """Scenes whose right answers are known, and ways to run the command."""
 
 import json
+import socket
 import subprocess
 import sys
+import time
+from contextlib import suppress
+from urllib.request import urlopen
 
 import numpy as np
 from PIL import Image
+from prometheus_client.parser import text_string_to_metric_families
 
-from graspd import Frame, Intrinsics
+from graspd import Frame, Intrinsics, Overloaded, Unavailable
 from graspd.geometry import invert, make_pose, transform
 from graspd.grippers import FRANKA_HAND
 from graspd.plan import APPROACH_DISTANCE
@@ -85,3 +90,29 @@ def save_frame(frame, folder):
 def graspd(*arguments):
     command = [sys.executable, "-m", "graspd_cli", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=600)
+
+
+def metric(server, name, **labels):
+    """The sum of a running server's series that have these labels."""
+    with urlopen(server.metrics_url) as page:
+        samples = [each for family in text_string_to_metric_families(page.read().decode()) for each in family.samples]
+    return sum(each.value for each in samples if each.name == name and labels.items() <= each.labels.items())
+
+
+def eventually(condition, seconds=60):
+    """Its first true value. An error that says to retry counts as false."""
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        with suppress(Unavailable, Overloaded, OSError):
+            if value := condition():
+                return value
+        time.sleep(0.05)
+    raise AssertionError("it never came true")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+SHEET = np.random.default_rng(0).random((500, 3)) * (0.4, 0.4, 0.003)

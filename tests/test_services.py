@@ -2,7 +2,7 @@
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import replace
 from urllib.request import urlopen
 
@@ -14,30 +14,19 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graspd import Client, DeadlineExceeded, InvalidInput, Memory, Unavailable
+from graspd import Client, DeadlineExceeded, InvalidInput, Memory
 from graspd.grippers import FRANKA_HAND, GRIPPERS
 from graspd.plan import PlanOptions
 from graspd.transport import open_channel
 from graspd.v1 import gateway_pb2
 from graspd.v1.gateway_pb2_grpc import GatewayServiceStub
 from graspd.wire import plans
-from graspd_models.scene import Labelled, reduce_frame
-from graspd_models.stages import Search
-from graspd_services import stage_wire
-from graspd_services.dispatch import MAX_PENDING
-from graspd_services.process import running_server
+from graspd_services.framing import parse
+from malformed import statuses, valid_requests
 from staging import graspd, photograph, set_table, summary
 
 STAGES = ("detection", "shape", "grasp")
 PLAN = "/graspd.v1.GatewayService/Plan"
-
-
-@pytest.fixture(scope="module")
-def split(server):
-    with ExitStack() as stack:
-        servers = {stage: stack.enter_context(running_server(stage)) for stage in STAGES}
-        addresses = [f"--{stage}={running.address}" for stage, running in servers.items()]
-        yield servers | {"gateway": stack.enter_context(running_server("gateway", *addresses))}
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +99,7 @@ def test_concurrent_requests_do_not_disturb_one_another(client, frame):
     def plan(seed):
         return summary(client.plan(frame, seed=seed))
 
-    with ThreadPoolExecutor(6) as pool:
+    with ThreadPoolExecutor(12) as pool:
         assert list(pool.map(plan, range(12))) == list(map(plan, range(12)))
 
 
@@ -158,26 +147,22 @@ def test_truncated_and_empty_requests_are_invalid(channel, frame):
     assert refusal(channel, PLAN, b"").startswith("views")
 
 
-@pytest.fixture(scope="module")
-def valid_requests(pipeline, frame):
-    scene = reduce_frame(frame)
-    labels = pipeline.detection.detect(scene)
-    search = stage_wire.encode_search(
-        [Labelled(scene, labels)], pipeline.shape.complete(scene, labels), Search(FRANKA_HAND, 0, 0)
-    )
-    return [
-        (PLAN, request_for(frame).SerializeToString()),
-        ("/graspd.v1.GraspService/Search", search.SerializeToString()),
-    ]
+def test_spoiled_requests_of_every_method_are_answered_or_refused(client):
+    ends = list(statuses(client, valid_requests(client), range(1200)))
+    assert [each for each in ends if each[2] not in ("OK", "INVALID_ARGUMENT")] == []
 
 
-@given(st.integers(0, 1), st.dictionaries(st.integers(-400, 40), st.integers(0, 255), min_size=1, max_size=3))
-def test_corrupt_bytes_are_answered_or_refused(channel, valid_requests, which, changes):
-    method, data = valid_requests[which][0], bytearray(valid_requests[which][1])
-    for offset, value in changes.items():
-        data[offset] = value
-    status = channel.unary_unary(method).future(bytes(data), timeout=10).code()
-    assert status in (grpc.StatusCode.OK, grpc.StatusCode.INVALID_ARGUMENT)
+@given(st.binary(max_size=40), st.binary(max_size=40))
+def test_a_large_message_is_parsed_as_protobuf_would_or_refused(frame, before, after):
+    data = before + request_for(frame).SerializeToString() + after
+    with suppress(InvalidInput):
+        assert parse(gateway_pb2.PlanRequest, data) == gateway_pb2.PlanRequest.FromString(data)
+
+
+def test_a_message_that_would_swell_or_must_be_unpacked_is_refused_unread(channel, frame):
+    assert "over 8192 fields" in refusal(channel, PLAN, b"\x0a\x00" * 20_000_000)
+    packed = channel.unary_unary(PLAN).future(bytes(10**6), 10, compression=grpc.Compression.Gzip)
+    assert packed.code() == grpc.StatusCode.UNIMPLEMENTED
 
 
 def test_the_streaming_call_answers_each_request_as_plan_does(channel, client, frame):
@@ -208,27 +193,6 @@ def test_a_frozen_server_times_out_and_its_late_answer_is_dropped(server, client
         finally:
             server.process.send_signal(signal.SIGCONT)
         assert stream.plan(replace(frame, timestamp=14)).timestamp == 14
-
-
-def test_a_flood_is_refused_rather_than_queued(channel, client, frame):
-    small = replace(frame, color=None)
-    call, data = channel.unary_unary(PLAN), request_for(small).SerializeToString()
-    statuses = {future.code() for future in [call.future(data, timeout=60) for _ in range(4 * MAX_PENDING)]}
-    assert statuses == {grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED}
-    assert client.plan(small).grasps
-
-
-def test_a_dead_stage_is_named_and_the_others_carry_on(server, frame):
-    with running_server("shape") as shape:
-        addresses = f"--detection={server.address}", f"--shape={shape.address}", f"--grasp={server.address}"
-        with running_server("gateway", *addresses) as gateway, Client(gateway.address) as client:
-            assert client.plan(frame).grasps
-            shape.process.terminate()
-            assert shape.process.wait(20) == 0
-            with pytest.raises(Unavailable, match="the shape stage") as caught:
-                client.plan(frame)
-            assert caught.value.retryable
-            assert client.detect(frame).labels.any()
 
 
 def test_a_second_server_cannot_share_a_port(server):

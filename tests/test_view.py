@@ -3,7 +3,6 @@
 import io
 import re
 import shutil
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -15,16 +14,14 @@ from playwright.sync_api import expect, sync_playwright
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from staging import save_frame
+from staging import free_port, save_frame
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 
 
 @contextmanager
 def viewing(*arguments):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = [sys.executable, "-m", "graspd_cli", "view", "--port", port, *arguments]
+    command = [sys.executable, "-m", "graspd_cli", "view", "--port", free_port(), *arguments]
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
         try:
             yield next(line for line in process.stdout if line.startswith("open ")).split()[1]

@@ -12,6 +12,7 @@ _EXTRA_OF_MODULE = {
     "joblib": "sim",
     "mujoco": "sim",
     "pyrealsense2": "cameras",
+    "ray": "ray",
     "rosbags": "cameras",
     "viser": "view",
 }

@@ -15,8 +15,10 @@ from graspd_cli.common import (
     Jobs,
     ModeChoice,
     Models,
+    Ray,
     Seed,
     Server,
+    cluster,
     connected,
     load_gripper,
 )
@@ -46,6 +48,7 @@ def benchmark(
     server: Server = None,
     models: Models = None,
     jobs: Jobs = CORES,
+    ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the clutter-removal benchmark. graspd is called through gRPC, on a server of its own unless one is given."""
@@ -57,12 +60,19 @@ def benchmark(
 
     if models and (server or planner != "graspd"):
         raise InvalidInput("--models: it applies only to the server that the benchmark starts")
-    test = Benchmark(scene, setting, objects, split, seed, load_gripper(gripper), mode, avoid, targeted)
+    test = Benchmark(
+        scene, setting, objects and objects.resolve(), split, seed, load_gripper(gripper), mode, avoid, targeted
+    )
     with ExitStack() as stack:
-        if planner == "graspd":
-            make_planner: Callable[[], GraspPlanner] = partial(
-                Client, stack.enter_context(connected(server, models)).address
-            )
+        stack.enter_context(cluster(ray))
+        make_planner: Callable[[], GraspPlanner]
+        if planner == "graspd" and ray and not server:  # Other machines cannot reach a server on our loopback.
+            from graspd_models.local import load_pipeline
+
+            make_planner = partial(load_pipeline, models and models.resolve())
+        elif planner == "graspd":
+            client = stack.enter_context(connected(server, models))
+            make_planner = partial(Client, client.address, credentials=client.credentials)
         else:
             make_planner = load(
                 "graspd_sim.benchmark.baseline:TopDown" if planner == "top-down" else planner, "--planner"

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graspd import GRIPPERS, Client, Gripper, InvalidInput
+from graspd import GRIPPERS, Client, Credentials, Gripper, InvalidInput
 from graspd.grippers import find_gripper
 from graspd.plan import Mode
+from graspd_services.process import running_server
 
 if TYPE_CHECKING:
     from graspd.files.attempts import Attempt
@@ -25,6 +26,7 @@ Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder goes un
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[int, typer.Option(min=1, help="Processes to simulate in.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Ray cluster, in place of --jobs.")]
 GripperChoice = Annotated[str, typer.Option(metavar="NAME|FILE", help=f"{', '.join(GRIPPERS)}, or a gripper file.")]
 ModeChoice = Annotated[Mode, typer.Option(help="Search all six degrees of freedom, or only straight down.")]
 CameraFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Intrinsics, or the camera's pose, or both.")]
@@ -58,12 +60,13 @@ def check_either(server: str | None, models: Path | None) -> None:
 @contextmanager
 def connected(server: str | None, models: Path | None) -> Iterator[Client]:
     """To the given server, or else to one of our own."""
-    from graspd_services.process import running_server
-
     check_either(server, models)
-    with ExitStack() as stack:
-        address = server or stack.enter_context(running_server(*(["--models", str(models)] if models else []))).address
-        yield stack.enter_context(Client(address))
+    if server:
+        with Client(server, credentials=Credentials.from_environment()) as client:
+            yield client
+    else:
+        with running_server(*(["--models", str(models)] if models else [])) as own, Client(own.address) as client:
+            yield client
 
 
 @contextmanager
@@ -74,8 +77,16 @@ def open_planner(server: str | None, models: Path | None) -> Iterator["Client | 
 
         yield load_pipeline(models)
     else:
-        with Client(server) as client:
+        with connected(server, None) as client:
             yield client
+
+
+def cluster(address: str | None) -> AbstractContextManager[None]:
+    if address is None:
+        return nullcontext()
+    from graspd_sim.cluster import on_ray
+
+    return on_ray(address)
 
 
 def target_of(text: str | None) -> int | str | None:

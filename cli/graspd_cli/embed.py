@@ -5,9 +5,9 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from graspd import Client, InvalidInput
+from graspd import InvalidInput
 from graspd.cloth import checked_cloud
-from graspd_cli.common import Models, Server, check_either, write_new
+from graspd_cli.common import Models, Server, check_either, connected, write_new
 
 
 def embed(
@@ -29,7 +29,7 @@ def embed(
         raise InvalidInput("embed takes --out or --picture")
     points = checked_cloud(read_points(cloud), table_height, str(cloud))
     if server:
-        with Client(server) as client:
+        with connected(server, None) as client:
             descriptors = client.embed(points, model, table_height=table_height)
     else:
         from graspd_models.embedding.embedder import Embedder

@@ -29,7 +29,7 @@ from graspd_cli.common import (
     target_of,
 )
 
-_PLAN_FIELDS = ("reason", "frame", "gripper", "timestamp", "depth_scale", "timings")
+_PLAN_FIELDS = ("reason", "partial", "frame", "gripper", "timestamp", "depth_scale", "timings")
 _GRASP_FIELDS = ("pose", "opening", "score", "object_id", "width", "pregrasp", "retreat")
 
 

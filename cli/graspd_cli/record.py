@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from graspd import Frame, InvalidInput
-from graspd_cli.common import CORES, Color, DepthScale, Jobs, Seed
+from graspd_cli.common import CORES, Color, DepthScale, Jobs, Ray, Seed, cluster
 
 
 def record(
@@ -25,11 +25,14 @@ def record(
     toys: Annotated[bool, typer.Option("--toys", help="For stacking: add distractors.")] = False,
     seed: Seed = 0,
     jobs: Jobs = CORES,
+    ray: Ray = None,
 ) -> None:
     """Save posed snapshots, for graspd train shape; or stacking attempts, for graspd train goal and search."""
     from graspd.files import read_frame
     from graspd.snapshots import save_snapshot
 
+    if ray and source != "stacking":
+        raise InvalidInput("--ray: only --source stacking is spread over machines")
     if source == "files":
         if scene is None or depth is None or camera is None:
             raise InvalidInput("record takes --scene, --depth and --camera, or --source sim")
@@ -48,8 +51,12 @@ def record(
             (int(path.name.partition("_example")[2][:6]) for path in folder.glob(f"*_example{'[0-9]' * 6}*.h5f")),
             default=0,
         )
-        work = (joblib.delayed(record_attempt)(folder, number, seed, toys) for number in range(first, first + scenes))
-        paths = list(track(joblib.Parallel(jobs, return_as="generator")(work), "Recording", scenes))
+        work = (
+            joblib.delayed(record_attempt)(folder.resolve(), number, seed, toys)
+            for number in range(first, first + scenes)
+        )
+        with cluster(ray):
+            paths = list(track(joblib.Parallel(jobs, return_as="generator")(work), "Recording", scenes))
         print(
             f"saved {scenes} attempts in {folder}, of which {sum('.success' in path.name for path in paths)} succeeded"
         )

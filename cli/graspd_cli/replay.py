@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from graspd import Client, InvalidInput
+from graspd import InvalidInput
 from graspd.connection import DEFAULT_TIMEOUT, Call
 from graspd.saved_calls import SavedCall
-from graspd_cli.common import AsJson, Models, Server, check_either
+from graspd_cli.common import AsJson, Models, Server, check_either, connected
 
 DIFFERS = 3
 
@@ -31,14 +31,14 @@ def replay(
     except (KeyError, TypeError, DecodeError):
         raise InvalidInput(f"{file}: it holds no call that this release knows: {saved.method!r:.80}") from None
     if server:
-        with Client(server) as client:
+        with connected(server, None) as client:
             answer = client.call(Call(saved.method, saved.request, response_type.FromString, DEFAULT_TIMEOUT))
     else:
         from graspd_services.assembly import everything
-        from graspd_services.service import Deadline
+        from graspd_services.service import Context
 
         service = next(each for each in everything(models) if each.descriptor is method.containing_service)
-        answer = service.methods[method.name](request, Deadline(None))
+        answer = service.methods[method.name](request, Context())
     texts = [
         json_format.MessageToJson(each, preserving_proto_field_name=True, indent=None) for each in (before, answer)
     ]
@@ -46,7 +46,9 @@ def replay(
     changed = sorted(name for name in {*old, *new} - {"timings"} if old.get(name) != new.get(name))
     if as_json:
         print(texts[1])
-    if saved.response is None:
+    if getattr(before, "partial", False):
+        verdict = "it was answered in full; a deadline had cut the saved answer short"
+    elif saved.response is None:
         verdict = "it was answered; the saved call had no answer"
     else:
         verdict = f"the answer differs in {', '.join(changed)}" if changed else "the same answer"

@@ -1,53 +1,102 @@
-from typing import Annotated, Literal
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
-from graspd import InvalidInput
+from graspd import Credentials, InvalidInput
+from graspd.credentials import read_tokens
 from graspd_cli.common import CORES, Models
+from graspd_services.servicers import NAMES, STAGES
 
-MAX_THREADS = 8  # Beyond this the GIL limits throughput; run more servers.
-FORWARDING_THREADS = 16  # A gateway's threads mostly wait for its stages.
-Stage = Annotated[str | None, typer.Option(metavar="ADDRESS", help="For the gateway: where this stage runs.")]
+MAX_WORKERS = 8  # Beyond this the GIL limits throughput; run more servers.
+LOOPBACK = "127.0.0.1"
+_SECURITY: dict[str, Any] = {"rich_help_panel": "Security"}
+_LOAD: dict[str, Any] = {"rich_help_panel": "Load"}
+Stage = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Where it runs.", rich_help_panel="For the gateway")]
 
 
 def serve(
-    service: Annotated[
-        Literal["all", "gateway", "detection", "shape", "grasp", "embedding", "goal"],
-        typer.Argument(help="What to run."),
-    ] = "all",
-    host: Annotated[
-        str, typer.Option(help="The address to listen on. Traffic is neither encrypted nor authenticated.")
-    ] = "127.0.0.1",
+    service: Annotated[str, typer.Argument(help=f"all, gateway, {', '.join(NAMES)}.")] = "all",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
     port: Annotated[int, typer.Option(min=0, max=65535, help="For gRPC; 0 takes any free port.")] = 50051,
+    metrics_host: Annotated[
+        str | None, typer.Option(help="For Prometheus: loopback, or --host with --insecure.")
+    ] = None,
     metrics_port: Annotated[int, typer.Option(min=0, max=65535, help="For Prometheus; 0 takes any free port.")] = 9464,
+    models: Models = None,
+    device: Annotated[Literal["cpu", "cuda"], typer.Option(envvar="GRASPD_DEVICE", help="Where networks run.")] = "cpu",
+    log_level: Annotated[Literal["info", "warning", "error"], typer.Option(help="info logs every request.")] = "info",
     detection: Stage = None,
     shape: Stage = None,
     grasp: Stage = None,
     embedding: Stage = None,
     goal: Stage = None,
-    models: Models = None,
+    tls_cert: Annotated[
+        Path | None, typer.Option(metavar="PEM", help="This server's certificate.", **_SECURITY)
+    ] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="PEM", help="Its private key.", **_SECURITY)] = None,
+    client_ca: Annotated[
+        Path | None, typer.Option(metavar="PEM", help="Callers need its signature.", **_SECURITY)
+    ] = None,
+    token_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Bearer tokens, one a line.", **_SECURITY)
+    ] = None,
+    insecure: Annotated[
+        bool, typer.Option("--insecure", help="Listen on a network without those.", **_SECURITY)
+    ] = False,
+    workers: Annotated[int | None, typer.Option(min=1, max=256, help="Requests worked on at once.", **_LOAD)] = None,
+    queue: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Requests that wait under lasting load.", **_LOAD)
+    ] = None,
+    reconnect_after: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", min=1, max=86_400, help="So that callers find new replicas.", **_LOAD),
+    ] = None,
 ) -> None:
-    """Run the gateway and every stage in one process, or one service alone."""
+    """Run the gateway and every service in one process, or one service alone."""
     given = {"detection": detection, "shape": shape, "grasp": grasp, "embedding": embedding, "goal": goal}
-    addresses = {stage: address for stage, address in given.items() if address}
-    if service == "gateway" and (not (detection and shape and grasp) or models):
+    addresses, forwards = {name: address for name, address in given.items() if address}, service == "gateway"
+    if service not in ("all", "gateway", *NAMES):
+        raise InvalidInput(f'no service "{service}"; known: all, gateway, {", ".join(NAMES)}')
+    if forwards and (not addresses.keys() >= set(STAGES) or models):
         raise InvalidInput("serve gateway takes --detection, --shape and --grasp, and no --models")
-    if service != "gateway" and addresses:
+    if addresses and not forwards:
         raise InvalidInput(f"--{next(iter(addresses))}: only graspd serve gateway calls other services")
+
+    from graspd_services.security import Security
+
+    security = Security(tls_cert, tls_key, client_ca, read_tokens(token_file) if token_file else ())
+    if not insecure:
+        security.check_host(host)
 
     import asyncio
     import logging
 
     from graspd_models.memory import keep_freed_memory, restart_if_compiled
     from graspd_services import assembly, server
+    from graspd_services.logs import JsonLines
+    from graspd_services.swapping import Serving
 
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    logging.info("Loading %s. The first start after an install compiles kernels for up to a minute.", service)
+    logging.basicConfig(level=log_level.upper(), format="%(message)s", handlers=[JsonLines(service)])
+    logging.info("Loading. The first start after an install compiles kernels for up to a minute.")
     keep_freed_memory(32)
     with restart_if_compiled():
-        if service == "gateway":
-            services, threads = assembly.gateway_alone(addresses), FORWARDING_THREADS
+        if forwards:
+            serving = Serving(lambda _: assembly.gateway_alone(addresses, Credentials.from_environment()), None)
         else:
-            services = assembly.everything(models) if service == "all" else assembly.one_stage(service, models)
-            threads = min(CORES, MAX_THREADS)
-    asyncio.run(server.serve(services, host, port, metrics_port, threads))
+            from graspd_models import runtime
+
+            runtime.use(device)
+            serving = Serving(
+                assembly.everything if service == "all" else partial(assembly.one_service, service), models
+            )
+    cores = min(CORES, MAX_WORKERS)
+    # Threads that wait on a peer or a GPU leave their core free.
+    workers = workers or (max(2 * cores, 4) if forwards or device == "cuda" else cores)
+    queue = queue or (max(workers // 2, 1) if forwards else 2 * workers)
+    metrics_host = metrics_host or (host if insecure else LOOPBACK)
+    settings = server.Settings(
+        host, port, metrics_host, metrics_port, security, workers, queue, forwards, reconnect_after
+    )
+    asyncio.run(server.serve(serving, settings))

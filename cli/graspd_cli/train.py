@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from graspd import InvalidInput
-from graspd_cli.common import CORES, Jobs, Out, Seed, attempts_in, check_free
+from graspd_cli.common import CORES, Jobs, Out, Ray, Seed, attempts_in, check_free, cluster
 
 if TYPE_CHECKING:
     from graspd_models.training.run import Run
@@ -40,6 +40,7 @@ def train(
     ] = 1.0,
     seed: Seed = 0,
     jobs: Jobs = CORES,
+    ray: Ray = None,
 ) -> None:
     """Rebuild a model from a seed, on data that the simulator generates; or adapt one to your recordings."""
     if snapshots and model != "shape":
@@ -54,13 +55,14 @@ def train(
     from graspd_models.training.run import Run
 
     keep_freed_memory(1024)
-    run = Run(model, out, work, seed, QUICK_EFFORT if quick else effort, jobs)
-    if sequences:
-        return _adapt_cloth(run, sequences, garment)
-    if snapshots:
-        return _adapt_shape(run, snapshots)
-    recipe = importlib.import_module(f"graspd_models.{model}.training.recipe")
-    manifest = recipe.train_on(run, attempts_in(attempts)) if attempts else recipe.train(run)
+    run = Run(model, out.resolve(), work.resolve(), seed, QUICK_EFFORT if quick else effort, jobs)
+    with cluster(ray):
+        if sequences:
+            return _adapt_cloth(run, sequences, garment)
+        if snapshots:
+            return _adapt_shape(run, snapshots)
+        recipe = importlib.import_module(f"graspd_models.{model}.training.recipe")
+        manifest = recipe.train_on(run, attempts_in(attempts)) if attempts else recipe.train(run)
     print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
 
 

@@ -4,6 +4,7 @@ from graspd.aio import AsyncClient
 from graspd.capture import Capture
 from graspd.client import Client, PlanStream
 from graspd.cloth import Located, Marks, Matches
+from graspd.credentials import Credentials
 from graspd.errors import (
     CameraError,
     DeadlineExceeded,
@@ -12,6 +13,7 @@ from graspd.errors import (
     InvalidInput,
     Overloaded,
     ServerError,
+    Unauthenticated,
     Unavailable,
 )
 from graspd.frame import Frame, Intrinsics
@@ -28,6 +30,7 @@ __all__ = [
     "CameraError",
     "Capture",
     "Client",
+    "Credentials",
     "DeadlineExceeded",
     "Detection",
     "EndOfFrames",
@@ -47,5 +50,6 @@ __all__ = [
     "PlanStream",
     "Robot",
     "ServerError",
+    "Unauthenticated",
     "Unavailable",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Concatenate, ParamSpec, Self, Unpack
 
 from graspd.calls import cloth, grasping, stacking
@@ -44,8 +44,8 @@ class Client(Connection, AbstractContextManager["Client"]):
     goal = _blocking(stacking.goal)
 
     def call(self, call: Call[Result]) -> Result:
-        method: Callable[[bytes, float], bytes] = self.channel.unary_unary(f"/{call.method}")
-        return call.answered(lambda: method(call.request, call.seconds), self.address)
+        method, metadata = self.channel.unary_unary(f"/{call.method}"), self.metadata + call.metadata
+        return call.answered(partial(method, call.request, call.seconds, metadata), self.address)
 
     def stream(self) -> "PlanStream":
         """For frames that you hand over one at a time."""
@@ -79,7 +79,8 @@ class PlanStream(AbstractContextManager["PlanStream"]):
     def plan(self, frame: Frames, *, timeout: float | None = None, **options: Unpack[PlanArguments]) -> Plan:
         taken, self._count = self._clock.taken(as_views(frame)[0]), self._count + 1
         options.setdefault("memory", self.memory)
-        plan = self._client.plan(frame, timeout=timeout, **options)
+        call = grasping.plan(self._client, frame, timeout=timeout, **options)
+        plan = self._client.call(call.for_frame(self._clock.since(taken)))
         self.memory = plan.memory or self.memory
         return replace(plan, frame_number=self._count - 1, age=self._clock.since(taken))
 

@@ -4,16 +4,17 @@ import math
 from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from google.protobuf.message import Message
 
+from graspd.credentials import Credentials
 from graspd.errors import InvalidInput
 from graspd.plan import Grasp
 from graspd.saved_calls import SavedCall
-from graspd.transport import open_channel, translated_errors
+from graspd.transport import FRAME_AGE, FRAMES_DROPPED, Metadata, open_channel, translated_errors
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 10.0
@@ -28,6 +29,11 @@ class Call(Generic[Result]):
     request: bytes
     decode: Callable[[bytes], Result]
     seconds: float
+    metadata: Metadata = ()
+
+    def for_frame(self, age: float, dropped: int = 0) -> Self:
+        """For the server's metrics. They stay out of the request, so that a replay is exact."""
+        return replace(self, metadata=((FRAME_AGE, f"{age:.4f}"), (FRAMES_DROPPED, str(dropped))))
 
     def answered(self, response: Callable[[], bytes], peer: str) -> Result:
         _LAST_CALL.set(SavedCall(self.method, self.request))
@@ -40,11 +46,15 @@ class Call(Generic[Result]):
 class Connection:
     """Threads, or tasks, may share one. `timeout` is in seconds, for each call."""
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float = DEFAULT_TIMEOUT) -> None:
-        self.address, self.timeout = address, checked_seconds(timeout)
+    def __init__(
+        self, address: str = DEFAULT_ADDRESS, timeout: float = DEFAULT_TIMEOUT, credentials: Credentials | None = None
+    ) -> None:
+        self.address, self.timeout, self.credentials = address, checked_seconds(timeout), credentials
+        token = credentials and credentials.token
+        self.metadata: Metadata = (("authorization", f"Bearer {token}"),) if token else ()
         self.failures = deque[Grasp](maxlen=FAILURES_KEPT)
         """The latest reported failures, which plans avoid unless they are given an `avoid` of their own."""
-        self.channel: Any = open_channel(address)
+        self.channel: Any = open_channel(address, credentials)
 
     def save_last_call(self, path: Path | str) -> None:
         """Write this thread's or task's last request, with its answer if it got one, for `graspd replay`."""
@@ -57,7 +67,9 @@ class Connection:
 
     def send(self, call: Call[Any]) -> Any:
         """A gRPC future of the answer's bytes."""
-        return self.channel.unary_unary(f"/{call.method}").future(call.request, call.seconds)
+        return self.channel.unary_unary(f"/{call.method}").future(
+            call.request, call.seconds, self.metadata + call.metadata
+        )
 
     def prepare(
         self, method: str, request: Message, decode: Callable[[bytes], Result], timeout: float | None

@@ -11,6 +11,10 @@ class InvalidInput(GraspdError, ValueError):
     """The input is wrong, and the message names the field. Sending it again cannot help."""
 
 
+class Unauthenticated(GraspdError):
+    """The server wants a token, and this is not one of its own."""
+
+
 class ServerError(GraspdError):
     """The server failed on a valid request. Its log has the cause."""
 

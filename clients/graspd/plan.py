@@ -78,6 +78,8 @@ class Plan:
     """In a stream: which frame this is for, counting from 0."""
     age: float | None = None
     """In a stream: seconds from when the frame was taken to when the plan was handed over."""
+    partial: bool = False
+    """The deadline cut the search short. The grasps passed every check, but more time might have found better."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,20 @@ from contextlib import contextmanager
 
 import grpc
 
-from graspd.errors import DeadlineExceeded, GraspdError, InvalidInput, Overloaded, ServerError, Unavailable
+from graspd.credentials import Credentials
+from graspd.errors import (
+    DeadlineExceeded,
+    GraspdError,
+    InvalidInput,
+    Overloaded,
+    ServerError,
+    Unauthenticated,
+    Unavailable,
+)
 
 GATEWAY = "graspd.v1.GatewayService"
+REQUEST_ID, FRAME_AGE, FRAMES_DROPPED = "x-request-id", "graspd-frame-age", "graspd-frames-dropped"
+Metadata = tuple[tuple[str, str], ...]
 MAX_MESSAGE_BYTES = 160 << 20  # The largest frame, with colour and labels. gRPC's own 4 MiB is under one 720p frame.
 MESSAGE_LIMITS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -16,6 +27,7 @@ MESSAGE_LIMITS = [
 
 STATUS_OF: dict[type[GraspdError], grpc.StatusCode] = {
     InvalidInput: grpc.StatusCode.INVALID_ARGUMENT,
+    Unauthenticated: grpc.StatusCode.UNAUTHENTICATED,
     Unavailable: grpc.StatusCode.UNAVAILABLE,
     Overloaded: grpc.StatusCode.RESOURCE_EXHAUSTED,
     DeadlineExceeded: grpc.StatusCode.DEADLINE_EXCEEDED,
@@ -24,14 +36,27 @@ STATUS_OF: dict[type[GraspdError], grpc.StatusCode] = {
 _ERROR_OF = {status: error for error, status in STATUS_OF.items()} | {grpc.StatusCode.CANCELLED: Unavailable}
 
 
-def open_channel(address: str) -> grpc.Channel:
-    options = [
-        *MESSAGE_LIMITS,
-        ("grpc.initial_reconnect_backoff_ms", 100),
-        ("grpc.max_reconnect_backoff_ms", 1000),  # By default a restarted server can go unnoticed for two minutes.
-        ("grpc.enable_http_proxy", 0),  # A web proxy set in the environment must not be sent camera frames.
-    ]
-    return grpc.insecure_channel(address, options)
+_CHANNEL_OPTIONS = [
+    *MESSAGE_LIMITS,
+    # By default a restarted server can go unnoticed for two minutes, and a frozen one for a minute.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.min_reconnect_backoff_ms", 1200),  # Despite its name, the time allowed for connecting.
+    ("grpc.dns_min_time_between_resolutions_ms", 500),
+    ("grpc.keepalive_time_ms", 300),
+    ("grpc.keepalive_timeout_ms", 1200),
+    ("grpc.http2.ping_timeout_ms", 1200),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.lb_policy_name", "round_robin"),  # Over every replica that the name resolves to.
+    ("grpc.use_local_subchannel_pool", 1),  # A server shares itself out by connection.
+    ("grpc.enable_http_proxy", 0),  # A web proxy set in the environment must not be sent camera frames.
+]
+
+
+def open_channel(address: str, credentials: Credentials | None = None) -> grpc.Channel:
+    if encryption := credentials and credentials.encryption_for(address):
+        return grpc.secure_channel(address, encryption, _CHANNEL_OPTIONS)
+    return grpc.insecure_channel(address, _CHANNEL_OPTIONS)
 
 
 @contextmanager

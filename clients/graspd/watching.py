@@ -55,6 +55,7 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
         """That of the last plan."""
         self._changed, self._turn, self._flights = Condition(), Lock(), deque[_Flight]()
         self._asked, self._left, self._closed, self._switches = self._question(), 0.0, False, 0
+        self._sent = -1
         self._frames = NewestFrame(camera, max_age, self._changed)
 
     def __next__(self) -> Plan:
@@ -127,6 +128,7 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
         if (seconds := self._max_age - FrameClock.since(shot.taken)) > 0:
             options: PlanArguments = {**self.options, "memory": self._memory}
             call = grasping.plan(self._connection, shot.frame, timeout=seconds, **options)
+            call, self._sent = call.for_frame(FrameClock.since(shot.taken), shot.number - self._sent - 1), shot.number
             self._flights.append(_Flight(shot, self._memory, call, self._connection.send(call)))
             self._flights[-1].answer.add_done_callback(self._wake)
 

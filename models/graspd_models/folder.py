@@ -1,18 +1,17 @@
 """The model folder: `model.onnx`, and a `manifest.json` that says what it is and how it was made."""
 
 import hashlib
-import os
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from graspd.errors import InvalidInput
+from graspd.errors import GraspdError, InvalidInput, ServerError
 from graspd.geometry import Array
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read at import; the Linux wheel has telemetry on.
-import onnxruntime
+from graspd_models.batching import Batcher, Run
+from graspd_models.runtime import CUDA, session_of
 
 MANIFEST, WEIGHTS, TRAINABLE = "manifest.json", "model.onnx", "trainable.npz"
 
@@ -45,24 +44,32 @@ class Model:
         if self.manifest.model != name:
             raise InvalidInput(f"{self.folder}: holds a {self.manifest.model} model, not a {name} model")
         weights = read_checked(self.folder / WEIGHTS, self.manifest.sha256)
-        self._session = session_of(weights)
-        self.input_shapes = {each.name: tuple(each.shape) for each in self._session.get_inputs()}
+        try:
+            session = session_of(weights)
+        except GraspdError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors share no base.
+            raise InvalidInput(f"{self.folder / WEIGHTS}: {error}") from None
+        self.input_shapes = {each.name: tuple(each.shape) for each in session.get_inputs()}
         self.input_names = list(self.input_shapes)
+        self._run: Run = partial(session.run, None)
+        takes_batches = all(
+            each.shape and not isinstance(each.shape[0], int)
+            for each in (*session.get_inputs(), *session.get_outputs())
+        )
+        if takes_batches and CUDA in session.get_providers():
+            self._run = Batcher(self._run)
 
     def __call__(self, **inputs: Array) -> list[Array]:
-        return list(self._session.run(None, inputs))
+        outputs = self._run(inputs)
+        if not all(np.isfinite(each).all() for each in outputs):  # The kernels would index with them.
+            raise ServerError(f"the {self.manifest.model} model gave NaN or infinity")
+        return outputs
 
     def in_batches(self, inputs: dict[str, Array], size: int) -> Array:
         """The first output for one or more rows of inputs, run `size` rows at a time."""
         batches = (slice(first, first + size) for first in range(0, len(next(iter(inputs.values()))), size))
         return np.concatenate([self(**{name: values[rows] for name, values in inputs.items()})[0] for rows in batches])
-
-
-def session_of(weights: bytes) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_cpu_mem_arena = False  # It never shrinks, and grows again for each thread and image size.
-    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
 def locate(name: str, models: Path | None) -> Path:

@@ -12,6 +12,7 @@ from graspd.errors import InvalidInput
 from graspd.frame import Frame, Frames, as_views
 from graspd.geometry import Array, exactly_rigid, invert, transform
 from graspd.plan import Detection, FrameName, Plan, PlanArguments, PlanOptions, Target, checked_labels
+from graspd_models.deadline import Deadline
 from graspd_models.depth_scale import rescale_to_table
 from graspd_models.fusion import Perceived, fuse
 from graspd_models.lids import any_lies_flat, lower_support
@@ -32,20 +33,20 @@ class Pipeline:
     def plan(self, frame: Frames, **options: Unpack[PlanArguments]) -> Plan:
         return self.run(as_views(frame), PlanOptions(**options))
 
-    def run(self, frames: list[Frame], options: PlanOptions) -> Plan:
-        timings: dict[str, float] = {}
+    def run(self, frames: list[Frame], options: PlanOptions, deadline: Deadline | None = None) -> Plan:
+        clock = _Clock(deadline or Deadline())
         frame, memory = frames[0], options.memory
-        view, as_measured, depth_scale = self._look(frame, options.labels, options, timings)
+        view, as_measured, depth_scale = self._look(frame, options.labels, options, clock)
         result_from_table, target = _result_from_table(view.scene, frame), options.target
         tracked = memory if options.labels is None else None  # A caller's own labels are their own ids.
         if tracked and isinstance(target, int):
             ids, _ = track([view], result_from_table, tracked)
             target = next((label for label, identity in ids.items() if identity == target), 0)
-        labels, targets, missing = self._targets(view.labels, as_measured, frame, target, timings)
+        labels, targets, missing = self._targets(view.labels, as_measured, frame, target, clock)
         views, shapes, found = [Labelled(view.scene, labels)], dict[int, Array](), Found([], missing)
         if not missing:
-            views += [self._look(each, None, options, timings)[0] for each in frames[1:]]
-            with _timed(timings, "shape"):
+            views += [self._look(each, None, options, clock)[0] for each in frames[1:]]
+            with clock.stage("shape"):
                 perceived = [
                     Perceived(view, self.shape.complete(*view), _result_from_table(view.scene, each))
                     for view, each in zip(views, frames, strict=True)
@@ -55,8 +56,8 @@ class Pipeline:
                 # What only the other views show is not among the caller's objects.
                 targets = list(perceived[0].shapes)
                 shapes = shapes if targets else {}
-            with _timed(timings, "grasp"):
-                found = self.grasp.search(views, shapes, _search(options, targets, result_from_table))
+            with clock.stage("grasp"):
+                found = self.grasp.search(views, shapes, _search(options, targets, result_from_table, clock.deadline))
         ids, memory = track(views, result_from_table, tracked) if tracked else ({}, memory)
         plan = _plan_of(found, frame, options, result_from_table, ids)
         if memory and plan.grasps:
@@ -67,7 +68,7 @@ class Pipeline:
                 labels=expand_labels(relabelled(labels, ids) if ids else labels, as_measured, frame),
                 shapes={ids.get(label, label): transform(result_from_table, cloud) for label, cloud in shapes.items()},
             )
-        return replace(plan, depth_scale=depth_scale, timings=timings, memory=memory)
+        return replace(plan, depth_scale=depth_scale, timings=clock.timings, memory=memory)
 
     def detect(self, frame: Frame, *, names: bool = False) -> Detection:
         scene = reduce_frame(frame)
@@ -80,24 +81,24 @@ class Pipeline:
         return {label: transform(result_from_table, cloud) for label, cloud in shapes.items()}
 
     def _look(
-        self, frame: Frame, given: Array | None, options: PlanOptions, timings: dict[str, float]
+        self, frame: Frame, given: Array | None, options: PlanOptions, clock: "_Clock"
     ) -> tuple[Labelled, Scene, float]:
         """The frame's objects in the rescaled scene; the scene before that; and the scale."""
-        with _timed(timings, "reduce"):
+        with clock.stage("reduce"):
             measured = reduce_frame(frame)
-        with _timed(timings, "detection"):
+        with clock.stage("detection"):
             # On the depth as measured, so that object ids are the ones that `detect` gives.
             labels, supported = self._objects(measured, frame, given)
         scene, depth_scale = rescale_to_table(supported, frame, options, table_hidden=supported is not measured)
         return Labelled(scene, labels), supported, depth_scale
 
     def _targets(
-        self, labels: Array, scene: Scene, frame: Frame, target: Target | None, timings: dict[str, float]
+        self, labels: Array, scene: Scene, frame: Frame, target: Target | None, clock: "_Clock"
     ) -> tuple[Array, list[int], str]:
         """The labels, those among them that are the target, and why there are none if one was asked for."""
         if not isinstance(target, str):
             return choose_targets(labels, scene, frame, target)
-        with _timed(timings, "naming"):
+        with clock.stage("naming"):
             naming, names = self._names(frame, labels)
         wanted = known_name(target, naming)
         targets = sorted(label for label, name in names.items() if name == wanted)
@@ -136,10 +137,10 @@ def _plan_of(found: Found, frame: Frame, options: PlanOptions, result_from_table
         )
         for grasp in found.grasps
     ]
-    return Plan(grasps, found.reason, name, options.gripper.name, frame.timestamp)
+    return Plan(grasps, found.reason, name, options.gripper.name, frame.timestamp, partial=found.partial)
 
 
-def _search(options: PlanOptions, targets: list[int], result_from_table: Array) -> Search:
+def _search(options: PlanOptions, targets: list[int], result_from_table: Array, deadline: Deadline) -> Search:
     table_from_result, favourite = invert(result_from_table), options.memory.favourite if options.memory else None
     avoid = [table_from_result @ exactly_rigid(grasp.pose) for grasp in options.avoid]
     return Search(
@@ -152,11 +153,17 @@ def _search(options: PlanOptions, targets: list[int], result_from_table: Array) 
         avoid,
         options.mode,
         None if favourite is None else table_from_result @ exactly_rigid(favourite),
+        deadline,
     )
 
 
-@contextmanager
-def _timed(timings: dict[str, float], stage: str) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    timings[stage] = timings.get(stage, 0) + time.perf_counter() - start
+class _Clock:
+    def __init__(self, deadline: Deadline) -> None:
+        self.deadline, self.timings = deadline, dict[str, float]()
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self.deadline.remaining()
+        start = time.perf_counter()
+        yield
+        self.timings[name] = self.timings.get(name, 0) + time.perf_counter() - start

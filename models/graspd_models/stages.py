@@ -10,6 +10,7 @@ from graspd.constraints import Constraints
 from graspd.geometry import Array
 from graspd.grippers import Gripper
 from graspd.plan import Grasp, Mode
+from graspd_models.deadline import Deadline
 from graspd_models.scene import Labelled, Scene
 
 
@@ -29,6 +30,7 @@ class Search:
     mode: Mode = "free"
     favourite: Array | None = None
     """An earlier best grasp's pose in the table frame."""
+    deadline: Deadline = field(default_factory=Deadline)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Found:
     grasps: list[Grasp]
     """Best first, in the table frame."""
     reason: str
+    partial: bool = False
 
 
 @dataclass(frozen=True, eq=False)

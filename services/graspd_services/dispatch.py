@@ -1,89 +1,170 @@
-"""From calls on the event loop to blocking methods on worker threads: limits, errors and metrics, in one place."""
+"""From calls on the event loop to blocking methods on worker threads: admission, errors, metrics and logs."""
 
 import asyncio
 import logging
+import re
+import secrets
 import time
-from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import grpc
-from google.protobuf.descriptor import MethodDescriptor
-from google.protobuf.message import DecodeError
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from graspd.errors import GraspdError, InvalidInput, Overloaded
-from graspd.transport import STATUS_OF
+from graspd.errors import DeadlineExceeded, GraspdError, InvalidInput, Overloaded
+from graspd.transport import FRAME_AGE, FRAMES_DROPPED, REQUEST_ID, STATUS_OF
+from graspd_models.deadline import Deadline
 from graspd_services import metrics
-from graspd_services.service import Deadline, Method, Service
+from graspd_services.framing import parse
+from graspd_services.lane import Lane
+from graspd_services.security import Security
+from graspd_services.service import Context, Service
 
-MAX_PENDING = 64
+LONGEST_CALL = 30.0  # Seconds, for a caller that set no deadline.
+LATE = 0.005  # A caller that leaves this near its deadline left because of it.
+MAX_OPEN, MAX_OPEN_PER_CALLER = 512, 96  # Streams, and calls not yet answered.
+MAX_DETAILS = 1000  # A status travels in a header, and gRPC fails a call whose headers are large.
+_ID, _NUMBER = re.compile(r"[\w.:-]{1,64}", re.ASCII), re.compile(r"\d{1,5}(\.\d{1,9})?", re.ASCII)
 log = logging.getLogger("graspd")
 
 
-class Workers:
-    """A thread pool whose queue is bounded. The kernels and ONNX Runtime release the GIL."""
+class Dispatcher:
+    """`current` gives a service by its name. It is asked for each request, so that models can be swapped."""
 
-    def __init__(self, threads: int) -> None:
-        self.pool = ThreadPoolExecutor(threads, "graspd-worker")
-        self.pending = 0
+    def __init__(self, current: Callable[[str], Service], security: Security) -> None:
+        self.current, self.security, self._open = current, security, Counter[str]()
 
-    def handler_for(self, service: Service) -> grpc.GenericRpcHandler:
-        # No deserialiser is given: gRPC would answer bytes that do not parse with INTERNAL.
+    def handler_for(self, service: ServiceDescriptor, lane: Lane) -> grpc.GenericRpcHandler:
+        # No deserialiser is given: gRPC would answer bytes that do not parse with INTERNAL. And a unary call is taken
+        # as a stream of one, so that it can be refused before its body is received.
         handlers: dict[str, Any] = {}
-        for descriptor in service.descriptor.methods:
-            endpoint = _Endpoint(self, descriptor, service.methods[descriptor.name])
-            handlers[descriptor.name] = (
+        for method in service.methods:
+            endpoint = _Endpoint(self, method, lane)
+            handlers[method.name] = (
                 grpc.stream_stream_rpc_method_handler(endpoint.stream)
-                if descriptor.client_streaming
-                else grpc.unary_unary_rpc_method_handler(endpoint.answer)
+                if method.client_streaming
+                else grpc.stream_unary_rpc_method_handler(endpoint.unary)
             )
-        return grpc.method_handlers_generic_handler(service.descriptor.full_name, handlers)
+        return grpc.method_handlers_generic_handler(service.full_name, handlers)
+
+    @contextmanager
+    def opened(self, caller: str, headers: Mapping[str, Any]) -> Iterator[None]:
+        self.security.check_token(headers.get("authorization", ""))
+        if self._open[caller] >= MAX_OPEN_PER_CALLER or self._open.total() >= MAX_OPEN:
+            raise Overloaded(
+                f"at most {MAX_OPEN_PER_CALLER} calls and streams may be open on a connection, and {MAX_OPEN} in all"
+            )
+        self._open[caller] += 1
+        try:
+            yield
+        finally:
+            self._open -= Counter([caller])
 
 
 class _Endpoint:
-    def __init__(self, workers: Workers, descriptor: MethodDescriptor, method: Method) -> None:
-        self.workers, self.method, self.request_type = workers, method, GetMessageClass(descriptor.input_type)
-        self.labels = descriptor.containing_service.name, descriptor.name
-        # A labelled series is absent until it is first named.
-        self.request_seconds = metrics.REQUEST_SECONDS.labels(*self.labels)
-        self.queue_seconds = metrics.QUEUE_SECONDS.labels(*self.labels)
-        metrics.REQUESTS.labels(*self.labels, grpc.StatusCode.OK.name)
+    def __init__(self, dispatcher: Dispatcher, method: MethodDescriptor, lane: Lane) -> None:
+        self._dispatcher, self._lane, self._name = dispatcher, lane, method.name
+        self._service, self._request_type = method.containing_service.full_name, GetMessageClass(method.input_type)
+        self._metrics = metrics.OfMethod(method.containing_service.name, method.name)
 
-    async def stream(self, requests: AsyncIterator[bytes], context: Any) -> AsyncIterator[bytes]:
-        async for request in requests:
-            yield await self.answer(request, context)
+    async def unary(self, _: object, call: Any) -> bytes:
+        headers, caller = dict(call.invocation_metadata() or ()), call.peer()
+        context = _context(call, headers, _request_id(call, headers))
+        async with _Outcome(self._metrics, call, context, caller):
+            with self._dispatcher.opened(caller, headers):
+                self._lane.knock(caller)
+                async with asyncio.timeout(context.deadline.remaining()):
+                    data = await call.read()
+                if not isinstance(data, bytes):
+                    raise InvalidInput("request: the call ended before a whole message had come")
+                metrics.DROPPED_FRAMES.inc(_number(headers, FRAMES_DROPPED) or 0)
+                return await self._answer(data, context, caller)
 
-    async def answer(self, request: bytes, context: grpc.aio.ServicerContext[bytes, bytes]) -> bytes:
-        arrived, status = time.perf_counter(), grpc.StatusCode.CANCELLED
-        self.workers.pending += 1
-        try:
-            if self.workers.pending > MAX_PENDING:
-                raise Overloaded(f"{MAX_PENDING} requests are already waiting")
-            deadline = Deadline(context.time_remaining())
-            response = await asyncio.get_running_loop().run_in_executor(
-                self.workers.pool, self._work, request, deadline, arrived
-            )
-            status = grpc.StatusCode.OK
-            return response
-        except GraspdError as error:
-            status, details = STATUS_OF[type(error)], str(error)
-        except Exception:
-            log.exception("%s.%s failed", *self.labels)
-            status, details = grpc.StatusCode.INTERNAL, "internal error; the server's log has the cause"
-        finally:
-            self.workers.pending -= 1
-            self.request_seconds.observe(time.perf_counter() - arrived)
-            metrics.REQUESTS.labels(*self.labels, status.name).inc()
-        await context.abort(status, details)
+    async def stream(self, requests: AsyncIterator[bytes], call: Any) -> None:
+        headers, caller = dict(call.invocation_metadata() or ()), call.peer()
+        request_id = _request_id(call, headers)
+        with ExitStack() as stack:
+            async with _Outcome(self._metrics, call, Context(request_id=request_id), caller, quiet=True):
+                stack.enter_context(self._dispatcher.opened(caller, headers))
+            async for data in requests:
+                context = _context(call, {}, request_id)
+                async with _Outcome(self._metrics, call, context, caller):
+                    self._lane.knock(caller)
+                    await call.write(await self._answer(data, context, caller))
 
-    def _work(self, data: bytes, deadline: Deadline, arrived: float) -> bytes:
-        self.queue_seconds.observe(time.perf_counter() - arrived)
-        deadline.remaining()
-        try:
-            request = self.request_type.FromString(data)
-        except DecodeError:
-            raise InvalidInput(
-                f"request: the bytes are not a whole {self.request_type.__name__}; are they truncated?"
-            ) from None
-        return self.method(request, deadline).SerializeToString()
+    async def _answer(self, data: bytes, context: Context, caller: str) -> bytes:
+        work = partial(self._work, data, context, time.perf_counter())
+        with self._metrics.pending.track_inprogress():
+            return await asyncio.wrap_future(self._lane.submit(caller, work, len(data)))
+
+    def _work(self, data: bytes, context: Context, queued: float) -> bytes:
+        self._metrics.queue_seconds.observe(time.perf_counter() - queued)
+        context.deadline.remaining()
+        with self._metrics.compute_seconds.time():
+            method = self._dispatcher.current(self._service).methods[self._name]
+            return method(parse(self._request_type, data), context).SerializeToString()
+
+
+class _Outcome:
+    """Counts and logs how a request ends, and gives an error its status. `quiet` leaves out a success."""
+
+    def __init__(self, counts: metrics.OfMethod, call: Any, context: Context, caller: str, quiet: bool = False) -> None:
+        self._counts, self._call, self._context, self._caller, self._quiet = counts, call, context, caller, quiet
+
+    async def __aenter__(self) -> None:
+        pass
+
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if self._quiet and error is None:
+            return
+        status, details = self._status_of(error)
+        seconds, failed = self._context.deadline.elapsed(), status is grpc.StatusCode.INTERNAL
+        self._counts.ended(status.name, seconds)
+        fields = {"request_id": self._context.request_id, "method": self._counts.name, "code": status.name}
+        fields |= {"peer": self._caller, "seconds": round(seconds, 5)}  # type: ignore[dict-item]
+        log.log(
+            logging.ERROR if failed else logging.INFO,
+            "%s",
+            details or "answered",
+            exc_info=error if failed else None,
+            extra={"fields": fields},
+        )
+        if error is not None:
+            self._context.deadline.cancel()
+        if isinstance(error, Exception):
+            await self._call.abort(status, details[:MAX_DETAILS])
+
+    def _status_of(self, error: BaseException | None) -> tuple[grpc.StatusCode, str]:
+        if error is None:
+            return grpc.StatusCode.OK, ""
+        if isinstance(error, GraspdError) and type(error) in STATUS_OF:
+            return STATUS_OF[type(error)], str(error)
+        if isinstance(error, asyncio.CancelledError | TimeoutError | grpc.aio.BaseError):
+            left = self._call.time_remaining()
+            if isinstance(error, TimeoutError) or (left is not None and left < LATE):
+                return STATUS_OF[DeadlineExceeded], "the deadline passed"
+            return grpc.StatusCode.CANCELLED, "the caller has gone"
+        return (
+            grpc.StatusCode.INTERNAL,
+            f"internal error; the server's log has the cause, under {self._context.request_id}",
+        )
+
+
+def _request_id(call: Any, headers: Mapping[str, Any]) -> str:
+    given = headers.get(REQUEST_ID, "")
+    request_id = given if _ID.fullmatch(given) else secrets.token_hex(8)
+    call.set_trailing_metadata(((REQUEST_ID, request_id),))
+    return request_id
+
+
+def _context(call: Any, headers: Mapping[str, Any], request_id: str) -> Context:
+    seconds = call.time_remaining()
+    return Context(Deadline(LONGEST_CALL if seconds is None else seconds), request_id, _number(headers, FRAME_AGE))
+
+
+def _number(headers: Mapping[str, Any], name: str) -> float | None:
+    return float(headers[name]) if _NUMBER.fullmatch(headers.get(name, "")) else None

@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from graspd.errors import Unavailable
-from graspd_services.server import READY
+
+READY = "graspd is serving on"
 
 
 @dataclass(frozen=True)
@@ -18,10 +20,11 @@ class RunningServer:
 
 
 @contextmanager
-def running_server(*arguments: str) -> Iterator[RunningServer]:
+def running_server(*arguments: str, **popen: Any) -> Iterator[RunningServer]:
     """`graspd serve ARGUMENTS` on free loopback ports, ready for requests."""
-    command = [sys.executable, "-m", "graspd_cli", "serve", "--port", "0", "--metrics-port", "0", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, "-m", "graspd_cli", "serve", "--port", "0", "--metrics-port", "0"]
+    command += ["--log-level", "warning", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **popen) as process:
         try:
             assert process.stdout is not None
             words = process.stdout.readline().removeprefix(READY).split()
@@ -30,3 +33,12 @@ def running_server(*arguments: str) -> Iterator[RunningServer]:
             yield RunningServer(words[0], words[-1], process)
         finally:
             process.terminate()
+
+
+@contextmanager
+def running_apart(names: Sequence[str], *arguments: str, **popen: Any) -> Iterator[dict[str, RunningServer]]:
+    """Each of these services in a process of its own, and a gateway to them."""
+    with ExitStack() as stack:
+        servers = {name: stack.enter_context(running_server(name, *arguments, **popen)) for name in names}
+        addresses = [f"--{name}={running.address}" for name, running in servers.items()]
+        yield servers | {"gateway": stack.enter_context(running_server("gateway", *addresses, *arguments, **popen))}

@@ -1,44 +1,79 @@
-"""The pipeline with every stage behind gRPC."""
+"""A gateway's calls to services that run elsewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from typing import Any
 
+import grpc
 import numpy as np
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
+from graspd.connection import Call, Connection
+from graspd.credentials import Credentials
+from graspd.errors import DeadlineExceeded, Unauthenticated, Unavailable
 from graspd.geometry import Array
-from graspd.transport import open_channel, translated_errors
-from graspd.v1 import detection_pb2, detection_pb2_grpc, grasp_pb2_grpc, shape_pb2, shape_pb2_grpc
+from graspd.transport import REQUEST_ID, translated_errors
+from graspd.v1 import detection_pb2, shape_pb2
 from graspd.wire import values
 from graspd_models.pipeline import Pipeline
 from graspd_models.scene import Labelled, Scene
 from graspd_models.stages import Found, NamedBox, Naming, Search
 from graspd_services import stage_wire
-from graspd_services.service import Deadline
+from graspd_services.service import Context, Service
+from graspd_services.servicers import STAGES
 
-_STUBS: dict[str, Any] = {
-    "detection": detection_pb2_grpc.DetectionServiceStub,
-    "shape": shape_pb2_grpc.ShapeServiceStub,
-    "grasp": grasp_pb2_grpc.GraspServiceStub,
-}
+RELAY_SECONDS = 0.002  # Kept back from the deadline, to pass the answer on.
 
 
-class RemoteStages:
-    def __init__(self, addresses: dict[str, str]) -> None:
-        self.addresses = addresses
-        self.stubs = {stage: stub(open_channel(addresses[stage])) for stage, stub in _STUBS.items()}
+class Peer:
+    def __init__(self, name: str, address: str | None, credentials: Credentials | None) -> None:
+        (self.descriptor,) = import_module(f"graspd.v1.{name}_pb2").DESCRIPTOR.services_by_name.values()
+        self._name, self._connection = name, Connection(address, credentials=credentials) if address else None
 
-    def pipeline(self, deadline: Deadline) -> Pipeline:
-        calls = _Calls(self, deadline)
-        return Pipeline(calls, calls, calls, calls)
+    def call(self, method: str, request: Message, context: Context) -> Any:
+        if not self._connection:
+            raise Unavailable(f"this gateway has no {self._name} service; start it with --{self._name} ADDRESS")
+        who = f"the {self._name} {'stage' if self._name in STAGES else 'service'} at {self._connection.address}"
+        decode = GetMessageClass(self.descriptor.methods_by_name[method].output_type).FromString
+        data, seconds = request.SerializeToString(), context.deadline.remaining() - RELAY_SECONDS
+        answer = self._connection.send(
+            Call(f"{self.descriptor.full_name}/{method}", data, decode, seconds, ((REQUEST_ID, context.request_id),))
+        )
+        context.deadline.on_cancel = answer.cancel
+        try:
+            context.deadline.remaining()  # It may have been cancelled just before the line above.
+            with translated_errors(who):
+                return decode(answer.result())
+        except grpc.FutureCancelledError:
+            raise DeadlineExceeded("the caller has gone") from None
+        except Unauthenticated:  # The fault is the gateway's, not its caller's.
+            raise Unavailable(f"{who} refuses this gateway's token") from None
+        finally:
+            answer.cancel()
+            context.deadline.on_cancel = None
+
+
+def forwarded(peer: Peer) -> Service:
+    """Offered by the gateway as if it were its own."""
+    return Service(
+        peer.descriptor, {method.name: partial(peer.call, method.name) for method in peer.descriptor.methods}
+    )
+
+
+def remote_pipeline(peers: Mapping[str, Peer], context: Context) -> Pipeline:
+    calls = _Calls(peers, context)
+    return Pipeline(calls, calls, calls, calls)
 
 
 @dataclass(frozen=True)
 class _Calls:
     """The stages, for one request."""
 
-    stages: RemoteStages
-    deadline: Deadline
+    peers: Mapping[str, Peer]
+    context: Context
 
     def detect(self, scene: Scene) -> Array:
         request = detection_pb2.DetectRequest(scene=stage_wire.encode_scene(scene, with_color=True))
@@ -56,8 +91,7 @@ class _Calls:
 
     def search(self, views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> Found:
         response = self._call("grasp", "Search", stage_wire.encode_search(views, shapes, search))
-        return Found([values.decode_grasp(grasp) for grasp in response.grasps], response.reason)
+        return Found([values.decode_grasp(grasp) for grasp in response.grasps], response.reason, response.partial)
 
-    def _call(self, stage: str, method: str, request: object) -> Any:
-        with translated_errors(f"the {stage} stage at {self.stages.addresses[stage]}"):
-            return getattr(self.stages.stubs[stage], method)(request, timeout=self.deadline.remaining())
+    def _call(self, stage: str, method: str, request: Message) -> Any:
+        return self.peers[stage].call(method, request, self.context)

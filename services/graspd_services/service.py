@@ -1,32 +1,32 @@
 """What a servicer is: a proto service, and a plain blocking function for each of its methods."""
 
-import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 
-from graspd.errors import DeadlineExceeded
+from graspd_models.deadline import Deadline
 
-LONGEST_CALL = 30.0  # Seconds, for a caller that set no deadline.
+if TYPE_CHECKING:
+    from graspd_models.folder import Model
 
-
-class Deadline:
-    """gRPC does not pass a caller's deadline on to the calls made for it, so this does."""
-
-    def __init__(self, seconds: float | None) -> None:
-        self._end = time.monotonic() + (LONGEST_CALL if seconds is None else seconds)
-
-    def remaining(self) -> float:
-        seconds = self._end - time.monotonic()
-        if seconds <= 0:
-            raise DeadlineExceeded("the deadline passed before the work was done")
-        return seconds
+Stage = TypeVar("Stage")
 
 
-Method = Callable[[Any, Deadline], Message]
+@dataclass(frozen=True)
+class Context:
+    """Of one request. gRPC passes none of it on to the calls made for that."""
+
+    deadline: Deadline = field(default_factory=Deadline)
+    request_id: str = ""
+    frame_age: float | None = None
+    """Seconds, when the caller sent it."""
+
+
+Method = Callable[[Any, Context], Message]
 """One request to one response, on a worker thread. A streaming method is called once for each request."""
 
 
@@ -34,3 +34,19 @@ Method = Callable[[Any, Deadline], Message]
 class Service:
     descriptor: ServiceDescriptor
     methods: Mapping[str, Method]
+    passes_trial: Callable[[], object] = lambda: True
+    """Whether it answers an easy case sensibly. This also warms it, so that the first request is a quick one."""
+    models: Sequence["Model"] = ()
+
+
+class Shelf:
+    """One copy of each stage, for all the services of a process."""
+
+    def __init__(self, models: Path | None) -> None:
+        self._models, self._stages = models, dict[object, Any]()
+
+    def __getitem__(self, kind: Callable[[Path | None], Stage]) -> Stage:
+        if kind not in self._stages:
+            self._stages[kind] = kind(self._models)
+        stage: Stage = self._stages[kind]
+        return stage

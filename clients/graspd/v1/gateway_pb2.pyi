@@ -290,6 +290,7 @@ class PlanResponse(google.protobuf.message.Message):
     MEMORY_FIELD_NUMBER: builtins.int
     LABELS_FIELD_NUMBER: builtins.int
     CLOUDS_FIELD_NUMBER: builtins.int
+    PARTIAL_FIELD_NUMBER: builtins.int
     reason: builtins.str
     """Why there is no grasp; empty when there is one."""
     frame: global___ResultFrame.ValueType
@@ -300,6 +301,8 @@ class PlanResponse(google.protobuf.message.Message):
     """The first view's own, in seconds on the caller's clock."""
     depth_scale: builtins.float
     """The factor by which the first view's depth was multiplied to agree with table_height; otherwise 1."""
+    partial: builtins.bool
+    """The deadline cut the search short. The grasps passed every check, but more time might have found better."""
     @property
     def grasps(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
         """Best first, in the result frame."""
@@ -333,9 +336,10 @@ class PlanResponse(google.protobuf.message.Message):
         memory: global___Memory | None = ...,
         labels: graspd.v1.types_pb2.Image | None = ...,
         clouds: collections.abc.Iterable[graspd.v1.types_pb2.ObjectCloud] | None = ...,
+        partial: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "labels", b"labels", "memory", b"memory", "timestamp", b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "reason", b"reason", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "partial", b"partial", "reason", b"reason", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_timestamp", b"_timestamp"]) -> typing.Literal["timestamp"] | None: ...
 
 global___PlanResponse = PlanResponse

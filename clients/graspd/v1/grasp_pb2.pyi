@@ -153,8 +153,11 @@ class SearchResponse(google.protobuf.message.Message):
 
     GRASPS_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
+    PARTIAL_FIELD_NUMBER: builtins.int
     reason: builtins.str
     """Why there is no grasp; empty when there is one."""
+    partial: builtins.bool
+    """Whether the deadline cut the search short."""
     @property
     def grasps(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
         """Best first, in the table frame."""
@@ -164,7 +167,8 @@ class SearchResponse(google.protobuf.message.Message):
         *,
         grasps: collections.abc.Iterable[graspd.v1.types_pb2.Grasp] | None = ...,
         reason: builtins.str = ...,
+        partial: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["grasps", b"grasps", "reason", b"reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["grasps", b"grasps", "partial", b"partial", "reason", b"reason"]) -> None: ...
 
 global___SearchResponse = SearchResponse

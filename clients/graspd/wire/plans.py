@@ -79,6 +79,7 @@ def encode_plan(plan: Plan) -> pb.PlanResponse:
     return pb.PlanResponse(
         grasps=map(values.encode_grasp, plan.grasps),
         reason=plan.reason,
+        partial=plan.partial,
         frame=_FRAMES[plan.frame],
         gripper=plan.gripper,
         timestamp=plan.timestamp,
@@ -95,6 +96,7 @@ def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
     return Plan(
         grasps=[values.decode_grasp(grasp, frame=frame, gripper=gripper) for grasp in response.grasps],
         reason=response.reason,
+        partial=response.partial,
         frame=frame,
         gripper=response.gripper,
         timestamp=response.timestamp if response.HasField("timestamp") else None,

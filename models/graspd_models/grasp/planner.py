@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from graspd.errors import InvalidInput
+from graspd.errors import DeadlineExceeded, InvalidInput
 from graspd.geometry import Array
 from graspd.plan import Grasp
 from graspd_models.folder import Model
@@ -61,6 +61,7 @@ class Planner:
         space = Space(views, shapes, search)
         if not len(space.targets):
             return Found([], "only specks were found, too small to be sure of")
+        search.deadline.remaining()
         kept = self._recall(space, search)
         candidates = self.explore(space, search, np.random.default_rng(search.seed), kept)
         finalists = self.rescore(space, search, candidates)
@@ -71,7 +72,11 @@ class Planner:
         best = good.distinct(priority, MAX_GRASPS)
         best = replace(best, widths=space.contact_widths(best))
         grasps = [_grasp(best, row, space, search) for row in range(len(best))]
-        return Found(grasps, "" if grasps else _explain(space, len(candidates), finalists, search))
+        if search.deadline.cut_short and not grasps:  # An empty plan would say that there is nothing to pick.
+            raise DeadlineExceeded("the deadline came before any grasp was found")
+        return Found(
+            grasps, "" if grasps else _explain(space, len(candidates), finalists, search), search.deadline.cut_short
+        )
 
     def explore(self, space: Space, search: Search, rng: Generator, kept: Candidates | None = None) -> Candidates:
         """Every collision-free candidate that the search scored. With a sure grasp `kept`, one pass is enough."""
@@ -80,6 +85,8 @@ class Planner:
         wanted = min(FIRST_CANDIDATES + CANDIDATES_PER_OBJECT * len(space.targets), MAX_CANDIDATES)
         seen = None
         for number, enough in enumerate(GOOD_ENOUGH):
+            if number and search.deadline.is_near():
+                break
             fresh = self.score(space, space.draw(wanted, rng))
             seen = fresh if seen is None else seen + fresh
             if kept and kept.scores[0] >= GOOD_ENOUGH[0] - LOYALTY and not search.avoid:
@@ -142,8 +149,10 @@ class Planner:
             seen += scored
             return values
 
-        for _ in refine(_priority(seeds, space, search), value_of, FREE, rng):
-            pass
+        rounds = refine(_priority(seeds, space, search), value_of, FREE, rng)
+        for _ in range(FREE.rounds):
+            if not search.deadline.is_near():
+                next(rounds)
         return seen
 
     def _from_above(self, space: Space, search: Search, rng: Generator) -> Candidates:
@@ -152,7 +161,7 @@ class Planner:
         order, found = space.targets[np.lexsort((-space.clouds[space.targets, 2].max(1), failed))], []
         for first in range(0, len(order), TOP_DOWN_OBJECTS):
             found.append(self._onto(order[first : first + TOP_DOWN_OBJECTS], space, search, rng))
-            if (found[-1].scores >= max(TOP_DOWN_THRESHOLD, search.min_score)).any():
+            if _ends_from_above(found[-1], search):
                 break
         return sum(found[1:], found[0])
 
@@ -166,7 +175,7 @@ class Planner:
             return values
 
         for _ in refine(np.full(len(objects), -np.inf), value_of, TOP_DOWN, rng):
-            if (rounds[-1].scores >= max(TOP_DOWN_THRESHOLD, search.min_score)).any():
+            if _ends_from_above(rounds[-1], search):
                 break
         return sum(rounds[1:], rounds[0])
 
@@ -178,6 +187,10 @@ class Planner:
         scored, values = self.score(space, fitted), np.full(len(poses), -np.inf)
         values[rows] = _priority(scored, space, search)
         return scored, values.reshape(offsets.shape)
+
+
+def _ends_from_above(found: Candidates, search: Search) -> bool:
+    return bool((found.scores >= max(TOP_DOWN_THRESHOLD, search.min_score)).any()) or search.deadline.is_near()
 
 
 def _grasp(candidates: Candidates, row: int, space: Space, search: Search) -> Grasp:

@@ -17,6 +17,7 @@
     CANNOT_LIFT,
 ) = range(14)
 
+CONSTRAINTS = (OUTSIDE_CONE, OUTSIDE_WORKSPACE, OUT_OF_REACH, HITS_BOX)
 REJECTIONS = {
     MISSES: "missed the object",
     TOO_WIDE: "were too wide for the gripper",

@@ -16,14 +16,10 @@ def cached_shards(folder: Path, makers: Sequence[Callable[[], Shard]], jobs: int
     paths = [folder / f"{index:05}.joblib" for index in range(len(makers))]
     missing = [index for index, path in enumerate(paths) if not path.exists()]
     if missing:
-        workers = joblib.Parallel(jobs, return_as="generator_unordered")
-        done = workers(joblib.delayed(_write)(makers[index], paths[index]) for index in missing)
-        for _ in track(done, f"Generating {folder.name}", total=len(missing)):
-            pass
+        workers = joblib.Parallel(jobs, return_as="generator")
+        made = workers(joblib.delayed(makers[index])() for index in missing)
+        # Written here, since the workers may be on other machines.
+        for index, shard in zip(missing, track(made, f"Generating {folder.name}", total=len(missing)), strict=True):
+            joblib.dump(shard, partial := paths[index].with_suffix(".partial"))
+            partial.replace(paths[index])
     return [joblib.load(path) for path in paths]
-
-
-def _write(make: Callable[[], Shard], path: Path) -> None:
-    partial = path.with_suffix(".partial")
-    joblib.dump(make(), partial)
-    partial.replace(path)

@@ -13,13 +13,13 @@ from graspd.wire import cloth, values
 from graspd_models.embedding import marks, matching
 from graspd_models.embedding.embedder import Embedder
 from graspd_models.flow.estimator import FlowEstimator
-from graspd_services.service import Deadline, Service
-
-DESCRIPTOR = pb.DESCRIPTOR.services_by_name["EmbeddingService"]
+from graspd_services.service import Context, Method, Service, Shelf
 
 
-def embedding_service(embedder: Embedder, estimator: FlowEstimator) -> Service:
-    def embed(request: pb.EmbedRequest, _: Deadline) -> pb.EmbedResponse:
+def service(shelf: Shelf) -> Service:
+    embedder, estimator = shelf[Embedder], shelf[FlowEstimator]
+
+    def embed(request: pb.EmbedRequest, _: Context) -> pb.EmbedResponse:
         points = cloth.decode_cloud(request.cloud, "cloud")
         return pb.EmbedResponse(
             descriptors=cloth.encode_rows(embedder.embed(points - _table(request.cloud), request.model)),
@@ -27,7 +27,7 @@ def embedding_service(embedder: Embedder, estimator: FlowEstimator) -> Service:
             points=cloth.encode_rows(points) if request.cloud.HasField("capture") else b"",
         )
 
-    def match(request: pb.MatchRequest, _: Deadline) -> pb.MatchResponse:
+    def match(request: pb.MatchRequest, _: Context) -> pb.MatchResponse:
         source, target = _on_table(request.source, "source"), cloth.decode_cloud(request.target, "target")
         found = matching.match(
             *(embedder.read(each, request.model) for each in (source, target - _table(request.target)))
@@ -38,7 +38,7 @@ def embedding_service(embedder: Embedder, estimator: FlowEstimator) -> Service:
             confidence=cloth.encode_rows(found.confidence),
         )
 
-    def flow(request: pb.EstimateFlowRequest, _: Deadline) -> pb.EstimateFlowResponse:
+    def flow(request: pb.EstimateFlowRequest, _: Context) -> pb.EstimateFlowResponse:
         source, target = _on_table(request.source, "source"), _on_table(request.target, "target")
         if request.source.table_height != request.target.table_height:
             raise InvalidInput("table_height: expected the same for both clouds")
@@ -46,7 +46,7 @@ def embedding_service(embedder: Embedder, estimator: FlowEstimator) -> Service:
             raise InvalidInput("target: it is far from the source, and flow is for clouds close in time; use match")
         return pb.EstimateFlowResponse(flow=cloth.encode_rows(estimator.flow(source, target)))
 
-    def locate(request: pb.LocateRequest, _: Deadline) -> pb.LocateResponse:
+    def locate(request: pb.LocateRequest, _: Context) -> pb.LocateResponse:
         reading, table = embedder.read(_on_table(request.cloud, "cloud"), request.model), _table(request.cloud)
         wanted = checked_rows(cloth.decode_rows(request.marks, DIMENSIONS, "marks"), "marks", DIMENSIONS, 1, MAX_MARKS)
         least = request.min_confidence if request.HasField("min_confidence") else 0.5
@@ -60,7 +60,14 @@ def embedding_service(embedder: Embedder, estimator: FlowEstimator) -> Service:
             replace(found, points=found.points + table, pinches=pinches, sketch=_moved(found.sketch, table))
         )
 
-    return Service(DESCRIPTOR, {"Embed": embed, "Match": match, "EstimateFlow": flow, "Locate": locate})
+    def reads_a_still_sheet() -> object:
+        sheet = np.random.default_rng(0).random((2048, 3), np.float32) * np.array([0.5, 0.4, 0.003], np.float32)
+        spreads = [embedder.embed(sheet, garment).std(0).min() for garment in embedder.models]
+        return np.abs(estimator.flow(sheet, sheet)).mean() < 0.02 and min(spreads) > 0.2
+
+    methods: dict[str, Method] = {"Embed": embed, "Match": match, "EstimateFlow": flow, "Locate": locate}
+    models = [*embedder.models.values(), estimator.model]
+    return Service(pb.DESCRIPTOR.services_by_name["EmbeddingService"], methods, reads_a_still_sheet, models)
 
 
 def _table(cloud: pb.Cloud) -> Array:

@@ -1,0 +1,3 @@
+resources: [../service]
+nameSuffix: -goal
+labels: [{pairs: {app.kubernetes.io/component: goal}, includeSelectors: true}]

@@ -1,0 +1,3 @@
+resources: [../service]
+nameSuffix: -grasp
+labels: [{pairs: {app.kubernetes.io/component: grasp}, includeSelectors: true}]
