@@ -33,10 +33,10 @@ TEXTS = ("", " ", "towel", "cup", "grab red", "{0}%s\n\0", "é" * 20_000)
 
 def valid_requests(client: Client) -> list[tuple[str, Any]]:
     """Small, with every option set somewhere."""
-    labels, pose = np.zeros((48, 64), np.int32), np.diag([1.0, -1, -1, 1])
-    labels[21:27, 28:36], pose[2, 3] = 1, 0.6
-    color = np.full((48, 64, 3), 90, np.uint8)
-    frame = Frame(0.6 - 0.05 * labels, Intrinsics(80, 80, 32, 24), color, pose, 5.0)
+    labels, pose = np.zeros((72, 96), np.int32), np.diag([1.0, -1, -1, 1])
+    labels[31:41, 42:54], pose[2, 3] = 1, 0.6
+    color = np.full((72, 96, 3), 90, np.uint8)
+    frame = Frame(0.6 - 0.05 * labels, Intrinsics(140, 140, 48, 36), color, pose, 5.0)
     plan, scene = client.plan(frame, labels=labels, memory=Memory(), min_score=0), reduce_frame(frame)
     box, sheet = ((-1, -1, -0.1), (1, 1, 1)), np.random.default_rng(0).random((100, 3)) * (0.4, 0.4, 0.003)
     marks, capture = client.mark(sheet, sheet[:2]), Capture([frame], box, [labels >= 0], 0.02)
@@ -47,7 +47,7 @@ def valid_requests(client: Client) -> list[tuple[str, Any]]:
         "reach": ((0, 0, 0), 2),
     }
     calls: list[Any] = [
-        grasping.plan(client, frame, table_height=0, avoid=plan.grasps[:1], target=(32, 24), **limits),
+        grasping.plan(client, frame, table_height=0, avoid=plan.grasps[:1], target=(48, 36), **limits),
         grasping.plan(client, [frame, frame], labels=labels, target=labels > 0, details=True, mode="top_down"),
         grasping.plan(client, replace(frame, color=None), memory=client.plan(frame, memory=Memory()).memory, target=1),
         grasping.detect(client, frame),

@@ -40,7 +40,7 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, content):
     [
         (SHIPPED.replace("tip_advance", "tip_advence"), "no setting 'tip_advence'"),
         (SHIPPED.replace("0.085", "85", 1), "max_opening: expected 0.02 to 0.2 m"),
-        (SHIPPED.replace("0.022", "0,022"), "line 6"),
+        (SHIPPED.replace("0.022", "0,022"), "line 7"),
         (SHIPPED.replace("format = 1", "format = 2"), "reads format 1"),
         (SHIPPED.replace("palm_span", "# palm_span"), "lacks palm_span"),
         (SHIPPED.replace("high", "top"), "low and high"),

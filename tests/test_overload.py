@@ -32,7 +32,7 @@ def test_a_burst_waits_and_callers_take_turns(held, monkeypatch):
     monkeypatch.setattr(lane, "BURST_SECONDS", 60)
     (made, release), order = held, []
     answers = [made.submit(name, lambda name=name: order.append(name), 0) for name in "aaaabbc"]
-    answers.pop(0).cancel()
+    answers.pop(3).cancel()
     release.set()
     for each in answers:
         each.result()

@@ -23,6 +23,18 @@ def test_the_chamfer_loss_matches_a_k_d_tree():
     assert chamfer_loss(loop.on_device(a[None]), loop.on_device(b[None])).item() == pytest.approx(expected, rel=1e-3)
 
 
+def test_muon_steps_as_torchs_does():
+    torch.manual_seed(0)
+    start, gradients = torch.randn(12, 7), torch.randn(4, 12, 7)
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    reference = torch.optim.Muon([theirs], weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+    for weight, optimiser in ((ours, loop.Muon([ours], 0.05, False)), (theirs, reference)):
+        optimiser.param_groups[0]["lr"] = 0.1
+        for weight.grad in gradients:
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.05 * (theirs - start).norm()
+
+
 def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
 

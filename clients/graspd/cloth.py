@@ -14,7 +14,7 @@ DIMENSIONS = 2
 MIN_POINTS, MAX_POINTS, MAX_MARKS, MAX_SKETCH = 64, 2_000_000, 256, 1024
 MIN_EXTENT, MAX_EXTENT, MAX_OFFSET = 0.03, 2.5, 1000.0  # Metres.
 UNDER_TABLE, MAX_HEIGHT = 0.04, 2.5
-MARK_REACH = 0.03
+MARK_REACH, FLAT_MISFIT = 0.03, 0.12  # Metres; and descriptor units.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def checked_cloud(values: ArrayLike, table_height: float = 0.0, name: str = "poi
         raise InvalidInput(
             f"{name}: expected a garment at least {MIN_EXTENT} m across, within {MAX_OFFSET:g} m; give metres"
         )
-    if np.mean(columns[2] < table_height - UNDER_TABLE) > 0.05 or high[2] > table_height + MAX_HEIGHT:
+    if np.mean(columns[2] < np.float64(table_height - UNDER_TABLE)) > 0.05 or high[2] > table_height + MAX_HEIGHT:
         raise InvalidInput(
             f"{name}: z runs from {low[2]:.3g} to {high[2]:.3g}, but the table is at {table_height:g}; "
             "z must be up, and table_height the table's"
@@ -100,3 +100,12 @@ def nearest_rows(reference: Array, marks: ArrayLike) -> list[int]:
             raise InvalidInput(f"marks[{index}]: it is {distances.min():.3g} m from the reference cloud")
         rows.append(int(distances.argmin()))
     return rows
+
+
+def descriptors_at(reference: Array, descriptors: Array, rows: list[int]) -> Array:
+    """On a flat garment descriptors are linear in position. A fit undoes the network's rounding of the corners."""
+    places = np.column_stack([reference[:, :2] - reference[0, :2], np.ones(len(reference))])
+    fitted = places @ np.linalg.lstsq(places, descriptors, rcond=None)[0]
+    is_flat = np.percentile(np.linalg.norm(fitted - descriptors, axis=1), 95) < FLAT_MISFIT
+    chosen: Array = (fitted if is_flat else descriptors)[rows].astype(np.float32)
+    return chosen

@@ -10,9 +10,11 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 from torch import Tensor, nn
 
 from graspd.geometry import Array
+from graspd_models.training.muon import Muon
 
 Batch = dict[str, Tensor]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+HAS_BFLOAT16 = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 SECONDS_BETWEEN_CHECKPOINTS = 60
 WARM_UP_STEPS = 100
 STEPS_BETWEEN_REPORTS = 20  # Reading a loss makes the CPU wait for the GPU.
@@ -24,8 +26,7 @@ def on_device(values: Array) -> Tensor:
 
 def low_precision(wanted: bool = True) -> torch.autocast:
     """bfloat16 where the hardware has it: about twice the speed. Emulated, it is far slower than float32."""
-    native = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=native and wanted)
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=HAS_BFLOAT16 and wanted)
 
 
 def fit(
@@ -84,29 +85,10 @@ def fit(
     network.eval()
 
 
-class _MatrixMuon(torch.optim.Muon):
-    """Muon, which needs far fewer samples than Adam, over weights of any rank. Torch's takes only matrices."""
-
-    def __init__(self, weights: list[nn.Parameter], weight_decay: float) -> None:
-        self.weights = weights
-        self.matrices = [self._flat(weight.detach()) for weight in weights]
-        super().__init__(self.matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
-
-    @staticmethod
-    def _flat(tensor: Tensor) -> Tensor:
-        """A view, with one row for each output, of a contiguous or channels-last tensor."""
-        return tensor.as_strided((len(tensor), tensor[0].numel()), (tensor[0].numel(), 1))
-
-    def step(self) -> None:  # type: ignore[override]
-        for weight, matrix in zip(self.weights, self.matrices, strict=True):
-            matrix.grad = None if weight.grad is None else self._flat(weight.grad)
-        super().step()  # type: ignore[no-untyped-call]
-
-
 def _optimisers(network: nn.Module, weight_decay: float) -> list[torch.optim.Optimizer]:
     named = list(network.named_parameters())
     hidden = {name for name, weight in named if weight.ndim > 1 and "head" not in name}
     return [
-        _MatrixMuon([weight for name, weight in named if name in hidden], weight_decay),
+        Muon([weight for name, weight in named if name in hidden], weight_decay, HAS_BFLOAT16),
         torch.optim.AdamW([weight for name, weight in named if name not in hidden], weight_decay=0, fused=True),
     ]
