@@ -3,13 +3,16 @@ PYTHON ?= $(shell for python in python3.11 python3; do $$python -c '' 2>/dev/nul
 BIN := .venv/bin
 PROTO_OUT ?= clients
 
-.PHONY: demo test lint protos check-protos check-install
+.PHONY: demo test test-all lint protos check-protos check-install
 
 demo: .venv/.demo
 	$(BIN)/graspd demo --picture out/demo.png
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-all: .venv/.train
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.train
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ from graspd_sim.stacking.recording import record_attempt
 from graspd_sim.world import World
 from staging import photograph, set_table
 
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps Ray on loopback.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

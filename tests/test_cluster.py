@@ -5,9 +5,10 @@ from functools import partial
 
 import pytest
 
+from graspd import Unavailable
 from graspd_models.training.shards import cached_shards
 from graspd_sim.cluster import on_ray, ray
-from staging import graspd
+from staging import free_port, graspd
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +38,8 @@ def test_a_benchmark_gives_the_same_attempts_on_the_cluster(cluster, server):
     )
     assert there.returncode == 0, there.stderr
     assert json.loads(there.stdout)["attempts"] == json.loads(here.stdout)["attempts"] != []
+
+
+def test_a_cluster_that_is_not_there_is_named():
+    with pytest.raises(Unavailable, match="no cluster at"), on_ray(f"127.0.0.1:{free_port()}"):
+        pass

@@ -16,6 +16,7 @@ from graspd_services.servicers import NAMES
 from staging import SHEET, eventually, free_port, summary
 
 ROOT, PROJECT = Path(__file__).parents[1], f"graspd-test-{os.getpid()}"
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

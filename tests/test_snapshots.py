@@ -57,6 +57,7 @@ def test_objects_are_followed_across_views_by_depth_alone():
     assert np.mean(lengths) > 4
 
 
+@pytest.mark.slow
 def test_adapting_improves_held_out_scores_and_writes_a_servable_folder(frame, tmp_path):
     pytest.importorskip("torch", reason="training needs the train extra")
     assert (

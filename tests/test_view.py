@@ -52,12 +52,13 @@ def test_clicking_an_object_targets_it(address):
     with page_at(address) as page:
         status = page.locator("textarea").first
         expect(status).to_have_value(re.compile("target: any\nbest grasp"), timeout=60_000)
+        page.locator(".mantine-Notification-closeButton").click()  # It says that WebGL is in software.
         for _ in range(60):
-            red, green, blue = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"), int)[:, :480].T
-            if (orange := np.argwhere((red > green + 70) & (green > blue + 50) & (blue < 90))).size > 400:
+            red, green, blue = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"), int)[:, :460].T
+            if (first := np.argwhere((blue > green + 30) & (green > red + 40) & (red < 90))).size > 200:
                 break
-        page.mouse.click(*np.median(orange, axis=0))
-        expect(status).to_have_value(re.compile("target: 2\nbest grasp: object 2,"), timeout=30_000)
+        page.mouse.click(*np.median(first, axis=0))
+        expect(status).to_have_value(re.compile("target: 1\nbest grasp: object 1,"), timeout=30_000)
 
 
 def test_another_site_cannot_watch_the_camera(address):

@@ -61,7 +61,8 @@ class Viewer:
         up = (pose @ reduce_frame(frame).camera_from_table)[:3, 2]
         self._server.scene.set_up_direction(tuple(up))
         camera = self._server.initial_camera
-        camera.position, camera.look_at = centre + 0.7 * (pose[:3, 3] - centre) + 0.1 * pose[:3, 0], centre
+        # From one side: most grasps come from the camera's direction, and the palm would hide the object.
+        camera.position, camera.look_at = centre + 0.5 * (pose[:3, 3] - centre) + 0.3 * pose[:3, 0], centre
         camera.up = up
 
     def _draw_grippers(self, grasps: list[Grasp]) -> None:
@@ -73,7 +74,7 @@ class Viewer:
                 transform(grasp.pose, corners),
                 faces,
                 color=OTHER if rank else BEST,
-                opacity=0.7,
+                opacity=0.5,
                 flat_shading=True,
                 side="double",
             )

@@ -1,9 +1,11 @@
 """Sending joblib's work to a Ray cluster. Each machine needs graspd installed, and any files that the work names."""
 
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import joblib
 
@@ -25,8 +27,10 @@ class _WholeCluster(RayBackend):  # type: ignore[misc]
 def on_ray(address: str) -> Iterator[None]:
     """Within it, `joblib.Parallel` uses every core of the cluster."""
     try:
+        if (where := urlsplit(f"//{address}")).port:  # Ray itself would keep trying for many minutes.
+            socket.create_connection((where.hostname, where.port), 5).close()
         ray.init(address, logging_level="ERROR")
-    except (ConnectionError, ValueError) as error:
+    except (OSError, ValueError) as error:
         raise Unavailable(f"--ray: no cluster at {address}: {error}") from None
     try:
         with joblib.parallel_config(_WholeCluster(ray_remote_args={"num_cpus": 1})):
