@@ -34,8 +34,10 @@ def compare(
     methods: tuple[Method, ...] = ("hypertree", "renas")
     for method in methods:
         for random in (False, True):
-            search = Search(method, 60 * minutes * CORES, f"sqlite:///{work / 'studies.db'}", work, random=random)
-            studies = conduct(search, task, CORES)
+            search = Search(
+                method, 60 * minutes * CORES, f"sqlite:///{work / 'studies.db'}", work, random=random, cores=CORES
+            )
+            studies = conduct(search, task)
             entries[f"{method}: {'random search' if random else 'the search'}"] = found_in(studies[-1])[0][1]
         brief = found_in(studies[0])
         entries[f"{method}: the median random design"] = brief[len(brief) // 2][1]

@@ -1,18 +1,14 @@
-"""Times a plan through Python, gRPC and the command line on one core, as ratios to a peer planner in the same run.
+"""Times a plan through Python and gRPC on one core, as ratios to a peer planner in the same run.
 
 python benchmarks/speed.py [--objects DIR] [--peer module:factory]
 """
 
-import json
 import os
 import pkgutil
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import numpy as np
@@ -55,8 +51,6 @@ def main(
             for name, case in cases.items():
                 seconds[name] += [_time(partial(case, index % scenes))]
         seconds = {name: times[1:] for name, times in seconds.items()}
-        seconds["command line, in process"] = _time_command(small[0])
-        seconds["command line, --server"] = _time_command(small[0], "--server", server.address)
         peak = next(
             line for line in Path(f"/proc/{server.process.pid}/status").read_text().splitlines() if "VmHWM" in line
         )
@@ -77,15 +71,6 @@ def _time(call: Callable[[], object]) -> float:
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
-
-
-def _time_command(frame: Frame, *options: str) -> list[float]:
-    with TemporaryDirectory() as folder:
-        depth, camera = Path(folder, "depth.npy"), Path(folder, "camera.json")
-        np.save(depth, frame.depth)
-        camera.write_text(json.dumps(vars(frame.intrinsics)))
-        command = [sys.executable, "-m", "graspd_cli", "plan", str(depth), "--camera", str(camera), *options]
-        return [_time(partial(subprocess.run, command, check=True, capture_output=True)) for _ in range(5)]
 
 
 if __name__ == "__main__":

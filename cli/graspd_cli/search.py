@@ -40,12 +40,12 @@ def search(
     check_free(out, task.name)
     storage = storage or f"sqlite:///{work.resolve() / 'studies.db'}"
     settings = Search(
-        method, 60 * minutes * jobs, storage, work, max_latency / 1000, seed, random, tuple(pretrained or ())
+        method, 60 * minutes * jobs, storage, work, max_latency / 1000, seed, random, tuple(pretrained or ()), jobs
     )
     command = (
         f"graspd search {method} {dataset} --minutes {minutes:g} --jobs {jobs} --seed {seed}" + " --random" * random
     )
-    scores = publish(settings, task, conduct(settings, task, jobs), out, command).scores
+    scores = publish(settings, task, conduct(settings, task), out, command).scores
     print(
         f"wrote {out / task.name}, with errors in {task.unit}:",
         ", ".join(f"{name} {each:g}" for name, each in scores.items()),

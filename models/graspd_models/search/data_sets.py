@@ -70,7 +70,7 @@ def fashion_mnist(folder: Path) -> Task:
         Examples({"image": read(f"{part}-images-idx3", 16).reshape(-1, 1, 28, 28)}, read(f"{part}-labels-idx1", 8))
         for part in ("train", "t10k")
     )
-    return Task("fashion_mnist", train[:-5000], train[-5000:], test, unit="share misclassified", shift=2, mirror=True)
+    return Task("fashion_mnist", train[:-5000], train[-5000:], test, unit="share misclassified", shift=1, mirror=True)
 
 
 def cornell(folder: Path) -> Task:

@@ -20,13 +20,13 @@ from graspd_models.training.run import Run
 _STAGES = ("1: brief", "2: the best few", "3: finalists, augmented", "4: the winner")
 
 
-def conduct(search: Search, task: Task, jobs: int) -> list[optuna.Study]:
+def conduct(search: Search, task: Task) -> list[optuna.Study]:
     """Workers get the task's arrays as shared memory maps."""
     search.work.mkdir(parents=True, exist_ok=True)
     studies = search.studies(task)
     with Progress() as progress, ThreadPoolExecutor(1) as pool, joblib.parallel_config("loky", inner_max_num_threads=1):
         bar = progress.add_task(f"Searching with {search.method}", total=sum(SHARES))
-        working = pool.submit(joblib.Parallel(jobs + 1), [joblib.delayed(search.run)(task) for _ in range(jobs)])
+        working = pool.submit(joblib.Parallel(search.cores + 1), [joblib.delayed(search.run)(task) for _ in range(search.cores)])
         while not working.done():
             progress.update(bar, completed=sum(map(spent_on, studies)) / search.seconds)
             wait([working], 3)
@@ -67,5 +67,5 @@ def _plot(search: Search, task: Task, studies: list[optuna.Study], path: Path) -
         errors, _, latencies = zip(*found_in(study), strict=True)
         axes.scatter(np.multiply(latencies, 1000), errors, 14 * (1 + index) ** 1.5, label=label, alpha=0.8)
     axes.axvline(1000 * search.max_latency, color="0.5", linestyle="--", label="The limit")
-    axes.legend(fontsize=8)
+    figure.legend(fontsize=7, loc="outside lower center", ncols=5)
     figure.savefig(path, dpi=100)

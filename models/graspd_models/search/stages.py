@@ -15,6 +15,7 @@ from typing import Literal
 
 import numpy as np
 import optuna
+import torch
 from optuna.exceptions import ExperimentalWarning
 from optuna.trial import TrialState
 from sqlalchemy.exc import SQLAlchemyError
@@ -27,7 +28,7 @@ from graspd_models.search.network import Design
 from graspd_models.search.task import Task
 
 Method = Literal["hypertree", "renas"]
-SHARES = (0.32, 0.18, 0.14, 0.32)  # Of the budget, for each stage. The rest goes on exporting and scoring.
+SHARES = (0.24, 0.12, 0.08, 0.52)  # Of the budget, for each stage. The rest goes on exporting and scoring.
 RANDOM_SHARE, VALIDATED = 0.4, 1000
 CONTROLLERS, KEPT = 2, (6, 2, 1)
 # Brief trials get equal steps, as in the paper: given equal time, the smallest would win. Their number and their length
@@ -50,6 +51,8 @@ class Search:
     random: bool = False
     """The baseline: stage one draws designs at random throughout."""
     pretrained: tuple[str, ...] = ()
+    cores: int = 1
+    """On this machine. The winner trains on them all, since the other workers are idle by then."""
 
     def studies(self, task: Task) -> list[optuna.Study]:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -122,6 +125,7 @@ class Search:
         if not stage and (latency := designs.export(designs.build(design, task), task).latency) > self.max_latency:
             return [(np.inf, design, latency)]
         steps = np.inf if stage else STEPS_PER_ROOT * self.seconds**0.5
+        torch.set_num_threads(self.cores if stage == len(SHARES) - 1 else 1)
         trainer = designs.train(design, task, seconds, self.seed, stage > 1, steps)
         error = trainer.error(task.validation, None if stage else VALIDATED)
         if stage:
