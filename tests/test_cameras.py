@@ -1,11 +1,15 @@
 """The real RealSense SDK on its software device, and recordings written by rosbags and by that SDK."""
 
+import io
 import json
+import struct
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from PIL import Image
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
@@ -13,6 +17,9 @@ from graspd import CameraError, EndOfFrames, Intrinsics, InvalidInput
 from graspd.cameras.folder import Folder
 from graspd.cameras.mounts import WristCamera
 from graspd.cameras.recording import Recording
+from graspd.cameras.ros_images import decode_depth
+from graspd.cameras.ros_topics import Stream, Topics
+from graspd.cameras.ros_transforms import Transforms
 from graspd.geometry import quat_xyzw_of
 from graspd.optics import matrix_of
 from staging import at, graspd, save_frame, set_table
@@ -155,3 +162,44 @@ def test_a_wrist_camera_gives_frames_only_from_an_arm_at_rest(frame, tmp_path):
     moving = WristCamera(Folder(tmp_path), at(0, 0, 0.1), lambda: at(time.monotonic() % 10, 0, 0), timeout=0.3)
     with pytest.raises(CameraError, match="stand still"):
         moving.read()
+
+
+def test_only_compressed_depth_is_inverse_depth():
+    Image.fromarray(np.full((48, 64), 0.5, np.float32)).save(tiff := io.BytesIO(), "TIFF")
+    Image.fromarray(np.full((48, 64), 190, np.uint16)).save(png := io.BytesIO(), "PNG")
+    inverse = struct.pack("<iff", 0, 100, -10) + png.getvalue()
+    for form, data in (("32FC1; tiff compressed", tiff.getvalue()), ("32FC1; compressedDepth png", inverse)):
+        assert (decode_depth(SimpleNamespace(format=form, data=data)) == 0.5).all()
+
+
+def test_colour_is_that_of_the_same_camera_in_a_shared_namespace(monkeypatch):
+    names = [f"/cell/{camera}/color/image_raw" for camera in ("left", "right")]
+    connections = [SimpleNamespace(topic=name, msgtype="sensor_msgs/msg/Image", msgcount=1) for name in names]
+    monkeypatch.setattr(Topics, "_stream", lambda _, topic: topic)
+    topics = Topics(SimpleNamespace(connections=connections))
+    assert topics.color(Stream("/cell/right/depth/image_raw", None)) == names[1]
+
+
+def test_tf_gives_a_pose_at_its_own_stamp_and_none_through_a_link_with_two_parents():
+    tree, new = Transforms(), SimpleNamespace
+
+    def add(parent, second):
+        header = new(frame_id=parent, stamp=new(sec=second, nanosec=0))
+        link = new(translation=new(x=second, y=0, z=0), rotation=new(x=0, y=0, z=0, w=1))
+        tree.add(new(transforms=[new(header=header, child_frame_id="camera", transform=link)]), static=False)
+
+    add("stand", 1)
+    add("stand", 2)
+    assert np.allclose(tree.between("stand", "camera", 2), at(2, 0, 0))
+    add("flange", 3)
+    with pytest.raises(InvalidInput, match="more than one parent"):
+        tree.between("flange", "camera", 1)
+
+
+def test_colour_that_cannot_be_decoded_leaves_depth_in_the_colour_cameras_axes(frame, tmp_path, monkeypatch):
+    monkeypatch.setattr("graspd.cameras.recording.decode_color", lambda _: None)
+    monkeypatch.setattr(Recording, "_offset", lambda *_: at(0, 0, 0.1))
+    with Recording(write_bag(tmp_path / "run.bag", replace(frame, depth=np.ones((480, 640))), 1)) as recording:
+        read = recording.read()
+    assert read.color is None
+    assert read.depth[240, 320] == pytest.approx(1.1)

@@ -10,6 +10,8 @@ from pypcd4 import PointCloud
 
 from graspd import GraspdError
 from graspd.files import read_calibration, read_frame
+from graspd.files.clouds import read_points
+from graspd.files.images import read_color, read_depth
 from graspd.optics import matrix_of
 from staging import save_frame, summary
 
@@ -76,6 +78,7 @@ def test_lens_distortion_is_taken_out(frame, saved):
         "\ufeff540,0,320\r\n0,540,240\r\n0,0,1\r\n",
         "[[5.4e2, 0, 320]; [0, 540, 240]; [0, 0, 1]]",
         "FX: 540\rFY: 540\rCx: 320\rCy: 240",
+        "fx:\u00a0540\nfy: 540\ncx: 320\ncy: 240",
         '{"intrinsic_matrix": [540, 0, 0, 0, 540, 0, 320, 240, 1]}',
         "%YAML:1.0\n---\ncamera_matrix: !!opencv-matrix\n  rows: 3\n  data: [540, 0, 320, 0, 540, 240, 0, 0, 1]",
     ],
@@ -91,15 +94,20 @@ def test_an_unorganised_cloud_is_projected_or_refused_with_the_reason(frame, sav
     assert np.array_equal(read_frame(cloud, saved[1]).depth, frame.depth)
     with pytest.raises(GraspdError, match=r"unorganised.*give that camera"):
         read_frame(cloud)
+    cloud.write_bytes(cloud.read_bytes().replace(b"VIEWPOINT 0.0", b"VIEWPOINT 0.1"))
+    with pytest.raises(GraspdError, match="VIEWPOINT"):
+        read_frame(cloud, saved[1])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_camera_file_from_windows_reads_the_same(frame, saved, encoding):
+def test_a_camera_file_from_windows_reads_the_same(frame, saved):
     depth, camera, _ = saved
-    camera.write_text(camera.read_text().upper(), encoding, newline="\r\n")
+    camera.write_text(camera.read_text().upper(), "utf-8-sig", newline="\r\n")
     read = read_frame(depth, camera)
     assert read.intrinsics == frame.intrinsics
     assert np.array_equal(read.world_from_camera, frame.world_from_camera)
+    camera.write_text("{}", "utf-16")
+    with pytest.raises(GraspdError, match="save it as UTF-8"):
+        read_frame(depth, camera)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +115,7 @@ def test_a_camera_file_from_windows_reads_the_same(frame, saved, encoding):
     [
         ({"width": 1280}, "another resolution"),
         ({"fx": 0}, "fx"),
+        ({"fx": np.nan}, "holds NaN"),
         ({"FX": 600}, "given twice"),
         ({"radial_distortion": [0.1, 0]}, "lens distortion"),
         ({"depth_scale": 1.0}, "metres_per_unit"),
@@ -131,3 +140,34 @@ def test_a_truncated_file_is_named(saved, index, field):
 def test_a_colour_image_is_not_taken_for_depth(saved):
     with pytest.raises(GraspdError, match="one channel"):
         read_frame(saved[2], saved[1])
+
+
+@pytest.mark.parametrize("suffix", ["xml", "yml", "json"])
+@pytest.mark.parametrize("fisheye", [0, 1])
+def test_opencvs_own_files_keep_their_lens_model(frame, tmp_path, suffix, fisheye):
+    file = cv2.FileStorage(str(path := tmp_path / f"camera.{suffix}"), cv2.FILE_STORAGE_WRITE)
+    file.write("fisheye_model", fisheye)
+    file.write("camera_matrix", matrix_of(frame.intrinsics))
+    file.write("distortion_coefficients", np.array([[0.1, 0, 0, 0]]))
+    file.release()
+    lens = read_calibration(path).lens
+    assert (lens.intrinsics, lens.distortion, lens.model) == (frame.intrinsics, (0.1, 0, 0, 0), "fisheye" * fisheye)
+
+
+def test_an_exr_is_placed_in_its_display_window(tmp_path):
+    values = np.arange(1, 4001, dtype=np.float32).reshape(50, 80)
+    windows = {"dataWindow": ((-4, 10), (75, 59)), "displayWindow": ((0, 0), (71, 63))}
+    header = {key: tuple(np.array(corners, np.int32)) for key, corners in windows.items()}
+    OpenEXR.File(header, {"Z": values}).write(str(tmp_path / "depth.exr"))
+    assert np.array_equal(read_depth(tmp_path / "depth.exr"), np.pad(values[:, 4:76], ((10, 4), (0, 0))))
+
+
+def test_sixteen_bit_grey_is_scaled_to_colour(tmp_path):
+    Image.fromarray(np.full((48, 64), 0x8000, np.uint16)).save(tmp_path / "grey.png")
+    assert (read_color(tmp_path / "grey.png") == 128).all()
+
+
+def test_a_text_cloud_may_have_any_white_space(tmp_path):
+    header = "# Scan\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA ascii\n"
+    (tmp_path / "cloud.pcd").write_text(header + "1 2 3 \n4\t5  6\n", newline="\r\n")
+    assert read_points(tmp_path / "cloud.pcd").tolist() == [[1, 2, 3], [4, 5, 6]]

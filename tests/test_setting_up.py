@@ -11,7 +11,7 @@ from graspd import InvalidInput
 from graspd.files import read_calibration
 from graspd.geometry import invert, make_pose
 from graspd.handeye.board import Board
-from graspd.handeye.poses import read_poses
+from graspd.handeye.poses import append_pose, read_poses
 from graspd.handeye.solving import solve
 from graspd_models.checks import check_frame, check_timestamps
 from graspd_sim.board_views import TRUE_POSES, board_views
@@ -57,11 +57,22 @@ def test_a_calibration_that_would_mislead_is_refused_by_cause():
         "image,x,y,z,qx,qy,qz,qw\na.png,0.5,0,0.25,0,0,0,1\n",
         "\ufeffImage;QW;QX;QY;QZ;X;Y;Z\r\na.png;1;0;0;0;0,5;0;0,25\r\n;;;;;;;\r\n",
         "image  x y z  qx qy qz qw\na.png  0.5 0 0.25  0 0 0 1",
+        "sep=;\nCell 2, Monday\n\nimage;x;y;z;qx;qy;qz;qw;note\na.png;0.5;0;0.25;0;0;0;1;\n",
+        "# image x y z qx qy qz qw\n  # First try\na.png 0.5 0 0.25 0 0 0 1\n",
     ],
 )
 def test_poses_read_the_same_however_they_were_saved(tmp_path, text):
     (tmp_path / "poses.csv").write_bytes(text.encode())
     assert np.array_equal(read_poses(tmp_path / "poses.csv")["a.png"], make_pose(np.eye(3), (0.5, 0, 0.25)))
+    append_pose(tmp_path / "poses.csv", "b.png", pose := make_pose(np.eye(3)[[1, 2, 0]] * [1, -1, -1], (0.1, 0.2, 0.3)))
+    assert np.allclose(read_poses(tmp_path / "poses.csv")["b.png"], pose)
+
+
+@pytest.mark.parametrize(("above", "cause"), [("", "no rows"), ("a.png,0,0,0,0,0,0,1\n", "above its rows")])
+def test_poses_with_nothing_under_the_header_are_refused(tmp_path, above, cause):
+    (tmp_path / "poses.csv").write_text(f"{above}image,x,y,z,qx,qy,qz,qw\n")
+    with pytest.raises(InvalidInput, match=cause):
+        read_poses(tmp_path / "poses.csv")
 
 
 def test_check_passes_a_good_frame_and_names_each_fault(world):

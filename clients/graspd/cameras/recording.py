@@ -82,13 +82,14 @@ class Recording(AbstractContextManager["Recording"]):
         values, color = decode_depth(depth_message), None
         scale = self._scale or usual_scale(values, self._depth.topic)
         depth, intrinsics = lens.rectify(values) * np.float32(scale), lens.intrinsics_for(values.shape)
-        rgb = color_message and decode_color(color_message)
-        if self._color and rgb is not None and (offset := self._offset(color_message, name, seconds)) is not None:
-            other, name = self._color.lens.intrinsics_for(rgb.shape), color_message.header.frame_id
-            if not np.allclose(offset, np.eye(4)) or other != intrinsics or rgb.shape[:2] != depth.shape:
-                depth, intrinsics = align_depth(depth, intrinsics, offset, other, rgb.shape)
-            # Late colour still fixes the frame's axes, so that they are the same from one frame to the next.
-            if abs(seconds_of(color_message.header) - seconds) < MAX_COLOR_LAG:
+        if self._color and color_message and (offset := self._offset(color_message, name, seconds)) is not None:
+            rgb = decode_color(color_message)
+            size = (color_message.height, color_message.width) if rgb is None else rgb.shape[:2]
+            other, name = self._color.lens.intrinsics_for(size), color_message.header.frame_id
+            if not np.allclose(offset, np.eye(4)) or other != intrinsics or size != depth.shape:
+                depth, intrinsics = align_depth(depth, intrinsics, offset, other, size)
+            # Late or unreadable colour still fixes the frame's axes, which are the ones that a calibration is for.
+            if rgb is not None and abs(seconds_of(color_message.header) - seconds) < MAX_COLOR_LAG:
                 color = fit_color(self._color.lens.rectify(rgb, blend=True), depth.shape)
         if self._world and not self._tree.connects(self._world, name):
             known = ", ".join(self._tree.names[:40]) or "no frames"

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from graspd.errors import InvalidInput
+from graspd.files.images import rgb_of
 from graspd.frame import check_size
 from graspd.geometry import Array
 
@@ -30,7 +31,7 @@ def decode_depth(message: Any) -> Array:
         values = _from_rvl(body) if "rvl" in form else _decompress(body, "depth")
     if values.ndim != 2 or values.itemsize < 2:
         raise InvalidInput(f"depth: {message.format!r:.60} is a picture of depth, not its values")
-    if not form.startswith("32fc1"):
+    if not (form.startswith("32fc1") and "compresseddepth" in form):  # A compressed TIFF holds metres as they are.
         return values
     _, scale, offset = _HEADER.unpack_from(data)
     return np.where(values > 0, scale / (values - np.float32(offset)), 0)
@@ -39,7 +40,7 @@ def decode_depth(message: Any) -> Array:
 def decode_color(message: Any) -> Array | None:
     """RGB; None for another encoding, since colour is optional."""
     if hasattr(message, "format"):
-        return _decompress(bytes(message.data), "color", "RGB")
+        return _decompress(bytes(message.data), "color")
     count, order = _CHANNELS.get(message.encoding.lower(), (0, []))
     return _rows(message, np.dtype(np.uint8), count)[..., order] if count else None
 
@@ -51,10 +52,10 @@ def _rows(message: Any, kind: np.dtype[Any], channels: int) -> Array:
     return used.view(kind).reshape(message.height, message.width, channels)
 
 
-def _decompress(data: bytes, what: str, mode: str | None = None) -> Array:
+def _decompress(data: bytes, what: str) -> Array:
     with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "TIFF"]) as image:
         check_size(image.size[::-1], what)
-        return np.asarray(image.convert(mode) if mode else image)
+        return rgb_of(image) if what == "color" else np.asarray(image)
 
 
 def _from_rvl(data: bytes) -> Array:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -53,8 +54,9 @@ class Topics:
         """That of the same camera, which is the one whose name begins most like the depth's."""
         found = [topic for topic in self._images if re.search("color|rgb", topic, re.I)]
         found = [topic for topic in found if "depth" not in topic.lower()]
-        own = [topic for topic in found if topic.split("/")[:2] == depth.topic.split("/")[:2]]
-        found = _preferring(_preferring(own or found, "rect"), "^(?!.*/compressed)")
+        shared = {topic: _shared_names(topic, depth.topic) for topic in found}
+        own = [topic for topic in found if shared[topic] == max(shared.values())]
+        found = _preferring(_preferring(own, "rect"), "^(?!.*/compressed)")
         return self._stream(found[0]) if len(found) == 1 else None
 
     def _stream(self, topic: str) -> Stream | None:
@@ -78,6 +80,11 @@ class Topics:
     def _first(self, pattern: str) -> Any:
         topic = next((topic for topic in self._types if re.fullmatch(pattern, topic)), "")
         return next(self.messages(topic), None)
+
+
+def _shared_names(first: str, second: str) -> int:
+    same = (one == other for one, other in zip(first.split("/"), second.split("/"), strict=False))
+    return sum(takewhile(bool, same))
 
 
 def _preferring(topics: list[str], pattern: str) -> list[str]:

@@ -27,13 +27,16 @@ def seconds_of(header: Any) -> float:
 class Transforms:
     def __init__(self) -> None:
         self._parents: dict[str, str] = {}
+        self._reparented: set[str] = set()
         self._fixed: dict[str, Array] = {}
         self._moving: dict[str, list[tuple[float, Array]]] = {}
 
     def add(self, message: Any, static: bool) -> None:
         for each in message.transforms:
-            child = each.child_frame_id.lstrip("/")
-            self._parents[child] = each.header.frame_id.lstrip("/")
+            child, parent = each.child_frame_id.lstrip("/"), each.header.frame_id.lstrip("/")
+            if self._parents.get(child, parent) != parent and not (static and child not in self._moving):
+                self._reparented.add(child)  # Its history now mixes poses in two frames.
+            self._parents[child] = parent
             if static:
                 self._fixed[child] = values_of(each.transform)
             else:
@@ -54,6 +57,8 @@ class Transforms:
         for path in (down, up):
             pose = np.eye(4)
             for child in (name for name in path if name not in shared):
+                if child in self._reparented:
+                    raise InvalidInput(f"tf: {child} has more than one parent in this recording; keep one")
                 values = self._fixed[child] if child in self._fixed else self._at(child, seconds)
                 pose = pose_from(values[:3], values[3:], f"tf: {child}") @ pose
             poses.append(pose)
@@ -70,6 +75,8 @@ class Transforms:
         history = self._moving[child]
         index = bisect_left(history, seconds, key=itemgetter(0))
         (early, before), (late, after) = history[max(index - 1, 0)], history[min(index, len(history) - 1)]
+        if late == seconds:  # However long the gap before it.
+            return after
         if not early - MAX_OVERHANG <= seconds <= late + MAX_OVERHANG or (
             late - early > MAX_GAP and not np.allclose(before, after)
         ):

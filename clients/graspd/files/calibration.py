@@ -111,6 +111,8 @@ def _lens(settings: Settings, rectified: bool) -> Lens | None:
     if abs(_number(settings, ("skew",)) or 0) > MAX_SKEW * fx:
         raise InvalidInput("skew: skewed pixels are not supported")
     model = next((plain(settings[key]).removeprefix("distortion") for key in _MODELS if key in settings), "")
+    if plain(settings.get("fisheyemodel")) in ("1", "true"):  # OpenCV's calibration sample names no model.
+        model = "fisheye"
     return Lens(Intrinsics(fx, fy, cx, cy), size, () if rectified else _distortion(settings, model), model)
 
 

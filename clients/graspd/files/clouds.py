@@ -28,11 +28,16 @@ def _read_pcd(path: Path, what: str) -> tuple[Array, Array, Any]:
     """The points, every field, and the header."""
     with reading(path, what, TypeError, IndexError), path.open("rb") as file:
         check_length(path, MAX_MEBIBYTES)
-        header = MetaData.parse_header(file.read(4096).decode("latin-1").split("\nDATA")[0].splitlines())
+        head, _, rest = file.read(4096).decode("latin-1").partition("\nDATA")
+        header = MetaData.parse_header(head.splitlines())
         if header.points > MAX_PIXELS or header.build_dtype().itemsize > 128:
             raise ValueError(f"it is over the limit of {MAX_PIXELS:,} points of 128 bytes")
         file.seek(0)
-        fields = PointCloud.from_fileobj(file).pc_data.ravel()
+        if rest.split()[:1] == ["ascii"] and header.points:
+            # PCL takes any white space between and after values; pypcd4 takes exactly one space.
+            fields = np.loadtxt(file, header.build_dtype(), skiprows=head.count("\n") + 2, ndmin=1)
+        else:
+            fields = PointCloud.from_fileobj(file).pc_data.ravel()
         if not len(fields) == header.points == header.width * header.height:
             raise ValueError(f"it holds {len(fields)} points, not {header.width}×{header.height}")
         return np.column_stack([fields[axis] for axis in "xyz"]).astype(np.float64), fields, header
@@ -51,6 +56,12 @@ def read_cloud(path: Path, lens: Lens | None, metres_per_unit: float) -> tuple[A
             "camera, so it is not in the camera's optical frame (x right, y down, z forward)"
         )
     if header.height == 1:
+        # Tools disagree on whether such points are the sensor's or the world's, and there is no grid to tell by.
+        if any(header.viewpoint[:3]):
+            raise InvalidInput(
+                f"depth: {_PROJECT}, but the VIEWPOINT of {path} puts that away from the origin; "
+                "save the points in its optical frame, with VIEWPOINT 0 0 0 1 0 0 0"
+            )
         return *_project(points[read], lens, path), None
     size = header.height, header.width
     check_size(size, "depth")

@@ -43,7 +43,13 @@ def read_depth(path: Path) -> Array:
 def read_color(path: Path) -> Array:
     with reading(path, "color"), Image.open(path, formats=["PNG", "JPEG", "TIFF", "BMP"]) as image:
         check_size(image.size[::-1], "color")
-        return np.asarray(image.convert("RGB"))
+        return rgb_of(image)
+
+
+def rgb_of(image: Image.Image) -> Array:
+    if image.mode.startswith("I;16"):  # Pillow would clip these to white, not scale them.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image.convert("RGB"))
 
 
 def _from_npz(path: Path, what: str) -> Array:
@@ -66,11 +72,18 @@ def _from_exr(path: Path, what: str) -> Array:
     import OpenEXR
 
     path.stat()  # OpenEXR does not say why it cannot open a file.
-    low, high = OpenEXR.File(str(path), header_only=True).header()["dataWindow"]
-    check_size(tuple((high - low + 1)[::-1].tolist()), what)
+    header = dict(OpenEXR.File(str(path), header_only=True).header())
+    (low, high), (first, last) = (np.array(header[key], np.int64)[:, ::-1] for key in ("dataWindow", "displayWindow"))
+    for size in (high - low + 1, last - first + 1):
+        check_size(tuple(size.tolist()), what)
     channels = {name: each.pixels for name, each in OpenEXR.File(str(path), separate_channels=True).channels().items()}
     named = [values for name, values in channels.items() if name.lower() in ("z", "depth", "depth.z")]
     used: list[Array] = named or [values for name, values in channels.items() if name != "A" and values.any()]
     if not used or not all(np.array_equal(values, used[0], equal_nan=True) for values in used):
         raise ValueError(f"its channels ({', '.join(channels)}) are empty or differ, and none is named Z")
-    return used[0]
+    # The image is the display window. Renderers store less where it is empty, or more as overscan.
+    image = np.zeros(last - first + 1, used[0].dtype)
+    start, stop = np.maximum(low, first), np.minimum(high, last) + 1
+    if (start < stop).all():
+        image[tuple(map(slice, start - first, stop - first))] = used[0][tuple(map(slice, start - low, stop - low))]
+    return image

@@ -1,6 +1,5 @@
 """What every reader shares."""
 
-import json
 import re
 import struct
 import zlib
@@ -34,8 +33,10 @@ def check_length(path: Path, mebibytes: int) -> None:
 
 
 def read_text(path: Path) -> str:
-    data = path.read_bytes()
-    return "\n".join(data.decode(json.detect_encoding(data), "replace").splitlines())
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeError:
+        raise ValueError("it is not UTF-8 text; save it as UTF-8") from None
 
 
 def by_number(name: object) -> list[str]:

@@ -35,6 +35,7 @@ def words_of(text: str) -> list[str]:
 
 
 def _from_text(text: str) -> Any:
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a web page.
     if text.startswith("{"):
         return json.loads(text, object_pairs_hook=_table)
     if text.startswith("<"):
@@ -75,6 +76,7 @@ def _from_mat(path: Path) -> Settings:
 def _table(pairs: Iterable[tuple[object, Any]]) -> Settings:
     table: Settings = {}
     for key, value in pairs:
-        if table.setdefault(plain(key), value) != value:
+        if plain(key) in table and table[plain(key)] != value:
             raise ValueError(f"{key} is given twice")
+        table[plain(key)] = value
     return table

@@ -4,26 +4,20 @@ import csv
 from pathlib import Path
 
 from graspd.errors import InvalidInput
+from graspd.files.images import COLOR_SUFFIXES
 from graspd.files.reading import check_length, read_text, reading
 from graspd.files.settings import plain
 from graspd.geometry import Array, pose_from, quat_xyzw_of
 
 COLUMNS = ("image", "x", "y", "z", "qx", "qy", "qz", "qw")
-MAX_POSES, MAX_REACH = 500, 20.0
+MAX_POSES, MAX_REACH, MAX_TITLE_LINES = 500, 20.0, 100
 
 
 def read_poses(path: Path) -> dict[str, Array]:
     """`world_from_flange` for each image's name."""
-    with reading(path, "poses", csv.Error):
-        check_length(path, 1)
-        lines = [line.strip(" ") for line in read_text(path).splitlines() if line.strip(" ,;\t") and line[0] != "#"]
-        delimiter = next((mark for mark in ";\t," if mark in "".join(lines[:1])), " ")
-        header, *rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)) or [[]]
-    names = [plain(name) for name in header]
-    if any(names.count(name) != 1 for name in COLUMNS):
-        raise InvalidInput(
-            f"poses: the first line of {path} must name each of these columns once: {', '.join(COLUMNS)}"
-        )
+    names, _, rows = _table(path)
+    if not rows:
+        raise InvalidInput(f"poses: {path} has no rows under its header")
     if len(rows) > MAX_POSES:
         raise InvalidInput(f"poses: {path} has over {MAX_POSES} rows")
     poses: dict[str, Array] = {}
@@ -46,5 +40,29 @@ def read_poses(path: Path) -> dict[str, Array]:
 
 def append_pose(path: Path, image: str, world_from_flange: Array) -> None:
     row = [image, *world_from_flange[:3, 3].tolist(), *quat_xyzw_of(world_from_flange).tolist()]
-    with path.open("a", newline="") as file:
-        csv.writer(file).writerows([row] if file.tell() else [COLUMNS, row])
+    is_new = not path.exists() or not path.stat().st_size
+    # The file may have been edited since, so its own order of columns and its own delimiter are followed.
+    names, delimiter, _ = (list(COLUMNS), ",", []) if is_new else _table(path)
+    cells = [dict(zip(COLUMNS, row, strict=True)).get(name, "-") for name in names]
+    with path.open("a", encoding="utf-8", newline="") as file:
+        if not is_new and not read_text(path).endswith("\n"):
+            file.write("\r\n")
+        csv.writer(file, delimiter=delimiter).writerows([names, cells] if is_new else [cells])
+
+
+def _table(path: Path) -> tuple[list[str], str, list[list[str]]]:
+    """The columns' names, the delimiter and the rows. A title or Excel's sep= line may come before the header."""
+    with reading(path, "poses", csv.Error):
+        check_length(path, 1)
+        lines = [line.strip(" ") for line in read_text(path).splitlines() if line.strip(" ,;\t")]
+        for number, line in enumerate(lines[:MAX_TITLE_LINES]):
+            delimiter = next((mark for mark in ";\t," if mark in line), " ")
+            # numpy's savetxt writes the header as a comment.
+            header = next(csv.reader([line.lstrip("# ")], delimiter=delimiter, skipinitialspace=True))
+            names = [plain(name) for name in header]
+            if all(names.count(name) == 1 for name in COLUMNS):
+                rows = [row for row in lines[number + 1 :] if row[0] != "#"]
+                return names, delimiter, list(csv.reader(rows, delimiter=delimiter, skipinitialspace=True))
+            if line[0] != "#" and any(cell.lower().endswith(COLOR_SUFFIXES) for cell in header):
+                break  # A view is no title, and must not be passed over.
+    raise InvalidInput(f"poses: above its rows, {path} must name each of these columns once: {', '.join(COLUMNS)}")
