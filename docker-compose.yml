@@ -16,7 +16,12 @@ x-model: &model
   pull_policy: never
   cpus: 2
   mem_limit: 2g
-  volumes: ["${GRASPD_MODELS:-./deploy/models}:/models:ro"]
+  volumes:
+    - type: bind
+      source: ${GRASPD_MODELS:-./deploy/models}
+      target: /models
+      read_only: true
+      bind: {create_host_path: false}  # A mistyped folder would be empty, and the shipped models served.
 
 services:
   gateway:

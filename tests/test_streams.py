@@ -1,6 +1,7 @@
 import asyncio
 import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from urllib.request import urlopen
@@ -88,6 +89,25 @@ def test_a_camera_that_stalls_gives_a_named_error_and_then_recovers_with_no_stal
                 break
     assert {type(error) for error in errors} == {CameraError}
     assert max(ages) < 1.1
+
+
+def test_a_target_set_while_a_plan_is_awaited_holds_and_cancelled_waits_do_not_pile_up(server, frame):
+    async def run():
+        (camera := StillCamera(frame)).running.clear()
+        async with AsyncClient(server.address) as client, client.watch(camera, max_age=20, target=1) as watch:
+            awaited = asyncio.ensure_future(anext(watch))
+            await asyncio.sleep(0.2)
+            watch.options["target"] = 2
+            camera.running.set()
+            assert (await awaited).grasps[0].object_id == 2
+            camera.running.clear()
+            for _ in range(40):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(anext(watch), 0.01)
+            assert await asyncio.wait_for(asyncio.to_thread(bool, 1), 10)
+            camera.running.set()
+
+    asyncio.run(run())
 
 
 def test_no_arm_moves_on_a_frozen_camera(client, frame):

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from contextvars import copy_context
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, Self, Unpack
 
 from graspd.calls import cloth, grasping, stacking
@@ -74,9 +75,14 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
 
 
 class AsyncWatch(Watch, AsyncIterator[Plan], AbstractAsyncContextManager["AsyncWatch"]):
+    @cached_property
+    def _thread(self) -> ThreadPoolExecutor:
+        """Its own: a cancelled wait leaves its thread running, and those would fill the loop's pool."""
+        return ThreadPoolExecutor(1, "graspd-watch")
+
     async def __anext__(self) -> Plan:
         context = copy_context()
-        plan = await asyncio.get_running_loop().run_in_executor(None, lambda: context.run(next, self, None))
+        plan = await asyncio.get_running_loop().run_in_executor(self._thread, lambda: context.run(next, self, None))
         for variable, value in context.items():  # So that `save_last_call` finds this plan's request.
             variable.set(value)
         if plan is None:
@@ -88,3 +94,4 @@ class AsyncWatch(Watch, AsyncIterator[Plan], AbstractAsyncContextManager["AsyncW
 
     async def __aexit__(self, *_: object) -> None:
         await asyncio.to_thread(self.close)
+        self._thread.shutdown(wait=False)

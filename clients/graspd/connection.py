@@ -46,6 +46,8 @@ class Call(Generic[Result]):
 class Connection:
     """Threads, or tasks, may share one. `timeout` is in seconds, for each call."""
 
+    on_fast_link = False
+
     def __init__(
         self, address: str = DEFAULT_ADDRESS, timeout: float = DEFAULT_TIMEOUT, credentials: Credentials | None = None
     ) -> None:
@@ -54,7 +56,7 @@ class Connection:
         self.metadata: Metadata = (("authorization", f"Bearer {token}"),) if token else ()
         self.failures = deque[Grasp](maxlen=FAILURES_KEPT)
         """The latest reported failures, which plans avoid unless they are given an `avoid` of their own."""
-        self.channel: Any = open_channel(address, credentials)
+        self.channel: Any = open_channel(address, credentials, self.on_fast_link)
 
     def save_last_call(self, path: Path | str) -> None:
         """Write this thread's or task's last request, with its answer if it got one, for `graspd replay`."""

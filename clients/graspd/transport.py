@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import grpc
 
-from graspd.credentials import Credentials
+from graspd.credentials import Credentials, is_loopback
 from graspd.errors import (
     DeadlineExceeded,
     GraspdError,
@@ -41,22 +41,25 @@ _CHANNEL_OPTIONS = [
     # By default a restarted server can go unnoticed for two minutes, and a frozen one for a minute.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
-    ("grpc.min_reconnect_backoff_ms", 1200),  # Despite its name, the time allowed for connecting.
     ("grpc.dns_min_time_between_resolutions_ms", 500),
     ("grpc.keepalive_time_ms", 300),
-    ("grpc.keepalive_timeout_ms", 1200),
-    ("grpc.http2.ping_timeout_ms", 1200),
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.lb_policy_name", "round_robin"),  # Over every replica that the name resolves to.
     ("grpc.use_local_subchannel_pool", 1),  # A server shares itself out by connection.
     ("grpc.enable_http_proxy", 0),  # A web proxy set in the environment must not be sent camera frames.
 ]
+# Milliseconds of silence before a server counts as frozen. On a slow link, a ping waits behind the frame.
+NEAR_PATIENCE, FAR_PATIENCE = 1200, 10_000
+# Despite its name, the last is the time allowed for connecting.
+_PATIENCES = ("grpc.keepalive_timeout_ms", "grpc.http2.ping_timeout_ms", "grpc.min_reconnect_backoff_ms")
 
 
-def open_channel(address: str, credentials: Credentials | None = None) -> grpc.Channel:
+def open_channel(address: str, credentials: Credentials | None = None, near: bool = False) -> grpc.Channel:
+    patience = NEAR_PATIENCE if near or is_loopback(address.rpartition(":")[0]) else FAR_PATIENCE
+    options = [*_CHANNEL_OPTIONS, *((name, patience) for name in _PATIENCES)]
     if encryption := credentials and credentials.encryption_for(address):
-        return grpc.secure_channel(address, encryption, _CHANNEL_OPTIONS)
-    return grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+        return grpc.secure_channel(address, encryption, options)
+    return grpc.insecure_channel(address, options)
 
 
 @contextmanager

@@ -86,9 +86,10 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
         if time.monotonic() - self._left > AWAY:
             self._abandon()
         while True:
+            shot = self._wait()
             if [id(each) for each in self._question()] != [id(each) for each in self._asked]:
                 self._abandon()
-            if shot := self._wait():
+            if shot:
                 self._send(shot)
             if self._flights and self._flights[0].answer.done() and (plan := self._receive(self._flights.popleft())):
                 self._left = time.monotonic()

@@ -40,7 +40,7 @@ class Model:
     def __init__(self, name: str, models: Path | None = None) -> None:
         """Load `models/name` where that exists, and the shipped model otherwise."""
         self.folder = locate(name, models)
-        self.manifest = _read_manifest(self.folder / MANIFEST)
+        self.manifest = read_manifest(self.folder / MANIFEST)
         if self.manifest.model != name:
             raise InvalidInput(f"{self.folder}: holds a {self.manifest.model} model, not a {name} model")
         weights = read_checked(self.folder / WEIGHTS, self.manifest.sha256)
@@ -103,7 +103,7 @@ def write_folder(folder: Path, manifest: Manifest, weights: bytes, trainable: by
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2, exclude_defaults=True) + "\n")
 
 
-def _read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Path) -> Manifest:
     try:
         return Manifest.model_validate_json(path.read_text("utf-8-sig"))
     except ValidationError as error:

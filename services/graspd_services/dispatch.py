@@ -6,10 +6,11 @@ import re
 import secrets
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -27,6 +28,7 @@ from graspd_services.service import Context, Service
 LONGEST_CALL = 30.0  # Seconds, for a caller that set no deadline.
 LATE = 0.005  # A caller that leaves this near its deadline left because of it.
 MAX_OPEN, MAX_OPEN_PER_CALLER = 512, 96  # Streams, and calls not yet answered.
+MAX_RECEIVING, MAX_RECEIVING_PER_CALLER = 32, 2  # A body's size is unknown until it is all in memory.
 MAX_DETAILS = 1000  # A status travels in a header, and gRPC fails a call whose headers are large.
 _ID, _NUMBER = re.compile(r"[\w.:-]{1,64}", re.ASCII), re.compile(r"\d{1,5}(\.\d{1,9})?", re.ASCII)
 log = logging.getLogger("graspd")
@@ -37,6 +39,10 @@ class Dispatcher:
 
     def __init__(self, current: Callable[[str], Service], security: Security) -> None:
         self.current, self.security, self._open = current, security, Counter[str]()
+        self._receiving, self._receiving_from = (
+            asyncio.Semaphore(MAX_RECEIVING),
+            WeakValueDictionary[str, asyncio.Semaphore](),
+        )
 
     def handler_for(self, service: ServiceDescriptor, lane: Lane) -> grpc.GenericRpcHandler:
         # No deserialiser is given: gRPC would answer bytes that do not parse with INTERNAL. And a unary call is taken
@@ -50,6 +56,15 @@ class Dispatcher:
                 else grpc.stream_unary_rpc_method_handler(endpoint.unary)
             )
         return grpc.method_handlers_generic_handler(service.full_name, handlers)
+
+    async def receive(self, call: Any, lane: Lane, caller: str) -> bytes:
+        own = self._receiving_from.setdefault(caller, asyncio.Semaphore(MAX_RECEIVING_PER_CALLER))
+        async with own:
+            lane.knock(caller)
+            async with self._receiving:
+                if not isinstance(data := await call.read(), bytes):
+                    raise InvalidInput("request: the call ended before a whole message had come")
+                return data
 
     @contextmanager
     def opened(self, caller: str, headers: Mapping[str, Any]) -> Iterator[None]:
@@ -76,37 +91,42 @@ class _Endpoint:
         context = _context(call, headers, _request_id(call, headers))
         async with _Outcome(self._metrics, call, context, caller):
             with self._dispatcher.opened(caller, headers):
-                self._lane.knock(caller)
                 async with asyncio.timeout(context.deadline.remaining()):
-                    data = await call.read()
-                if not isinstance(data, bytes):
-                    raise InvalidInput("request: the call ended before a whole message had come")
+                    body = [await self._dispatcher.receive(call, self._lane, caller)]
                 metrics.DROPPED_FRAMES.inc(_number(headers, FRAMES_DROPPED) or 0)
-                return await self._answer(data, context, caller)
+                return await self._answer(body, context, caller)
 
-    async def stream(self, requests: AsyncIterator[bytes], call: Any) -> None:
+    async def stream(self, _: object, call: Any) -> None:
         headers, caller = dict(call.invocation_metadata() or ()), call.peer()
         request_id = _request_id(call, headers)
         with ExitStack() as stack:
             async with _Outcome(self._metrics, call, Context(request_id=request_id), caller, quiet=True):
                 stack.enter_context(self._dispatcher.opened(caller, headers))
-            async for data in requests:
+            while isinstance((body := [await call.read()])[0], bytes):
                 context = _context(call, {}, request_id)
                 async with _Outcome(self._metrics, call, context, caller):
                     self._lane.knock(caller)
-                    await call.write(await self._answer(data, context, caller))
+                    await call.write(await self._answer(body, context, caller))
 
-    async def _answer(self, data: bytes, context: Context, caller: str) -> bytes:
-        work = partial(self._work, data, context, time.perf_counter())
-        with self._metrics.pending.track_inprogress():
-            return await asyncio.wrap_future(self._lane.submit(caller, work, len(data)))
+    async def _answer(self, body: list[bytes], context: Context, caller: str) -> bytes:
+        """`body` is emptied, since an error's traceback would keep the frame until the next garbage collection."""
+        size, work = len(body[0]), partial(self._work, body, context, time.perf_counter())
+        try:
+            with self._metrics.pending.track_inprogress():
+                return await asyncio.wrap_future(self._lane.submit(caller, work, size))
+        finally:
+            body[0] = b""
 
-    def _work(self, data: bytes, context: Context, queued: float) -> bytes:
+    def _work(self, body: list[bytes], context: Context, queued: float) -> bytes:
         self._metrics.queue_seconds.observe(time.perf_counter() - queued)
         context.deadline.remaining()
-        with self._metrics.compute_seconds.time():
-            method = self._dispatcher.current(self._service).methods[self._name]
-            return method(parse(self._request_type, data), context).SerializeToString()
+        try:
+            with self._metrics.compute_seconds.time():
+                method = self._dispatcher.current(self._service).methods[self._name]
+                return method(parse(self._request_type, body[0]), context).SerializeToString()
+        except GraspdError as error:
+            without_traceback = type(error)(str(error))
+        raise without_traceback
 
 
 class _Outcome:

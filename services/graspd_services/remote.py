@@ -28,10 +28,14 @@ from graspd_services.servicers import STAGES
 RELAY_SECONDS = 0.002  # Kept back from the deadline, to pass the answer on.
 
 
+class _Link(Connection):
+    on_fast_link = True
+
+
 class Peer:
     def __init__(self, name: str, address: str | None, credentials: Credentials | None) -> None:
         (self.descriptor,) = import_module(f"graspd.v1.{name}_pb2").DESCRIPTOR.services_by_name.values()
-        self._name, self._connection = name, Connection(address, credentials=credentials) if address else None
+        self._name, self._connection = name, _Link(address, credentials=credentials) if address else None
 
     def call(self, method: str, request: Message, context: Context) -> Any:
         if not self._connection:

@@ -43,10 +43,10 @@ class Shelf:
     """One copy of each stage, for all the services of a process."""
 
     def __init__(self, models: Path | None) -> None:
-        self._models, self._stages = models, dict[object, Any]()
+        self.models, self._stages = models, dict[object, Any]()
 
     def __getitem__(self, kind: Callable[[Path | None], Stage]) -> Stage:
         if kind not in self._stages:
-            self._stages[kind] = kind(self._models)
+            self._stages[kind] = kind(self.models)
         stage: Stage = self._stages[kind]
         return stage

@@ -79,11 +79,6 @@ class Serving:
         for sha256, manifest in manifests.items():
             metrics.MODELS.labels(manifest.model, sha256[:12]).set(1)
             log.info("Serving the %s model %s", manifest.model, sha256[:12])
-        names = {manifest.model for manifest in manifests.values()}
-        for manifest in manifests.values():
-            for name, sha256 in manifest.calibrated_with.items():
-                if name in names and sha256 not in manifests:
-                    log.warning("Scores were calibrated with another %s model; run graspd train grasp", name)
 
 
 def _listing(models: Path | None) -> set[tuple[Path, int, int, int]]:

@@ -1,5 +1,7 @@
 """The detection service, which also names objects."""
 
+import numpy as np
+
 from graspd.frame import check_size
 from graspd.v1 import detection_pb2 as pb
 from graspd.wire import values
@@ -23,6 +25,8 @@ def service(shelf: Shelf) -> Service:
         return pb.NameResponse(boxes=boxes, classes=naming.classes)
 
     def finds_a_block() -> object:
+        if namer.model:
+            namer.name(np.zeros((48, 64, 3), np.uint8))
         scene, labels = block_on_a_table()
         return ((detector.detect(scene) > 0) != (labels > 0)).sum() < labels.sum() / 2
 

@@ -1,5 +1,6 @@
 """The grasp service."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from graspd.grippers import FRANKA_HAND
 from graspd.v1 import grasp_pb2 as pb
 from graspd.wire import values
+from graspd_models.folder import MANIFEST, locate, read_manifest
 from graspd_models.grasp.planner import Planner
 from graspd_models.stages import Search
 from graspd_services import stage_wire
@@ -16,6 +18,11 @@ from graspd_services.trial import block_on_a_table
 
 def service(shelf: Shelf) -> Service:
     planner = shelf[Planner]
+    for name, sha256 in planner.model.manifest.calibrated_with.items():
+        if read_manifest(locate(name, shelf.models) / MANIFEST).sha256 != sha256:
+            logging.getLogger("graspd").warning(
+                "Scores were calibrated with another %s model; run graspd train grasp", name
+            )
 
     def search(request: pb.SearchRequest, context: Context) -> pb.SearchResponse:
         views, shapes, wanted = stage_wire.decode_search(request)
