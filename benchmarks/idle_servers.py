@@ -16,9 +16,11 @@ def graspd(port: int) -> None:
     from graspd_services import assembly
     from graspd_services.servicers import gateway
 
+    plan = Plan([Grasp(pose, 0.05, 0.9, 1) for pose in POSES], "", "world", "franka_hand")
+
     class Idle:
         def run(self, *_: object) -> Plan:
-            return Plan([Grasp(pose, 0.05, 0.9, 1) for pose in POSES], "", "world", "franka_hand")
+            return plan
 
     idle: Any = Idle()
     assembly.everything = lambda models: [gateway.service(lambda _: idle)]

@@ -80,7 +80,8 @@ def serve(
 
     logging.basicConfig(level=log_level.upper(), format="%(message)s", handlers=[JsonLines(service)])
     logging.info("Loading. The first start after an install compiles kernels for up to a minute.")
-    keep_freed_memory(32)
+    cores = min(CORES, MAX_WORKERS)
+    keep_freed_memory(32, arenas=1 if cores == 1 else 4 * cores)
     with restart_if_compiled():
         if forwards:
             serving = Serving(lambda _: assembly.gateway_alone(addresses, Credentials.from_environment()), None)
@@ -91,7 +92,6 @@ def serve(
             serving = Serving(
                 assembly.everything if service == "all" else partial(assembly.one_service, service), models
             )
-    cores = min(CORES, MAX_WORKERS)
     # Threads that wait on a peer or a GPU leave their core free.
     workers = workers or (max(2 * cores, 4) if forwards or device == "cuda" else cores)
     queue = queue or (max(workers // 2, 1) if forwards else 2 * workers)

@@ -44,7 +44,7 @@ class Client(Connection, AbstractContextManager["Client"]):
     goal = _blocking(stacking.goal)
 
     def call(self, call: Call[Result]) -> Result:
-        method, metadata = self.channel.unary_unary(f"/{call.method}"), self.metadata + call.metadata
+        method, metadata = self.stub_for(call.method), self.metadata + call.metadata
         return call.answered(partial(method, call.request, call.seconds, metadata), self.address)
 
     def stream(self) -> "PlanStream":

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -57,6 +58,7 @@ class Connection:
         self.failures = deque[Grasp](maxlen=FAILURES_KEPT)
         """The latest reported failures, which plans avoid unless they are given an `avoid` of their own."""
         self.channel: Any = open_channel(address, credentials, self.on_fast_link)
+        self.stub_for = cache(partial(_stub, self.channel))
 
     def save_last_call(self, path: Path | str) -> None:
         """Write this thread's or task's last request, with its answer if it got one, for `graspd replay`."""
@@ -69,15 +71,17 @@ class Connection:
 
     def send(self, call: Call[Any]) -> Any:
         """A gRPC future of the answer's bytes."""
-        return self.channel.unary_unary(f"/{call.method}").future(
-            call.request, call.seconds, self.metadata + call.metadata
-        )
+        return self.stub_for(call.method).future(call.request, call.seconds, self.metadata + call.metadata)
 
     def prepare(
         self, method: str, request: Message, decode: Callable[[bytes], Result], timeout: float | None
     ) -> Call[Result]:
         seconds = self.timeout if timeout is None else checked_seconds(timeout)
         return Call(method, request.SerializeToString(), decode, seconds)
+
+
+def _stub(channel: Any, method: str) -> Any:
+    return channel.unary_unary(f"/{method}")
 
 
 def checked_seconds(seconds: float, field: str = "timeout") -> float:

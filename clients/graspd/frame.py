@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,10 @@ MIN_SIDE, MAX_SIDE = 32, 8192
 MIN_NEAREST, MAX_NEAREST = 0.05, 2.5
 NEAREST_SHARE = 0.001  # Of the readings: more than speckle, less than one small object.
 MAX_CAMERA_OFFSET = 100.0  # Metres from the world's origin; a larger one is in millimetres.
+
+
+class DepthSteps(np.ndarray[Any, Any]):
+    """A view of uint16 depth that is already in whole steps, as on the wire, and needs no rounding or cleaning."""
 
 
 @dataclass(frozen=True)
@@ -140,35 +145,40 @@ def _checked_depth(values: Array) -> Array:
     if depth.ndim != 2:
         raise InvalidInput(f"depth: expected an H×W array, got shape {depth.shape}")
     check_size(depth.shape, "depth")
-    if depth.dtype.kind != "f":
+    if isinstance(values, DepthSteps):
+        _check_units(depth, DEPTH_STEPS_PER_METRE)
+        depth = np.divide(depth, DEPTH_STEPS_PER_METRE, dtype=np.float32)
+    elif depth.dtype.kind == "f":
+        with np.errstate(over="ignore", invalid="ignore"):
+            depth = np.multiply(depth, DEPTH_STEPS_PER_METRE, dtype=np.float32, order="C")
+        np.rint(depth, out=depth)
+        depth /= DEPTH_STEPS_PER_METRE
+        np.copyto(depth, 0, where=~((depth > 0) & (depth < np.inf)))
+        _check_units(depth, 1)
+    else:
         raise InvalidInput(f"depth: expected floats in metres, got {depth.dtype}; divide millimetres by 1000")
-    with np.errstate(over="ignore", invalid="ignore"):
-        depth = np.multiply(depth, DEPTH_STEPS_PER_METRE, dtype=np.float32, order="C")
-    np.rint(depth, out=depth)
-    depth /= DEPTH_STEPS_PER_METRE
-    valid = (depth > 0) & (depth < np.inf)
-    np.copyto(depth, 0, where=~valid)
-    _check_units(depth, int(np.count_nonzero(valid)))
     depth.flags.writeable = False
     return depth
 
 
-def _check_units(depth: Array, readings: int) -> None:
-    if readings == 0:
+def _check_units(depth: Array, per_metre: int) -> None:
+    near, far = (depth.dtype.type(limit * per_metre) for limit in (MIN_NEAREST, MAX_NEAREST))
+    if (readings := np.count_nonzero(depth > 0)) == 0:
         raise InvalidInput("depth: no pixel has a valid reading")
     holes = depth.size - readings
-    if np.count_nonzero(depth <= MAX_NEAREST) - holes < NEAREST_SHARE * readings:
-        nearest = np.quantile(depth[depth > 0], NEAREST_SHARE)
+    if np.count_nonzero(depth <= far) - holes < NEAREST_SHARE * readings:
+        nearest = np.quantile(depth[depth > 0], NEAREST_SHARE) / per_metre
         raise InvalidInput(
             f"depth: the nearest surfaces are {nearest:.4g} m away, past the {MAX_NEAREST} m limit; "
             "depth must be in metres, not millimetres or device units"
         )
-    if np.count_nonzero(depth < MIN_NEAREST) - holes > readings / 2:
+    if np.count_nonzero(depth < near) - holes > readings / 2:
         raise InvalidInput(f"depth: most readings are under {MIN_NEAREST} m; depth must be in metres, scaled once")
 
 
 def _checked_color(values: Array, size: tuple[int, ...]) -> Array:
-    color = np.array(values, order="C")
+    unchanging = isinstance(getattr(values, "base", None), bytes) and values.flags.c_contiguous
+    color = values if unchanging else np.array(values, order="C")
     if color.shape != (*size, 3):
         raise InvalidInput(f"color: expected shape {(*size, 3)} to match the depth, got {color.shape}")
     if color.dtype != np.uint8:

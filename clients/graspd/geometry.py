@@ -12,6 +12,7 @@ from graspd.errors import InvalidInput
 Array = NDArray[Any]
 
 RIGID_TOLERANCE = 2e-3  # Passes a rotation typed to three decimals.
+_IDENTITY = np.eye(4)
 
 
 def as_numbers(values: ArrayLike, field: str, shape: tuple[int, ...]) -> Array:
@@ -63,7 +64,7 @@ def as_pose(values: ArrayLike, field: str) -> Array:
 
 
 def make_pose(rotation: ArrayLike, position: ArrayLike) -> Array:
-    pose = np.eye(4)
+    pose = _IDENTITY.copy()
     pose[:3, :3] = rotation
     pose[:3, 3] = position
     return pose
@@ -94,7 +95,9 @@ def quat_xyzw_of(pose: Array) -> Array:
 
 def shifted(pose: Array, offset: ArrayLike) -> Array:
     """`pose`, moved without turning."""
-    return make_pose(pose[:3, :3], pose[:3, 3] + offset)
+    moved = pose.astype(np.float64)
+    moved[:3, 3] += offset
+    return moved
 
 
 def exactly_rigid(pose: Array) -> Array:

@@ -13,13 +13,13 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _RESTARTED = "GRASPD_RESTARTED"
 
 
-def keep_freed_memory(megabytes: int) -> None:
+def keep_freed_memory(megabytes: int, arenas: int = 1) -> None:
     """Stop glibc handing each frame's buffers back to the system; faulting them in again costs milliseconds."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, megabytes << 20)
-        libc.mallopt(_M_ARENA_MAX, 1)  # Otherwise every thread keeps that much for itself.
+        libc.mallopt(_M_ARENA_MAX, arenas)  # Each keeps that much, but threads that share one wait for each other.
 
 
 @contextmanager

@@ -149,7 +149,7 @@ class _Outcome:
         log.log(
             logging.ERROR if failed else logging.INFO,
             "%s",
-            details or "answered",
+            details[:MAX_DETAILS] or "answered",
             exc_info=error if failed else None,
             extra={"fields": fields},
         )

@@ -25,6 +25,7 @@ _OPTIONS = [
     ("grpc.so_reuseport", 0),  # By default a second server would bind the same port silently and take half the traffic.
     ("grpc.compression_enabled_algorithms_bitset", 1),  # None: a small message could unpack into a huge one.
     ("grpc.http2.bdp_probe", 0),  # Keeps windows small, so that a frame is not buffered until it is asked for.
+    ("grpc.http2.max_frame_size", 1 << 20),
     ("grpc.http2.max_ping_strikes", 0),  # Clients ping often, to notice a frozen server.
     ("grpc.keepalive_time_ms", 30_000),  # So that a client that vanished does not keep its streams.
 ]

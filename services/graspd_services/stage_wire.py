@@ -29,7 +29,7 @@ def encode_scene(scene: Scene, with_color: bool = False) -> types_pb2.Scene:
         height=height,
         encoding=types_pb2.DEPTH_ENCODING_FLOAT32,
         metres_per_unit=1,
-        data=scene.depth.astype("<f4").tobytes(),
+        data=scene.depth.astype("<f4", copy=False).tobytes(),
     )
     return types_pb2.Scene(
         depth=depth,
@@ -44,7 +44,7 @@ def decode_scene(message: types_pb2.Scene) -> Scene:
     if min(height, width) < 16 or height * width > MAX_SCENE_PIXELS:
         raise InvalidInput(f"scene.depth: expected 16 pixels a side to {MAX_SCENE_PIXELS} in all, got {width}×{height}")
     depth = values.decode_depth(message.depth)
-    if not ((depth == 0) | ((depth >= 1e-5) & (depth <= 2 * MAX_RANGE))).all():
+    if not depth.max() <= 2 * MAX_RANGE or np.count_nonzero(depth < 1e-5) > np.count_nonzero(depth == 0):
         raise InvalidInput(f"scene.depth: expected 0 to {2 * MAX_RANGE} m")
     intrinsics = values.decode_intrinsics(message.intrinsics)
     for focal, centre, size in ((intrinsics.fx, intrinsics.cx, width), (intrinsics.fy, intrinsics.cy, height)):

@@ -6,7 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.capture import Capture
-from graspd.cloth import DIMENSIONS, MAX_MARKS, Located, Marks, Matches, checked_cloud, checked_rows, descriptors_at, nearest_rows
+from graspd.cloth import (
+    DIMENSIONS,
+    MAX_MARKS,
+    Located,
+    Marks,
+    Matches,
+    checked_cloud,
+    checked_rows,
+    descriptors_at,
+    nearest_rows,
+)
 from graspd.connection import Call, Connection
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_number
@@ -83,7 +93,12 @@ def mark(
         nearest_rows(points, marks),
         embed(connection, points, model, table_height=table_height, timeout=timeout),
     )
-    return Call(call.method, call.request, lambda data: Marks(model, descriptors_at(points, call.decode(data), rows)), call.seconds)
+    return Call(
+        call.method,
+        call.request,
+        lambda data: Marks(model, descriptors_at(points, call.decode(data), rows)),
+        call.seconds,
+    )
 
 
 def locate(

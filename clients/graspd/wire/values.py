@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.frame import DEPTH_STEPS_PER_METRE, Frame, Intrinsics, as_views, check_views
+from graspd.frame import DEPTH_STEPS_PER_METRE, DepthSteps, Frame, Intrinsics, as_views, check_views
 from graspd.geometry import Array, as_numbers, as_pose
-from graspd.grippers import DIMENSIONS, MAX_BOXES, Gripper
+from graspd.grippers import DIMENSIONS, GRIPPERS, MAX_BOXES, Gripper
 from graspd.plan import Grasp
 from graspd.v1 import types_pb2 as pb
 
@@ -45,7 +45,7 @@ def decode_image(message: pb.Image | pb.DepthImage, field: str, dtype: str, chan
         raise InvalidInput(
             f"{field}.data: {message.width}×{message.height} pixels need {expected} bytes, got {len(data)}"
         )
-    return np.frombuffer(data, dtype).reshape(shape)
+    return np.ndarray(shape, dtype, data)
 
 
 def encode_labels(labels: Array) -> pb.Image:
@@ -97,8 +97,12 @@ def decode_only_view(views: Sequence[pb.View]) -> Frame:
 
 
 def _decode_view(view: pb.View) -> Frame:
+    in_steps = (view.depth.encoding, view.depth.metres_per_unit) == (
+        pb.DEPTH_ENCODING_UINT16,
+        1 / DEPTH_STEPS_PER_METRE,
+    )
     return Frame(
-        depth=decode_depth(view.depth),
+        depth=decode_image(view.depth, "depth", "<u2").view(DepthSteps) if in_steps else decode_depth(view.depth),
         intrinsics=decode_intrinsics(view.intrinsics),
         color=decode_image(view.color, "color", "u1", (3,)) if view.HasField("color") else None,
         world_from_camera=decode_pose(view.world_from_camera, "world_from_camera")
@@ -128,6 +132,10 @@ def encode_gripper(gripper: Gripper) -> pb.Gripper:
 
 
 def decode_gripper(message: pb.Gripper) -> Gripper:
+    return _SHIPPED.get(message.SerializeToString()) or _decode_own_gripper(message)
+
+
+def _decode_own_gripper(message: pb.Gripper) -> Gripper:
     boxes = tuple(map(decode_box, message.boxes[: MAX_BOXES + 1]))
     return Gripper(message.name, boxes=boxes, **{name: getattr(message, name) for name in DIMENSIONS})
 
@@ -142,15 +150,14 @@ def decode_box(message: pb.Box) -> Any:
 
 
 def encode_grasp(grasp: Grasp) -> pb.Grasp:
-    return pb.Grasp(
-        pose=encode_pose(grasp.pose),
-        opening=grasp.opening,
-        score=grasp.score,
-        object_id=grasp.object_id,
-        width=grasp.width,
-        pregrasp=encode_pose(grasp.pregrasp),
-        retreat=encode_pose(grasp.retreat),
-    )
+    message = pb.Grasp(opening=grasp.opening, score=grasp.score, object_id=grasp.object_id, width=grasp.width)
+    for field, pose in (
+        (message.pose, grasp.pose),
+        (message.pregrasp, grasp.pregrasp),
+        (message.retreat, grasp.retreat),
+    ):
+        field.matrix.extend(pose.ravel().tolist())
+    return message
 
 
 def decode_grasp(message: pb.Grasp, **context: Any) -> Grasp:
@@ -159,3 +166,6 @@ def decode_grasp(message: pb.Grasp, **context: Any) -> Grasp:
     )
     x, y, z = np.linalg.solve(pose, retreat[:, 3])[:3].tolist()
     return Grasp(pose, message.opening, message.score, message.object_id, message.width, (x, y, z), **context)
+
+
+_SHIPPED = {encode_gripper(each).SerializeToString(): each for each in GRIPPERS.values()}  # Checked already.

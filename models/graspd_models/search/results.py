@@ -26,7 +26,9 @@ def conduct(search: Search, task: Task) -> list[optuna.Study]:
     studies = search.studies(task)
     with Progress() as progress, ThreadPoolExecutor(1) as pool, joblib.parallel_config("loky", inner_max_num_threads=1):
         bar = progress.add_task(f"Searching with {search.method}", total=sum(SHARES))
-        working = pool.submit(joblib.Parallel(search.cores + 1), [joblib.delayed(search.run)(task) for _ in range(search.cores)])
+        working = pool.submit(
+            joblib.Parallel(search.cores + 1), [joblib.delayed(search.run)(task) for _ in range(search.cores)]
+        )
         while not working.done():
             progress.update(bar, completed=sum(map(spent_on, studies)) / search.seconds)
             wait([working], 3)
