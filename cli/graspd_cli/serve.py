@@ -81,7 +81,7 @@ def serve(
     logging.basicConfig(level=log_level.upper(), format="%(message)s", handlers=[JsonLines(service)])
     logging.info("Loading. The first start after an install compiles kernels for up to a minute.")
     cores = min(CORES, MAX_WORKERS)
-    keep_freed_memory(32, arenas=1 if cores == 1 else 4 * cores)
+    keep_freed_memory(*((32, 1) if cores == 1 else (16, 4 * cores)))
     with restart_if_compiled():
         if forwards:
             serving = Serving(lambda _: assembly.gateway_alone(addresses, Credentials.from_environment()), None)

@@ -42,14 +42,14 @@ _CHANNEL_OPTIONS = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
     ("grpc.dns_min_time_between_resolutions_ms", 500),
-    ("grpc.keepalive_time_ms", 300),
+    ("grpc.keepalive_time_ms", 200),
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.lb_policy_name", "round_robin"),  # Over every replica that the name resolves to.
     ("grpc.use_local_subchannel_pool", 1),  # A server shares itself out by connection.
     ("grpc.enable_http_proxy", 0),  # A web proxy set in the environment must not be sent camera frames.
 ]
 # Milliseconds of silence before a server counts as frozen. On a slow link, a ping waits behind the frame.
-NEAR_PATIENCE, FAR_PATIENCE = 1200, 10_000
+NEAR_PATIENCE, FAR_PATIENCE = 1000, 10_000
 # Despite its name, the last is the time allowed for connecting.
 _PATIENCES = ("grpc.keepalive_timeout_ms", "grpc.http2.ping_timeout_ms", "grpc.min_reconnect_backoff_ms")
 
