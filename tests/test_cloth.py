@@ -159,3 +159,12 @@ def test_the_command_writes_descriptors_and_a_picture(client, cloud, tmp_path):
     graspd("embed", tmp_path / "cloud.npy", "--out", tmp_path / "out.npy", "--picture", tmp_path / "cloud.png")
     assert np.array_equal(np.load(tmp_path / "out.npy"), client.embed(cloud))
     assert len(Image.open(tmp_path / "cloud.png").getcolors(10**6)) > 100
+
+
+def test_a_wrong_table_height_is_refused_or_leaves_the_fingertips_above_the_cloths_table(client):
+    points, corners = flat("towel", 0)
+    marks = client.mark(points, corners)
+    with pytest.raises(InvalidInput, match="lies level"):
+        client.locate(points * (1, -1, -1) + (0, 0, 0.8), marks)
+    pinches = client.locate(points + np.array([0, 0, 0.02]), marks, min_confidence=0).pinches
+    assert min(pinch.pose[2, 3] for pinch in pinches) - FRANKA_HAND.tip_at(0) > 0.017

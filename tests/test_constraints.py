@@ -1,5 +1,6 @@
 """Where the hand may go: the caller's limits, unseen space, and the way out."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +10,12 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.spatial.transform import Rotation
 
+from graspd import InvalidInput
 from graspd.geometry import make_pose, unit
 from graspd.grippers import FRANKA_HAND, GRIPPERS
 from graspd_models.grasp.sweeps import hits_boxes
 from graspd_sim.hand import FloatingHand
-from staging import BLOCKS, assert_keeps_out, at, block_held, photograph, set_table
+from staging import BLOCKS, assert_keeps_out, at, block_held, graspd, photograph, save_frame, set_table
 
 SEEDS = st.integers(0, 2**32)
 SIDEWAYS = ((-1, 0, -0.2), 0.15)
@@ -171,4 +173,30 @@ def test_the_papers_mode_goes_straight_down_and_lifts_its_target(client, world):
     )
     assert (
         FloatingHand.generated(world, FRANKA_HAND).attempt(grasps[0].pose, grasps[0].opening).held == world.objects[1]
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{"obstacles": [((20, 100, 0), (60, 140, 80))]}, {"workspace": ((-300, -300, 0), (300, 300, 200))}]
+)
+def test_boxes_in_millimetres_are_refused(pipeline, frame, options):
+    with pytest.raises(InvalidInput, match=f"{next(iter(options))}.*give metres"):
+        pipeline.plan(frame, **options)
+
+
+def test_a_pose_in_a_robots_link_axes_is_refused(pipeline, frame):
+    optical_from_link = make_pose([[0, -1, 0], [0, 0, -1], [1, 0, 0]], (0, 0, 0))
+    with pytest.raises(InvalidInput, match="world_from_camera: it tilts the table"):
+        pipeline.plan(replace(frame, world_from_camera=frame.world_from_camera @ optical_from_link))
+
+
+def test_the_command_takes_the_same_constraints(pipeline, server, frame, tmp_path):
+    depth, camera, color = save_frame(frame, tmp_path)
+    flags = "--approach", 0, 0, -1, 0.5, "--reach", 0, 0, 0, 1, "--obstacle=-1,0.06,0,1,1,0.3", "--json"
+    printed = graspd("plan", depth, "--camera", camera, "--color", color, "--server", server.address, *flags).stdout
+    plan = pipeline.plan(
+        frame, approach=((0, 0, -1), 0.5), reach=((0, 0, 0), 1), obstacles=[((-1, 0.06, 0), (1, 1, 0.3))]
+    )
+    assert (
+        [each["pose"] for each in json.loads(printed)["grasps"]] == [each.pose.tolist() for each in plan.grasps] != []
     )

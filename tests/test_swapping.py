@@ -43,6 +43,7 @@ def test_a_good_folder_is_swapped_in_and_bad_ones_are_not_while_no_request_fails
                 lambda: install(tmp_path, weights=b"not a network"),
                 lambda: install(tmp_path, calibration=[0, -9]),
                 lambda: (install(tmp_path), install(tmp_path, "detection", shipped)),
+                lambda: (tmp_path / "detection").rename(tmp_path / "grasp_v2") and shutil.rmtree(tmp_path / "grasp"),
                 lambda: [shutil.rmtree(folder) for folder in tmp_path.iterdir()],
             ):
                 count = metric(own, "graspd_model_swaps_total", outcome="refused")

@@ -36,7 +36,8 @@ def check(
         else:
             origin = Source(str(source), camera, depth_scale, rectified, world_frame, depth_topic)
             frames, arrivals = _sample(origin, robot)
-            findings = check_frame(frames[-1], table_height)
+            in_color = [each for each in frames if each.color is not None]
+            findings = check_frame((in_color or frames)[-1], table_height)
             findings.append(check_timestamps(frames, arrivals if origin.is_live else None))
     except (InvalidInput, CameraError) as error:
         topic, _, text = str(error).partition(": ")

@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from graspd import GRIPPERS, Client, Credentials, Gripper, InvalidInput
+from graspd.geometry import as_numbers
 from graspd.grippers import find_gripper
-from graspd.plan import Mode
+from graspd.plan import Mode, PlanArguments
 from graspd_services.process import running_server
 
 if TYPE_CHECKING:
@@ -36,6 +37,17 @@ TableHeight = Annotated[float | None, typer.Option(metavar="METRES", help="The t
 Workspace = Annotated[
     tuple[float, float, float, float, float, float] | None,
     typer.Option(metavar="X Y Z X Y Z", help="The low and high corners that bound the TCP."),
+]
+Approach = Annotated[
+    tuple[float, float, float, float] | None,
+    typer.Option(metavar="X Y Z RADIANS", help="Approach within this angle of this direction."),
+]
+Reach = Annotated[
+    tuple[float, float, float, float] | None, typer.Option(metavar="X Y Z RADIUS", help="A sphere that holds the TCP.")
+]
+Obstacles = Annotated[
+    list[str] | None,
+    typer.Option(metavar="X,Y,Z,X,Y,Z", help="The corners of a box to keep out of; it may be repeated."),
 ]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -95,6 +107,15 @@ def target_of(text: str | None) -> int | str | None:
 
 def box_of(corners: tuple[float, ...] | None) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
     return None if corners is None else (corners[:3], corners[3:])
+
+
+def limits_of(approach: Approach, reach: Reach, obstacles: Obstacles) -> PlanArguments:
+    boxes: list[Any] = [text.replace(",", " ").split() for text in obstacles or ()]
+    return {
+        "approach": approach and (approach[:3], approach[3]),
+        "reach": reach and (reach[:3], reach[3]),
+        "obstacles": [as_numbers(box, "--obstacle", (6,)).reshape(2, 3) for box in boxes],
+    }
 
 
 def write_new(path: Path, content: bytes) -> None:

@@ -9,12 +9,15 @@ from graspd import Frame, InvalidInput, Plan, Robot
 from graspd.picking import clear_table
 from graspd.plan import PlanArguments
 from graspd_cli.common import (
+    Approach,
     AsJson,
     CameraFile,
     DepthScale,
     GripperChoice,
     Models,
+    Obstacles,
     Picture,
+    Reach,
     Rectified,
     Seed,
     Server,
@@ -23,6 +26,7 @@ from graspd_cli.common import (
     Workspace,
     box_of,
     connected,
+    limits_of,
     load_gripper,
     target_of,
 )
@@ -41,6 +45,9 @@ def pick(
     target: Target = None,
     table_height: TableHeight = None,
     workspace: Workspace = None,
+    approach: Approach = None,
+    reach: Reach = None,
+    obstacle: Obstacles = None,
     frames: Annotated[int | None, typer.Option(min=1, help="Stop after this many plans.")] = None,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
@@ -58,12 +65,21 @@ def pick(
     """Plan for a source's frames. Only the simulated arm, or one given as --robot, executes the grasps."""
     origin, hand = Source(source, camera, depth_scale, rectified, world_frame, depth_topic), load_gripper(gripper)
     options: PlanArguments = {"gripper": hand, "target": target_of(target), "seed": seed, "details": bool(picture)}
-    options |= {"table_height": table_height, "workspace": box_of(workspace)}
+    options |= {"table_height": table_height, "workspace": box_of(workspace), **limits_of(approach, reach, obstacle)}
     if robot and not origin.is_live:
         raise InvalidInput("--robot: saved frames show the past, so no arm may move on them")
     if robot and workspace is None:
         raise InvalidInput("--workspace: an arm needs one, or it would reach for anything in view")
-    if source == "sim" and (robot or camera or workspace or table_height is not None or gripper != "franka_hand"):
+    if source == "sim" and (
+        robot
+        or camera
+        or workspace
+        or approach
+        or reach
+        or obstacle
+        or table_height is not None
+        or gripper != "franka_hand"
+    ):
         raise InvalidInput("--source sim: the simulated cell has its own arm, gripper, camera, table and workspace")
     arm: Robot | None
     with ExitStack() as stack:

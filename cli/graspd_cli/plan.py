@@ -9,6 +9,7 @@ from graspd import InvalidInput, Plan
 from graspd.plan import PlanArguments
 from graspd.saved_calls import saved_plan
 from graspd_cli.common import (
+    Approach,
     AsJson,
     CameraFile,
     Color,
@@ -16,7 +17,9 @@ from graspd_cli.common import (
     GripperChoice,
     ModeChoice,
     Models,
+    Obstacles,
     Picture,
+    Reach,
     Rectified,
     Seed,
     Server,
@@ -24,6 +27,7 @@ from graspd_cli.common import (
     Target,
     Workspace,
     box_of,
+    limits_of,
     load_gripper,
     open_planner,
     target_of,
@@ -47,6 +51,9 @@ def plan(
     mode: ModeChoice = "free",
     table_height: TableHeight = None,
     workspace: Workspace = None,
+    approach: Approach = None,
+    reach: Reach = None,
+    obstacle: Obstacles = None,
     min_score: Annotated[float, typer.Option(help="Leave out grasps less likely than this.")] = 0.5,
     seed: Seed = 0,
     server: Server = None,
@@ -71,6 +78,7 @@ def plan(
         "min_score": min_score,
         "seed": seed,
         "details": picture is not None,
+        **limits_of(approach, reach, obstacle),
     }
     if (
         picture

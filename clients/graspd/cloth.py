@@ -13,7 +13,7 @@ from graspd.plan import Grasp
 DIMENSIONS = 2
 MIN_POINTS, MAX_POINTS, MAX_MARKS, MAX_SKETCH = 64, 2_000_000, 256, 1024
 MIN_EXTENT, MAX_EXTENT, MAX_OFFSET = 0.03, 2.5, 1000.0  # Metres.
-UNDER_TABLE, MAX_HEIGHT = 0.04, 2.5
+UNDER_TABLE, FLOATING, MAX_HEIGHT = 0.04, 0.2, 2.5
 MARK_REACH, FLAT_MISFIT = 0.03, 0.12  # Metres; and descriptor units.
 
 
@@ -70,6 +70,12 @@ def checked_cloud(values: ArrayLike, table_height: float = 0.0, name: str = "poi
     if np.mean(columns[2] < np.float64(table_height - UNDER_TABLE)) > 0.05 or high[2] > table_height + MAX_HEIGHT:
         raise InvalidInput(
             f"{name}: z runs from {low[2]:.3g} to {high[2]:.3g}, but the table is at {table_height:g}; "
+            "z must be up, and table_height the table's"
+        )
+    # Cloth in the air hangs. Level cloth up there lies on a table that is somewhere else, or is in a camera's frame.
+    if low[2] > table_height + FLOATING and high[2] - low[2] < 0.35 * (high - low)[:2].min():
+        raise InvalidInput(
+            f"{name}: it lies level at z = {low[2]:.3g}, but the table is at {table_height:g}; "
             "z must be up, and table_height the table's"
         )
     return points

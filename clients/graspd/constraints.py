@@ -11,6 +11,8 @@ from graspd.geometry import Array, as_box, as_boxes, as_number, as_numbers
 
 MAX_OBSTACLES = 256
 MAX_REACH = 20.0  # Metres. A longer one is in millimetres.
+FURTHEST_OBSTACLE = 10.0  # Metres from the camera.
+MILLIMETRE_SIDES = (50, 5000)  # A workspace with every side in this range is in millimetres; past it, unbounded.
 MAX_COORDINATE = 1e4  # Metres. Boxes are cut off here, far past any camera, so that their middles keep their precision.
 
 
@@ -40,6 +42,18 @@ class Constraints:
         boxes = as_boxes(() if obstacles is None else obstacles, "obstacles", MAX_OBSTACLES)
         self.obstacles = boxes.clip(-MAX_COORDINATE, MAX_COORDINATE)
         self.reach = None if reach is None else _checked_sphere(reach)
+
+    def check_units(self, camera: Array) -> None:
+        """A box in millimetres would bound nothing, and the arm would go where it was told not to."""
+        if self.workspace is not None:
+            sides = self.workspace[1] - self.workspace[0]
+            if MILLIMETRE_SIDES[0] <= sides.min() and sides.max() <= MILLIMETRE_SIDES[1]:
+                raise InvalidInput(f"workspace: its shortest side is {sides.min():g} m; give metres, or leave it out")
+        for index, (low, high) in enumerate(self.obstacles):
+            if (distance := np.linalg.norm(camera.clip(low, high) - camera)) > FURTHEST_OBSTACLE:
+                raise InvalidInput(
+                    f"obstacles[{index}]: it is {distance:.4g} m from the camera; give metres, or leave it out"
+                )
 
 
 def _checked_cone(cone: tuple[ArrayLike, float]) -> Cone:

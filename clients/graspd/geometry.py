@@ -96,7 +96,7 @@ def quat_xyzw_of(pose: Array) -> Array:
 def shifted(pose: Array, offset: ArrayLike) -> Array:
     """`pose`, moved without turning."""
     moved = pose.astype(np.float64)
-    moved[:3, 3] += offset
+    moved[:3, 3] += np.asarray(offset)
     return moved
 
 

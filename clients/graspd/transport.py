@@ -1,5 +1,6 @@
 """gRPC settings, and the mapping between status codes and errors. Both ends share them."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -36,6 +37,10 @@ STATUS_OF: dict[type[GraspdError], grpc.StatusCode] = {
 _ERROR_OF = {status: error for error, status in STATUS_OF.items()} | {grpc.StatusCode.CANCELLED: Unavailable}
 
 
+_HINTS = {
+    "^Method not found": " It runs another service; a gateway has them all.",
+    "^failed to connect.*(Socket closed|Connection reset)": "; if it uses TLS, give credentials",
+}
 _CHANNEL_OPTIONS = [
     *MESSAGE_LIMITS,
     # By default a restarted server can go unnoticed for two minutes, and a frozen one for a minute.
@@ -69,4 +74,6 @@ def translated_errors(peer: str) -> Iterator[None]:
         yield
     except grpc.RpcError as error:
         kind = _ERROR_OF.get(error.code(), ServerError)
-        raise kind(error.details() if kind is InvalidInput else f"{peer}: {error.details()}") from None
+        details = error.details() or ""
+        hint = "".join(text for words, text in _HINTS.items() if re.search(words, details))
+        raise kind(details if kind is InvalidInput else f"{peer}: {details}{hint}") from None

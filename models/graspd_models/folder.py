@@ -1,6 +1,7 @@
 """The model folder: `model.onnx`, and a `manifest.json` that says what it is and how it was made."""
 
 import hashlib
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -78,7 +79,16 @@ def locate(name: str, models: Path | None) -> Path:
             raise InvalidInput(f"models: {models} holds no model folder, such as {models / name / MANIFEST}")
         if (models / name).exists():
             return models / name
+        for path in models.glob(f"[!.]*/{MANIFEST}"):
+            if _model_in(path) == name:  # Serving the shipped one would pass for success.
+                raise InvalidInput(f"models: {path.parent} holds a {name} model, so it must be named {name}")
     return Path(__file__).parent / name / "weights"
+
+
+def _model_in(manifest: Path) -> str | None:
+    with suppress(InvalidInput):
+        return read_manifest(manifest).model
+    return None
 
 
 def read_checked(path: Path, sha256: str | None) -> bytes:

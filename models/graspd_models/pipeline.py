@@ -22,6 +22,8 @@ from graspd_models.stages import DetectionStage, Found, GraspStage, Naming, Nami
 from graspd_models.targets import choose_targets
 from graspd_models.tracking import relabelled, track
 
+STEEPEST_SUPPORT = np.cos(np.radians(50))  # Past any sloping bin. A pose in other axes is further off.
+
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -36,6 +38,7 @@ class Pipeline:
     def run(self, frames: list[Frame], options: PlanOptions, deadline: Deadline | None = None) -> Plan:
         clock = _Clock(deadline or Deadline())
         frame, memory = frames[0], options.memory
+        options.constraints.check_units(frame.result_from_camera[:3, 3])
         view, as_measured, depth_scale = self._look(frame, options.labels, options, clock)
         result_from_table, target = _result_from_table(view.scene, frame), options.target
         tracked = memory if options.labels is None else None  # A caller's own labels are their own ids.
@@ -90,6 +93,11 @@ class Pipeline:
             # On the depth as measured, so that object ids are the ones that `detect` gives.
             labels, supported = self._objects(measured, frame, given)
         scene, depth_scale = rescale_to_table(supported, frame, options, table_hidden=supported is not measured)
+        if frame.world_from_camera is not None and (up := _result_from_table(scene, frame)[2, 2]) < STEEPEST_SUPPORT:
+            raise InvalidInput(
+                f"world_from_camera: it tilts the table by {np.degrees(np.arccos(max(up, -1))):.0f}°; expected the "
+                "optical frame's pose (x right, y down, z forward) in a world whose z is up, with the table in view"
+            )
         return Labelled(scene, labels), supported, depth_scale
 
     def _targets(

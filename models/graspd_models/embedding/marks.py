@@ -21,17 +21,19 @@ def locate(reading: Reading, marks: Array, previous: Sketch | None, gripper: Gri
     rows, confidence = nearest(marks, MARK_DOUBT, descriptors, doubts)
     some = evenly(np.arange(len(descriptors)), min(MAX_PATCH_POINTS, len(descriptors)))
     points, others, pinches = reading.points[some], descriptors[some], list[Grasp | None]()
+    # No lower than the cloth lies, in case the table is higher than it was said to be.
+    floor = max(float(np.percentile(points[:, 2], 10)) - 0.001, TABLE_CLEARANCE)
     for index, (point, descriptor) in enumerate(zip(reading.points[rows], descriptors[rows], strict=True)):
         near = (np.linalg.norm(points - point, axis=1) < PATCH) & (
             np.linalg.norm(others - descriptor, axis=1) < SAME_LAYER
         )
         # A stray point has no cloth around it to pinch.
         usable = confidence[index] >= min_confidence and np.count_nonzero(near) >= 3
-        pinches.append(_pinch(point, points[near], gripper, float(confidence[index]), index) if usable else None)
+        pinches.append(_pinch(point, points[near], floor, gripper, float(confidence[index]), index) if usable else None)
     return Located(reading.points[rows], confidence, pinches, sketch_of(reading.points, descriptors))
 
 
-def _pinch(point: Array, patch: Array, gripper: Gripper, score: float, index: int) -> Grasp:
+def _pinch(point: Array, patch: Array, floor: float, gripper: Gripper, score: float, index: int) -> Grasp:
     """From above on cloth that lies, closing across its edge; and edge on to cloth that hangs."""
     middle = patch.mean(0, dtype=np.float64)
     inward, normal = middle - point, np.linalg.eigh((patch - middle).T @ (patch - middle))[1][:, 0]
@@ -44,7 +46,7 @@ def _pinch(point: Array, patch: Array, gripper: Gripper, score: float, index: in
     else:
         approach, closing = -_UP, level
         position = point + level * min(INSET, float(np.linalg.norm(inward)))
-        position[2] = max(point[2] - BITE, TABLE_CLEARANCE) + gripper.tip_at(0)
+        position[2] = max(point[2] - BITE, min(floor, point[2] + BITE), TABLE_CLEARANCE) + gripper.tip_at(0)
     rotation = np.column_stack([np.cross(closing, approach), closing, approach])
     x, y, z = (RETREAT_DISTANCE * rotation[2]).tolist()
     return Grasp(make_pose(rotation, position), min(OPENING, gripper.max_opening), score, index, lift=(x, y, z))
