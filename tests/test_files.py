@@ -171,3 +171,9 @@ def test_a_text_cloud_may_have_any_white_space(tmp_path):
     header = "# Scan\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 1\nWIDTH 2\nHEIGHT 1\nPOINTS 2\nDATA ascii\n"
     (tmp_path / "cloud.pcd").write_text(header + "1 2 3 \n4\t5  6\n", newline="\r\n")
     assert read_points(tmp_path / "cloud.pcd").tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
+def test_a_misspelt_pose_is_refused_and_not_dropped(tmp_path):
+    (path := tmp_path / "camera.json").write_text('{"fx": 5, "fy": 5, "cx": 3, "cy": 2, "world_from_cam": []}')
+    with pytest.raises(GraspdError, match="pose as world_from_camera"):
+        read_calibration(path)

@@ -23,6 +23,7 @@ _COEFFICIENTS = ("d", "dist", "distortion", "distortioncoefficients", "distcoeff
 _EACH_COEFFICIENT = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _MODELS = ("distortionmodel", "model")
 _ABOUT_DISTORTION = re.compile(r".*(coeff|distort).*")
+_NEAR_A_POSE = re.compile(r"(?!(world|flange)fromcamera$).*from(cam|world|flange|base).*")
 _ABOUT_SCALE = re.compile(r".*depth.*(scale|unit|factor).*|.*(scale|unit|factor).*depth.*|scale|units?")
 
 
@@ -66,6 +67,8 @@ def interpret(settings: Settings, rectified: bool = False) -> Calibration:
     fixed, on_wrist = (pose_in(settings, key) for key in ("world_from_camera", "flange_from_camera"))
     if fixed is not None and on_wrist is not None:
         raise InvalidInput("it gives both world_from_camera and flange_from_camera; a camera is fixed or on the wrist")
+    if fixed is None and on_wrist is None and (key := next(filter(_NEAR_A_POSE.fullmatch, settings), None)):
+        raise InvalidInput(f"{key}: give the camera's pose as world_from_camera or flange_from_camera")
     lens = _lens(settings, rectified)
     if lens is None and fixed is None and on_wrist is None:
         raise InvalidInput("it has no camera matrix, and lacks fx, fy, cx and cy")
