@@ -17,7 +17,7 @@ import numpy as np
 import optuna
 import torch
 from optuna.exceptions import ExperimentalWarning
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from graspd.errors import InvalidInput
@@ -34,7 +34,9 @@ CONTROLLERS, KEPT = 2, (6, 2, 1)
 # Brief trials get equal steps, as in the paper: given equal time, the smallest would win. Their number and their length
 # both grow with the root of the budget.
 STEPS_PER_ROOT, SECONDS_PER_ROOT = 2.2, 0.2
+MOST_TO_FIND_ONE = 40  # Trials. A small budget is overrun sooner than ending with no design inside the latency limit.
 HEARTBEAT, GRACE = 3, 15
+_UNDONE = {TrialState.FAIL, TrialState.PRUNED}
 Found = tuple[float, Design, float]
 """A design's validation error, the design, and its latency."""
 
@@ -58,10 +60,7 @@ class Search:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         try:
             with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-                retry = optuna.storages.RetryHeartbeatStaleTrialCallback()
-                storage = optuna.storages.RDBStorage(
-                    self.storage, heartbeat_interval=HEARTBEAT, grace_period=GRACE, heartbeat_stale_trial_callback=retry
-                )
+                storage = optuna.storages.RDBStorage(self.storage, heartbeat_interval=HEARTBEAT, grace_period=GRACE)
         except (SQLAlchemyError, ImportError) as error:
             raise InvalidInput(f"storage: cannot open it: {str(error).splitlines()[0]}") from None
         return [
@@ -75,23 +74,29 @@ class Search:
         studies, queue = self.studies(task), list[Design]()
         for stage, study in enumerate(studies):
             if stage:
-                queue = [{"design": design} for design in self._best(studies[stage - 1])[: KEPT[stage - 1]]]
+                queue = self._best(studies[stage - 1])[: KEPT[stage - 1]]
             elif self.method == "renas" and not self.random:
                 queue = [{"slot": slot} for slot in range(CONTROLLERS)]
-            for rank, attributes in enumerate(queue):
-                study.enqueue_trial({"rank": rank}, dict(attributes), skip_if_exists=True)
             budget = SHARES[stage] * self.seconds
             seconds = budget / len(queue) if queue else SECONDS_PER_ROOT * self.seconds**0.5
-            self._work_off(study, 0 if queue else budget, partial(self._timed, task, stage, seconds, bool(queue)))
+            self._work_off(
+                study, queue, 0 if queue else budget, partial(self._timed, task, stage, seconds, bool(queue))
+            )
 
-    def _work_off(self, study: optuna.Study, budget: float, objective: Callable[[optuna.Trial], float]) -> None:
-        """What is queued, and new designs until `budget` is spent. A killed worker's trial is run again once its
-        heartbeat has stopped."""
+    def _work_off(
+        self, study: optuna.Study, queue: list[Design], budget: float, objective: Callable[[optuna.Trial], float]
+    ) -> None:
+        """What is queued, and new designs until `budget` is spent. What was interrupted is run again; a killed
+        worker's trial once its heartbeat has stopped."""
         while True:
             with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
                 optuna.storages.fail_stale_trials(study)
-            states, spent = [trial.state for trial in study.get_trials(deepcopy=False)], spent_on(study)
-            if TrialState.WAITING in states or spent < budget:
+            trials = study.get_trials(deepcopy=False)
+            if _enqueue_missing(study, trials, queue):
+                continue
+            states, spent = [trial.state for trial in trials], spent_on(study)
+            wanting = budget and len(states) < MOST_TO_FIND_ONE and not found_in(study)
+            if TrialState.WAITING in states or spent < budget or wanting:
                 seed = hash((self.seed, len(states), os.getpid() * (TrialState.RUNNING in states))) % 2**32
                 at_random = self.random or spent < RANDOM_SHARE * budget
                 study.sampler = (optuna.samplers.RandomSampler if at_random else optuna.samplers.TPESampler)(seed=seed)
@@ -102,7 +107,9 @@ class Search:
                 return
 
     def _timed(self, task: Task, stage: int, seconds: float, queued: bool, trial: optuna.Trial) -> float:
-        if queued and not trial.user_attrs:  # Another worker took the last one first.
+        earlier = [each for each in trial.study.get_trials(False)[: trial.number] if each.state not in _UNDONE]
+        # Another worker took the last one first, or queued this one at the same moment.
+        if queued and trial.user_attrs.get("rank") in (None, *(each.user_attrs.get("rank") for each in earlier)):
             raise optuna.TrialPruned
         start = time.process_time()
         found = (
@@ -122,16 +129,16 @@ class Search:
     def _try(self, task: Task, stage: int, seconds: float, trial: optuna.Trial) -> list[Found]:
         design = trial.user_attrs.get("design") or self._suggest(trial, task)
         trial.set_user_attr("design", design)
-        if not stage and (latency := designs.export(designs.build(design, task), task).latency) > self.max_latency:
+        # Measured once: near the limit, noise would otherwise throw out a finalist.
+        latency = trial.user_attrs.get("latency") or designs.export(designs.build(design, task), task).latency
+        if latency > self.max_latency:
             return [(np.inf, design, latency)]
         steps = np.inf if stage else STEPS_PER_ROOT * self.seconds**0.5
         torch.set_num_threads(self.cores if stage == len(SHARES) - 1 else 1)
         trainer = designs.train(design, task, seconds, self.seed, stage > 1, steps)
         error = trainer.error(task.validation, None if stage else VALIDATED)
-        if stage:
-            weights, latency = designs.export(trainer.network, task)
         if stage == len(SHARES) - 1:
-            trial.set_user_attr("weights", base64.b64encode(weights).decode())
+            trial.set_user_attr("weights", base64.b64encode(designs.export(trainer.network, task).weights).decode())
         return [(error, design, latency)]
 
     def _suggest(self, trial: optuna.Trial, task: Task) -> Design:
@@ -141,12 +148,16 @@ class Search:
 
     def _best(self, study: optuna.Study) -> list[Design]:
         found = found_in(study)
-        allowed = [design for _, design, latency in found if latency <= self.max_latency]
+        allowed = {
+            repr(design): {"design": design, "latency": latency}
+            for _, design, latency in found
+            if latency <= self.max_latency
+        }
         if not allowed:
             raise InvalidInput(
                 f"max_latency: no design that trained runs within {1000 * self.max_latency:g} ms; allow more"
             )
-        return [design for index, design in enumerate(allowed) if design not in allowed[:index]]
+        return list(allowed.values())
 
     def _name(self, task: Task) -> str:
         """Another data set or setting is another search."""
@@ -155,6 +166,16 @@ class Search:
         return (
             f"{self.method}-{task.name}-{hash_of(repr(settings).encode() + data + task.train.targets.tobytes())[:10]}"
         )
+
+
+def _enqueue_missing(study: optuna.Study, trials: list[FrozenTrial], queue: list[Design]) -> bool:
+    missing = False
+    for rank, attributes in enumerate(queue):
+        states = [trial.state for trial in trials if trial.user_attrs.get("rank") == rank]
+        if set(states) <= _UNDONE:
+            study.enqueue_trial({"rank": rank, "try": len(states)}, {**attributes, "rank": rank}, skip_if_exists=True)
+            missing = True
+    return missing
 
 
 def spent_on(study: optuna.Study) -> float:
