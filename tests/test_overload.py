@@ -42,13 +42,27 @@ def test_a_burst_waits_and_callers_take_turns(held, monkeypatch):
 def test_under_lasting_load_the_excess_is_refused_and_a_greedy_caller_gives_way(held, monkeypatch):
     monkeypatch.setattr(lane, "BURST_SECONDS", 0)
     made, release = held
-    kept, displaced = (made.submit("greedy", lambda: b"done", 0) for _ in range(2))
+    kept, *_, displaced = (made.submit("greedy", lambda: b"done", 0) for _ in range(lane.TOLERATED))
     with pytest.raises(Overloaded):
         made.knock("greedy")
     modest = made.submit("modest", lambda: b"done", 0)
     assert isinstance(displaced.exception(), Overloaded)
     release.set()
     assert kept.result() == modest.result() == b"done"
+
+
+def test_a_few_callers_are_never_refused_but_after_a_flood_the_queue_stays_short(held, monkeypatch):
+    monkeypatch.setattr(lane, "BURST_SECONDS", 0)
+    made = held[0]
+    waiting = [made.submit(str(caller), bytes, 0) for caller in range(lane.TOLERATED)]
+    monkeypatch.setattr(lane, "CALM_SECONDS", 60)
+    for leaving in ([], waiting[2:]):
+        for each in leaving:
+            each.cancel()
+        with pytest.raises(Overloaded):
+            made.knock("one more")
+    waiting[0].cancel()
+    made.knock("one more")
 
 
 def test_waiting_bytes_are_bounded(held):

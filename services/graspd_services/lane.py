@@ -1,5 +1,6 @@
 """Worker threads behind a queue that is bounded, and fair among callers."""
 
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from graspd.errors import Overloaded
 
 BURST, MAX_WAITING_BYTES = 64, 512 << 20
 BURST_SECONDS, CALM_SECONDS = 0.3, 1.0
+TOLERATED = 8  # Requests that may wait for ever, so that a few callers are slowed and never refused.
 GREEDY = 3  # Times as many recent requests as another caller's.
 
 
@@ -21,14 +23,14 @@ class _Job(NamedTuple):
 
 
 class Lane:
-    """A burst may queue. Once the queue has stood for BURST_SECONDS, waiting only adds delay, and it is held to
+    """A burst may queue. Once a long queue has stood for BURST_SECONDS, waiting only adds delay, and it is held to
     `standing` requests until it has been calm. Callers take turns, and a greedy one's place goes to a modest one."""
 
     def __init__(self, workers: int, standing: int) -> None:
         self._pool, self._standing, self._lock = ThreadPoolExecutor(workers, "graspd-worker"), standing, Lock()
         self._waiting = dict[str, deque[_Job]]()
         self._demand, self._halved = Counter[str](), 0.0
-        self._crowded_since = self._last_crowded = -CALM_SECONDS
+        self._crowded_since = self._last_crowded = -math.inf
 
     def knock(self, caller: str) -> None:
         """Refuses a request that would find no room, before its frame is even received."""
@@ -67,7 +69,10 @@ class Lane:
         count, now = sum(map(len, self._waiting.values())), time.monotonic()
         if size + sum(job.size for jobs in self._waiting.values() for job in jobs) > MAX_WAITING_BYTES:
             raise Overloaded(f"{MAX_WAITING_BYTES >> 20} MiB of requests are already waiting")
-        if count < self._standing:
+        shedding = (
+            now - self._last_crowded <= CALM_SECONDS and self._last_crowded - self._crowded_since >= BURST_SECONDS
+        )
+        if count < (self._standing if shedding else max(2 * self._standing, TOLERATED)):
             return None
         if now - self._last_crowded > CALM_SECONDS:
             self._crowded_since = now
