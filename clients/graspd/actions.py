@@ -8,7 +8,7 @@ from graspd.errors import InvalidInput
 
 COLORS = ("red", "green", "blue", "yellow")
 _FORMS = '"grab X", "place X on Y", "place X on Y Z" (where Y is on Z) and "move to home"'
-_WORDS = re.compile("|".join([*COLORS, "grab", "grasp", "place", "on", "move", "to", "home", "[a-z0-9]"]))
+_WORDS = re.compile("|".join([*COLORS, "grab", "place", "on", "move", "to", "home", "[a-z0-9]"]))
 
 
 class Action(NamedTuple):

@@ -13,6 +13,7 @@ from PIL import Image
 
 from graspd.actions import ACTIONS, Action, parse_action
 from graspd.errors import GraspdError, InvalidInput
+from graspd.files.images import rgb_of
 from graspd.files.reading import reading
 from graspd.frame import check_size
 from graspd.geometry import Array, pose_from, quat_xyzw_of
@@ -112,4 +113,4 @@ def _read(path: Path) -> Attempt | None:
 def _decode(data: bytes) -> Array:
     with Image.open(io.BytesIO(data), formats=["JPEG"]) as image:
         check_size(image.size[::-1], "image")
-        return np.asarray(image.convert("RGB"))
+        return rgb_of(image)

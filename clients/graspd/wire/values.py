@@ -12,6 +12,7 @@ from graspd.grippers import DIMENSIONS, GRIPPERS, MAX_BOXES, Gripper
 from graspd.plan import Grasp
 from graspd.v1 import types_pb2 as pb
 
+_METRES_PER_STEP = 1 / DEPTH_STEPS_PER_METRE
 _DEPTH_TYPES = {pb.DEPTH_ENCODING_UINT16: "<u2", pb.DEPTH_ENCODING_FLOAT32: "<f4"}
 
 
@@ -73,7 +74,7 @@ def write_view(view: pb.View, frame: Frame) -> None:
     # 6.5535 m is beyond the range that the pipeline reads, so anything further can be sent as that.
     np.minimum(steps, 65535, out=steps)
     view.depth.height, view.depth.width = frame.depth.shape
-    view.depth.encoding, view.depth.metres_per_unit = pb.DEPTH_ENCODING_UINT16, 1 / DEPTH_STEPS_PER_METRE
+    view.depth.encoding, view.depth.metres_per_unit = pb.DEPTH_ENCODING_UINT16, _METRES_PER_STEP
     view.depth.data = steps.astype("<u2").tobytes()
     view.intrinsics.CopyFrom(encode_intrinsics(frame.intrinsics))
     if frame.color is not None:
@@ -97,10 +98,7 @@ def decode_only_view(views: Sequence[pb.View]) -> Frame:
 
 
 def _decode_view(view: pb.View) -> Frame:
-    in_steps = (view.depth.encoding, view.depth.metres_per_unit) == (
-        pb.DEPTH_ENCODING_UINT16,
-        1 / DEPTH_STEPS_PER_METRE,
-    )
+    in_steps = view.depth.encoding == pb.DEPTH_ENCODING_UINT16 and view.depth.metres_per_unit == _METRES_PER_STEP
     return Frame(
         depth=decode_image(view.depth, "depth", "<u2").view(DepthSteps) if in_steps else decode_depth(view.depth),
         intrinsics=decode_intrinsics(view.intrinsics),

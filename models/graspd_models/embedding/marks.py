@@ -22,7 +22,7 @@ def locate(reading: Reading, marks: Array, previous: Sketch | None, gripper: Gri
     some = evenly(np.arange(len(descriptors)), min(MAX_PATCH_POINTS, len(descriptors)))
     points, others, pinches = reading.points[some], descriptors[some], list[Grasp | None]()
     # No lower than the cloth lies, in case the table is higher than it was said to be.
-    floor = max(float(np.percentile(points[:, 2], 10)) - 0.001, TABLE_CLEARANCE)
+    floor = float(np.percentile(points[:, 2], 10)) - 0.001
     for index, (point, descriptor) in enumerate(zip(reading.points[rows], descriptors[rows], strict=True)):
         near = (np.linalg.norm(points - point, axis=1) < PATCH) & (
             np.linalg.norm(others - descriptor, axis=1) < SAME_LAYER

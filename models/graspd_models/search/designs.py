@@ -13,7 +13,7 @@ from graspd_models.runtime import session_of
 from graspd_models.search.hypertree import HyperTree
 from graspd_models.search.network import Design, Searched
 from graspd_models.search.renas import Child
-from graspd_models.search.task import Task
+from graspd_models.search.task import Task, as_fed
 from graspd_models.search.trainer import Trainer
 
 
@@ -39,9 +39,7 @@ def train(design: Design, task: Task, seconds: float, seed: int, augment: bool, 
 
 
 def export(network: Searched, task: Task) -> Exported:
-    inputs = {
-        name: np.array(each[:1], None if each.ndim == 4 else np.float32) for name, each in task.train.inputs.items()
-    }
+    inputs = {name: as_fed(each[:1]) for name, each in task.train.inputs.items()}
     content, example = io.BytesIO(), tuple(map(torch.from_numpy, inputs.values()))
     # By tracing: torch's newer exporter takes longer over one design than a short trial does.
     with warnings.catch_warnings(action="ignore"):

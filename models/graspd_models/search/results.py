@@ -14,7 +14,7 @@ from graspd.errors import InvalidInput
 from graspd.geometry import Array
 from graspd_models.folder import Manifest, Model
 from graspd_models.search.stages import SHARES, Search, found_in, spent_on, winner_of
-from graspd_models.search.task import Examples, Task
+from graspd_models.search.task import Examples, Task, as_fed
 from graspd_models.training.run import Run
 
 _STAGES = ("1: brief", "2: the best few", "3: finalists, augmented", "4: the winner")
@@ -56,8 +56,7 @@ def publish(search: Search, task: Task, studies: list[optuna.Study], out: Path, 
 
 
 def _outputs(model: Model, examples: Examples) -> Array:
-    inputs = {name: each if each.ndim == 4 else each.astype(np.float32) for name, each in examples.inputs.items()}
-    return model.in_batches({name: inputs[name] for name in model.input_names}, 1)
+    return model.in_batches({name: as_fed(examples.inputs[name]) for name in model.input_names}, 1)
 
 
 def _plot(search: Search, task: Task, studies: list[optuna.Study], path: Path) -> None:

@@ -12,6 +12,11 @@ from graspd.geometry import Array
 MIN_EXAMPLES, MIN_SIDE = 8, 8
 
 
+def as_fed(values: Array) -> Array:
+    """A copy of one input as networks take it: images as they are, and vectors in float32."""
+    return np.array(values, None if values.ndim == 4 else np.float32)
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     inputs: Mapping[str, Array]

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from graspd.geometry import Array
 from graspd_models.search.network import Design, Searched
-from graspd_models.search.task import Examples, Task
+from graspd_models.search.task import Examples, Task, as_fed
 from graspd_models.training.loop import DEVICE, low_precision, on_device
 
 BATCH, SCORING_BATCH, WARM_UP = 64, 256, 0.03
@@ -60,9 +60,7 @@ class Trainer:
         if self.network.training != training:
             self.network.train(training)
         with low_precision():
-            outputs: Tensor = self.network(
-                *(on_device(np.array(each, None if each.ndim == 4 else np.float32)) for each in inputs)
-            )
+            outputs: Tensor = self.network(*(on_device(as_fed(each)) for each in inputs))
         return outputs
 
     def _loss_of(self, outputs: Tensor, targets: Array) -> Tensor:
