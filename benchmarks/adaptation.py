@@ -13,9 +13,9 @@ from rich.progress import track
 
 from graspd import Frame
 from graspd_models.local import load_pipeline
-from graspd_sim.episodes import episodes
-from graspd_sim.measures import shape_errors
-from graspd_sim.objects import make_object
+from graspd_sim.benchmark.measures import shape_errors
+from graspd_sim.physics.objects import make_object
+from graspd_sim.sensors.episodes import episodes
 
 SEED = 1234
 

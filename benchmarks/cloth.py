@@ -24,12 +24,12 @@ from cloth_baselines import BASELINES, coherent_point_drift
 from graspd import Client
 from graspd.geometry import Array
 from graspd_cli.common import connected
-from graspd_models.embedding.embedder import Embedder, symmetries_of
-from graspd_models.embedding.matching import aligned, sketch_of
-from graspd_models.embedding.picture import draw_descriptors
-from graspd_models.picture import save_pictures
+from graspd_models.cloth.embedding.embedder import Embedder, symmetries_of
+from graspd_models.cloth.embedding.matching import aligned, sketch_of
 from graspd_sim.cloth.scoring import Pair, flow_errors, held_out_pairs, score
 from graspd_sim.cloth.stills import read_stills
+from graspd_tools.cloth_pictures import draw_descriptors
+from graspd_tools.pictures import save_pictures
 
 app = typer.Typer()
 

@@ -15,14 +15,14 @@ import typer
 from scipy.spatial import KDTree
 
 from graspd.geometry import Array
-from graspd_models.embedding.symmetries import GARMENTS, RECTANGLE, SHIRT, SQUARE
-from graspd_models.embedding.training import network as descriptors
-from graspd_models.embedding.training.chaining import Flow, chain
-from graspd_models.embedding.training.triplets import Followed, learn_descriptors
-from graspd_models.flow.estimator import FlowEstimator
-from graspd_models.flow.training import network as flows
-from graspd_models.flow.training.unlabelled import learn_flow
-from graspd_models.training.cloth_episodes import load_episodes
+from graspd_models.cloth.embedding.symmetries import GARMENTS, RECTANGLE, SHIRT, SQUARE
+from graspd_models.cloth.embedding.training import network as descriptors
+from graspd_models.cloth.embedding.training.chaining import Flow, chain
+from graspd_models.cloth.embedding.training.triplets import Followed, learn_descriptors
+from graspd_models.cloth.flow.estimator import FlowEstimator
+from graspd_models.cloth.flow.training import network as flows
+from graspd_models.cloth.flow.training.unlabelled import learn_flow
+from graspd_models.cloth.training.episodes import load_episodes
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 from graspd_sim.cloth.clouds import Rig

@@ -22,14 +22,14 @@ import numpy as np
 import typer
 
 from graspd import Client, Frame
-from graspd.grippers import FRANKA_HAND
-from graspd_models.embedding import marks, matching
-from graspd_models.embedding.embedder import Embedder
-from graspd_models.flow.estimator import FlowEstimator
+from graspd.values.grippers import FRANKA_HAND
+from graspd_models.cloth.embedding import marks, matching
+from graspd_models.cloth.embedding.embedder import Embedder
+from graspd_models.cloth.flow.estimator import FlowEstimator
 from graspd_models.goal.predictor import GoalPredictor
 from graspd_models.local import load_pipeline
-from graspd_models.memory import keep_freed_memory
 from graspd_services.process import running_server
+from graspd_services.server.allocator import keep_freed_memory
 from graspd_sim.cloth.scoring import held_out_pairs
 from graspd_sim.stacking.cell import HOME_POSE
 from scenes import SEED, frames_of

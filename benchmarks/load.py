@@ -21,8 +21,8 @@ import typer
 from rich.progress import track
 
 from graspd import Client, Overloaded, Plan
-from graspd.calls import grasping
-from graspd.connection import Call
+from graspd.rpc.calls import grasping
+from graspd.rpc.connection import Call
 from graspd_services.process import RunningServer, running_apart, running_server
 from graspd_services.servicers import STAGES
 from scenes import frames_of

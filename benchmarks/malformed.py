@@ -18,10 +18,10 @@ from google.protobuf.descriptor import FieldDescriptor
 from rich.progress import track
 
 from graspd import GRIPPERS, Capture, Client, Frame, Intrinsics, Memory
-from graspd.calls import cloth, grasping, stacking
+from graspd.rpc.calls import cloth, grasping, stacking
+from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, gateway_pb2, shape_pb2
-from graspd.wire import values
-from graspd_models.scene import Labelled, reduce_frame
+from graspd_models.scene.scan import Labelled, reduce_frame
 from graspd_models.stages import Search
 from graspd_services import stage_wire
 from graspd_services.process import running_server

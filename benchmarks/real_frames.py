@@ -20,11 +20,11 @@ from scipy.spatial import KDTree
 from graspd import Client, Frame
 from graspd.files import read_frame
 from graspd.geometry import Array
-from graspd.grippers import FRANKA_HAND
-from graspd_models.picture import draw_plan, save_pictures
-from graspd_models.scene import expand_labels, reduce_frame
+from graspd.values.grippers import FRANKA_HAND
+from graspd_models.scene.scan import expand_labels, reduce_frame
 from graspd_services.process import running_server
-from graspd_sim.measures import judge_grasp, overlap_f
+from graspd_sim.benchmark.measures import judge_grasp, overlap_f
+from graspd_tools.pictures import draw_plan, save_pictures
 
 
 def main(frames: Path, pictures: Path = Path("out/frames"), models: Path | None = None) -> None:
@@ -57,13 +57,13 @@ def main(frames: Path, pictures: Path = Path("out/frames"), models: Path | None 
 
 def _plane_and_cluster(frame: Frame) -> Array:
     """The classic baseline: whatever stands 1 cm above the support, joined where points are within 1 cm."""
-    scene = reduce_frame(frame)
-    above = (scene.depth > 0) & (scene.points[..., 2] > 0.01) & (scene.points[..., 2] < 0.5)
-    tree = KDTree(scene.points[above])
+    scan = reduce_frame(frame)
+    above = (scan.depth > 0) & (scan.points[..., 2] > 0.01) & (scan.points[..., 2] < 0.5)
+    tree = KDTree(scan.points[above])
     clusters = connected_components(tree.sparse_distance_matrix(tree, 0.01))[1]
     labels = np.zeros(above.shape, np.int32)
     labels[above] = np.where(np.bincount(clusters)[clusters] >= 50, clusters + 1, 0)
-    return expand_labels(labels, scene, frame)
+    return expand_labels(labels, scan, frame)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from rich.progress import track
 from graspd import Frame, Intrinsics
 from graspd_sim.benchmark.settings import AIM
 from graspd_sim.benchmark.table import SceneKind, Table
-from graspd_sim.views import orbit
-from graspd_sim.world import World
+from graspd_sim.physics.world import World
+from graspd_sim.sensors.views import orbit
 
 SEED = 77
 

@@ -21,6 +21,7 @@ from graspd_models.search.network import Design
 from graspd_models.search.results import conduct
 from graspd_models.search.stages import Method, Search, found_in
 from graspd_models.search.task import Task
+from graspd_services.server.allocator import prepare_to_train
 
 SEEDS = (1, 2, 3)
 app = typer.Typer()
@@ -37,7 +38,7 @@ def compare(
             search = Search(
                 method, 60 * minutes * CORES, f"sqlite:///{work / 'studies.db'}", work, random=random, cores=CORES
             )
-            studies = conduct(search, task)
+            studies = conduct(search, task, prepare_to_train)
             entries[f"{method}: {'random search' if random else 'the search'}"] = found_in(studies[-1])[0][1]
         brief = found_in(studies[0])
         entries[f"{method}: the median random design"] = brief[len(brief) // 2][1]

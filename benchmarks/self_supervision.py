@@ -15,8 +15,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from graspd.geometry import transform
-from graspd_models.memory import keep_freed_memory
-from graspd_models.scene import Scene
+from graspd_models.scene.scan import Scan
 from graspd_models.shape.completer import Completer
 from graspd_models.shape.training.episodes import Snapshot, associate
 from graspd_models.shape.training.lessons import Lessons, join_lessons, make_lessons
@@ -26,11 +25,12 @@ from graspd_models.shape.training.view_scores import projected_ious
 from graspd_models.training.loop import fit
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
-from graspd_sim.episodes import circle
-from graspd_sim.layouts import Layout
-from graspd_sim.objects import make_object
-from graspd_sim.raster import rasterise
-from graspd_sim.sensor import Sensor
+from graspd_services.server.allocator import prepare_to_train
+from graspd_sim.physics.objects import make_object
+from graspd_sim.scenes.layouts import Layout
+from graspd_sim.sensors.depth_camera import Sensor
+from graspd_sim.sensors.episodes import circle
+from graspd_sim.sensors.raster import rasterise
 
 VIEWS, SIZE, BATCH = 8, (240, 320), 32
 SCENES_PER_SHARD, TEST_SCENES = 25, 40
@@ -38,7 +38,7 @@ MIN_PIXELS = 100
 
 
 def main(work: Path = Path("out/training"), scenes: int = 600, steps: int = 2000, jobs: int = -1) -> None:
-    keep_freed_memory(1024)
+    prepare_to_train()
     run, rng = Run("shape", work, work, jobs=jobs), np.random.default_rng(0)
     tests = [(layout, _photograph(layout, rng)) for layout in _on_tables(run.layouts(held_out=True))[:TEST_SCENES]]
     for views, network in train(run, scenes, steps):
@@ -75,7 +75,7 @@ def _photograph(layout: Layout, rng: Generator) -> list[Snapshot]:
     """Masks are the simulator's, as in the paper's simulated runs. Objects are still associated by depth."""
     return [
         Snapshot(
-            Scene.on_support(view.depth, view.color, view.intrinsics, view.world_from_camera[2, :3]),
+            Scan.on_support(view.depth, view.color, view.intrinsics, view.world_from_camera[2, :3]),
             view.labels,
             view.world_from_camera,
         )
@@ -87,18 +87,18 @@ def _score(completer: Completer, tests: Iterable[tuple[Layout, list[Snapshot]]])
     """Against each object's true silhouette, hidden parts included."""
     ious = []
     for layout, snapshots in tests:
-        shapes = [completer.complete(snapshot.scene, snapshot.labels) for snapshot in snapshots]
+        shapes = [completer.complete(snapshot.scan, snapshot.labels) for snapshot in snapshots]
         for label, placed in enumerate(layout.objects, 1):
             sources = [
                 i for i, snapshot in enumerate(snapshots) if np.count_nonzero(snapshot.labels == label) >= MIN_PIXELS
             ]
             for view in snapshots:
                 triangles = transform(view.camera_from_world, placed.move(make_object(placed.seed).triangles))
-                true = np.argwhere(rasterise(triangles, view.scene.intrinsics, SIZE)[1] >= 0)[:, ::-1]
+                true = np.argwhere(rasterise(triangles, view.scan.intrinsics, SIZE)[1] >= 0)[:, ::-1]
                 for i in sources:
                     if snapshots[i] is not view and len(true):
                         cloud = transform(view.camera_from_world @ snapshots[i].world_from_table, shapes[i][label])
-                        ious.append(projected_ious(view.scene.intrinsics.project(cloud), true, SIZE))
+                        ious.append(projected_ious(view.scan.intrinsics.project(cloud), true, SIZE))
     return "box IoU {:.3f}, mask IoU {:.3f}".format(*np.mean(ious, axis=0))
 
 

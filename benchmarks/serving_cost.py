@@ -24,7 +24,7 @@ import typer
 from rich.progress import track
 
 from graspd import Client, Frame
-from graspd.calls import grasping
+from graspd.rpc.calls import grasping
 from scenes import frames_of
 
 ROUNDS, CALLS = 5, 60

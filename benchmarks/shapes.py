@@ -16,10 +16,10 @@ from graspd import Frame
 from graspd.files import read_frame
 from graspd.geometry import Array, transform
 from graspd_models.local import load_pipeline
+from graspd_sim.benchmark.measures import shape_errors
 from graspd_sim.benchmark.settings import observe
 from graspd_sim.benchmark.table import SceneKind, Table
-from graspd_sim.measures import shape_errors
-from graspd_sim.world import World
+from graspd_sim.physics.world import World
 
 TRUE_POINTS = 10_000
 KINDS: tuple[SceneKind, ...] = ("packed", "pile")

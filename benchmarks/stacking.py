@@ -17,12 +17,12 @@ from rich.progress import track
 
 from graspd import Client
 from graspd_cli.common import connected
+from graspd_sim.physics.world import World
 from graspd_sim.stacking.camera import SIZE
 from graspd_sim.stacking.cell import HOME_POSE
 from graspd_sim.stacking.closed_loop import stack
 from graspd_sim.stacking.errors import Miss, scripted_errors
 from graspd_sim.stacking.script import random_stack
-from graspd_sim.world import World
 
 
 def main(episodes: int = 100, seed: int = 1, toys: bool = False, models: Path | None = None, jobs: int = -1) -> None:

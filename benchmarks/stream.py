@@ -18,7 +18,7 @@ from rich.progress import track
 from graspd import Client, Frame
 from graspd_services.process import running_server
 from graspd_sim.cell import OPTIONS, Cell
-from graspd_sim.world import World
+from graspd_sim.physics.world import World
 
 RATE, TAKES = 30, 30
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from graspd_cli.common import connected
-from graspd_models.embedding.picture import draw_descriptors
-from graspd_models.picture import save_pictures
 from graspd_sim.cloth.clouds import Rig
 from graspd_sim.cloth.garments import make_garment
 from graspd_sim.cloth.world import ClothWorld
+from graspd_tools.cloth_pictures import draw_descriptors
+from graspd_tools.pictures import save_pictures
 
 rng = np.random.default_rng([int(sys.argv[1]) if sys.argv[1:] else 0, 2])
 towel = make_garment("towel", rng)

@@ -8,8 +8,8 @@ from graspd import Client
 from graspd_models.local import load_pipeline
 from graspd_services.process import running_apart, running_server
 from graspd_services.servicers import NAMES
+from graspd_sim.physics.world import World
 from graspd_sim.stacking.recording import record_attempt
-from graspd_sim.world import World
 from staging import photograph, set_table
 
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps Ray on loopback.

@@ -14,10 +14,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from graspd import Frame, Intrinsics, Overloaded, Unavailable
 from graspd.geometry import invert, make_pose, transform
-from graspd.grippers import FRANKA_HAND
-from graspd.plan import APPROACH_DISTANCE
-from graspd_sim.views import orbit
-from graspd_sim.world import pb
+from graspd.values.grippers import FRANKA_HAND
+from graspd.values.plan import APPROACH_DISTANCE
+from graspd_sim.physics.world import pb
+from graspd_sim.sensors.views import orbit
 
 INTRINSICS = Intrinsics(540, 540, 320, 240)
 BLOCKS = [((0.05, 0.04, 0.1), (0, -0.12)), ((0.04, 0.06, 0.07), (0, 0)), ((0.045, 0.045, 0.05), (0.02, 0.12))]

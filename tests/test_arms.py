@@ -13,9 +13,9 @@ from scipy.spatial.transform import Rotation
 
 from graspd import GRIPPERS, InvalidInput, exports
 from graspd.geometry import make_pose
-from graspd.grippers import FRANKA_HAND
-from graspd_sim.hand import FloatingHand
-from graspd_sim.panda import Panda
+from graspd.values.grippers import FRANKA_HAND
+from graspd_sim.physics.hand import FloatingHand
+from graspd_sim.robots.panda import Panda
 from staging import assert_path_is_clear, graspd, photograph, set_table
 
 ROOT = Path(__file__).parents[1]

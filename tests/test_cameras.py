@@ -20,8 +20,8 @@ from graspd.cameras.recording import Recording
 from graspd.cameras.ros_images import decode_depth
 from graspd.cameras.ros_topics import Stream, Topics
 from graspd.cameras.ros_transforms import Transforms
+from graspd.files.optics import matrix_of
 from graspd.geometry import quat_xyzw_of
-from graspd.optics import matrix_of
 from staging import at, graspd, save_frame, set_table
 
 rs = pytest.importorskip("pyrealsense2", exc_type=ImportError)

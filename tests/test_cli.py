@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from graspd_models.folder import locate
+from graspd_models.runtime.folder import locate
 from staging import graspd, save_frame
 
 

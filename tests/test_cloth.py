@@ -14,8 +14,8 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from graspd import Capture, Client, InvalidInput, Unavailable
-from graspd.grippers import FRANKA_HAND
-from graspd_models.embedding.symmetries import SYMMETRIES
+from graspd.values.grippers import FRANKA_HAND
+from graspd_models.cloth.embedding.symmetries import SYMMETRIES
 from graspd_services.process import running_server
 from graspd_sim.cloth.clouds import Rig
 from graspd_sim.cloth.garments import KINDS, make_garment

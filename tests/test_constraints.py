@@ -12,9 +12,9 @@ from scipy.spatial.transform import Rotation
 
 from graspd import InvalidInput
 from graspd.geometry import make_pose, unit
-from graspd.grippers import FRANKA_HAND, GRIPPERS
+from graspd.values.grippers import FRANKA_HAND, GRIPPERS
 from graspd_models.grasp.sweeps import hits_boxes
-from graspd_sim.hand import FloatingHand
+from graspd_sim.physics.hand import FloatingHand
 from staging import BLOCKS, assert_keeps_out, at, block_held, graspd, photograph, save_frame, set_table
 
 SEEDS = st.integers(0, 2**32)

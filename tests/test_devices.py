@@ -6,15 +6,15 @@ from threading import Event
 import numpy as np
 import pytest
 
-from graspd_models import runtime
-from graspd_models.batching import Batcher
-from graspd_models.folder import Model
-from graspd_models.scene import reduce_frame
+from graspd_models.runtime import sessions
+from graspd_models.runtime.batching import Batcher
+from graspd_models.runtime.folder import Model
+from graspd_models.scene.scan import reduce_frame
 from graspd_models.shape.crops import crop_objects
 from staging import eventually, graspd
 
 
-@pytest.mark.skipif(runtime.CUDA in runtime.onnxruntime.get_available_providers(), reason="CUDA may work here")
+@pytest.mark.skipif(sessions.CUDA in sessions.onnxruntime.get_available_providers(), reason="CUDA may work here")
 def test_asking_for_a_gpu_that_is_not_there_stops_the_server():
     result = graspd("serve", "goal", "--device", "cuda", "--port", 0, "--metrics-port", 0)
     assert result.returncode == 1
@@ -22,8 +22,8 @@ def test_asking_for_a_gpu_that_is_not_there_stops_the_server():
 
 
 def test_calls_that_wait_go_as_one_batch_and_each_gets_its_own_rows(pipeline, frame):
-    scene, model, sizes, release = reduce_frame(frame), Model("shape"), [], Event()
-    inputs = crop_objects(scene, pipeline.detection.detect(scene)).inputs
+    scan, model, sizes, release = reduce_frame(frame), Model("shape"), [], Event()
+    inputs = crop_objects(scan, pipeline.detection.detect(scan)).inputs
     parts = [{name: each[rows] for name, each in inputs.items()} for rows in ([0], [1, 2], [2], [0, 1, 2])]
 
     def run(batch):

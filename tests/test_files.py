@@ -12,7 +12,7 @@ from graspd import GraspdError
 from graspd.files import read_calibration, read_frame
 from graspd.files.clouds import read_points
 from graspd.files.images import read_color, read_depth
-from graspd.optics import matrix_of
+from graspd.files.optics import matrix_of
 from staging import save_frame, summary
 
 

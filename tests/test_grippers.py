@@ -9,7 +9,7 @@ import pytest
 import graspd as package
 from graspd import GRIPPERS, GraspdError, Gripper
 from graspd.geometry import transform
-from graspd_sim.hand import FloatingHand
+from graspd_sim.physics.hand import FloatingHand
 from staging import BLOCKS, assert_path_is_clear, graspd, photograph, save_frame, set_table
 
 SHIPPED = (Path(package.__file__).parent / "hands/robotiq_2f85.toml").read_text()

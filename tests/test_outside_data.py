@@ -9,8 +9,8 @@ from PIL import Image
 from graspd import InvalidInput
 from graspd.cameras.recording import Recording
 from graspd.files import read_calibration, read_frame
-from graspd.grippers import FRANKA_HAND
-from graspd_sim.measures import judge_grasp
+from graspd.values.grippers import FRANKA_HAND
+from graspd_sim.benchmark.measures import judge_grasp
 from staging import graspd
 
 

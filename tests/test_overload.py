@@ -11,9 +11,9 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from graspd import Client, Overloaded
-from graspd.calls import grasping
-from graspd_services import lane
-from graspd_services.dispatch import MAX_OPEN_PER_CALLER
+from graspd.rpc.calls import grasping
+from graspd_services.server import lane
+from graspd_services.server.dispatch import MAX_OPEN_PER_CALLER
 from staging import eventually, metric
 
 

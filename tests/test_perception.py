@@ -8,10 +8,10 @@ import pytest
 from graspd import Frame, GraspdError
 from graspd.geometry import invert, transform
 from graspd_models.shape.completer import FREE_SPACE_SLACK
-from graspd_sim.layouts import bin_walls
-from graspd_sim.measures import overlap_f
-from graspd_sim.objects import HELD_OUT_OBJECTS, kind_of
-from graspd_sim.sensor import Sensor
+from graspd_sim.benchmark.measures import overlap_f
+from graspd_sim.physics.objects import HELD_OUT_OBJECTS, kind_of
+from graspd_sim.scenes.layouts import bin_walls
+from graspd_sim.sensors.depth_camera import Sensor
 from staging import at, block_held, photograph, set_table, summary
 
 

@@ -10,20 +10,20 @@ from scipy.spatial.transform import Rotation
 
 from graspd import Frame, GraspdError, Intrinsics
 from graspd.geometry import make_pose
-from graspd.grippers import FRANKA_HAND
-from graspd_models.folder import Model
+from graspd.values.grippers import FRANKA_HAND
 from graspd_models.grasp.candidates import alike
-from graspd_models.noise import calmed
-from graspd_models.scene import Labelled, reduce_frame, reduce_labels
+from graspd_models.runtime.folder import Model
+from graspd_models.scene.noise import calmed
+from graspd_models.scene.scan import Labelled, reduce_frame, reduce_labels
 from graspd_models.stages import Search
-from graspd_sim.hand import FloatingHand
-from graspd_sim.layouts import bin_walls, make_layout
-from graspd_sim.measures import chamfer, judge_grasp, overlap_f
-from graspd_sim.objects import HELD_OUT_OBJECTS
-from graspd_sim.sensor import Sensor
-from graspd_sim.solids import Solid, box
-from graspd_sim.views import random_camera, render_view
-from graspd_sim.world import World
+from graspd_sim.benchmark.measures import chamfer, judge_grasp, overlap_f
+from graspd_sim.physics.hand import FloatingHand
+from graspd_sim.physics.objects import HELD_OUT_OBJECTS
+from graspd_sim.physics.solids import Solid, box
+from graspd_sim.physics.world import World
+from graspd_sim.scenes.layouts import bin_walls, make_layout
+from graspd_sim.sensors.depth_camera import Sensor
+from graspd_sim.sensors.views import random_camera, render_view
 from staging import BLOCKS, assert_path_is_clear, at, block_held, photograph, set_table, summary
 
 
@@ -106,14 +106,14 @@ def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
 
 def test_a_predicted_shape_never_erases_a_measured_obstacle(pipeline, tabletop):
     frame, labels = tabletop
-    scene, labels = reduce_frame(frame), reduce_labels(labels, frame)
+    scan, labels = reduce_frame(frame), reduce_labels(labels, frame)
     shrunk = {
-        label: 0.88 * cloud + 0.12 * cloud.mean(0) for label, cloud in pipeline.shape.complete(scene, labels).items()
+        label: 0.88 * cloud + 0.12 * cloud.mean(0) for label, cloud in pipeline.shape.complete(scan, labels).items()
     }
-    found = pipeline.grasp.search([Labelled(scene, labels)], shrunk, Search(FRANKA_HAND, min_score=0, seed=0))
+    found = pipeline.grasp.search([Labelled(scan, labels)], shrunk, Search(FRANKA_HAND, min_score=0, seed=0))
     assert found.grasps
     for grasp in found.grasps:
-        assert_path_is_clear(grasp, scene.points[scene.depth > 0])
+        assert_path_is_clear(grasp, scan.points[scan.depth > 0])
 
 
 def test_a_thin_rod_over_an_object_is_avoided(pipeline, world):

@@ -13,13 +13,13 @@ import pytest
 
 from graspd import InvalidInput
 from graspd.files.attempts import read_attempts
-from graspd_models.folder import Model
 from graspd_models.goal.predictor import GoalPredictor
+from graspd_models.runtime.folder import Model
 from graspd_sim.stacking.errors import pose_errors
 
 optuna = pytest.importorskip("optuna", reason="searching needs the train extra")
 
-from graspd_models.runtime import session_of  # noqa: E402
+from graspd_models.runtime.sessions import session_of  # noqa: E402
 from graspd_models.search import data_sets, designs, hypertree, renas  # noqa: E402
 from graspd_models.search.task import Examples, Task  # noqa: E402
 from graspd_models.training.run import Run  # noqa: E402

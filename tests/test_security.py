@@ -6,7 +6,7 @@ import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from graspd import Client, Credentials, InvalidInput, Unauthenticated, Unavailable
-from graspd.credentials import read_tokens
+from graspd.rpc.credentials import read_tokens
 from graspd_services.process import running_server
 from staging import graspd, save_frame
 

@@ -15,13 +15,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graspd import Client, DeadlineExceeded, InvalidInput, Memory
-from graspd.grippers import FRANKA_HAND, GRIPPERS
-from graspd.plan import PlanOptions
-from graspd.transport import open_channel
+from graspd.rpc.transport import open_channel
+from graspd.rpc.wire import plans
 from graspd.v1 import gateway_pb2
 from graspd.v1.gateway_pb2_grpc import GatewayServiceStub
-from graspd.wire import plans
-from graspd_services.framing import parse
+from graspd.values.grippers import FRANKA_HAND, GRIPPERS
+from graspd.values.plan import PlanOptions
+from graspd_services.server.framing import parse
 from malformed import statuses, valid_requests
 from staging import graspd, photograph, set_table, summary
 

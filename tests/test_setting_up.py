@@ -8,13 +8,13 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from graspd import InvalidInput
+from graspd.arms.handeye.board import Board
+from graspd.arms.handeye.poses import append_pose, read_poses
+from graspd.arms.handeye.solving import solve
 from graspd.files import read_calibration
 from graspd.geometry import invert, make_pose
-from graspd.handeye.board import Board
-from graspd.handeye.poses import append_pose, read_poses
-from graspd.handeye.solving import solve
-from graspd_models.checks import check_frame, check_timestamps
-from graspd_sim.board_views import TRUE_POSES, board_views
+from graspd_sim.sensors.board_views import TRUE_POSES, board_views
+from graspd_tools.camera_checks import check_frame, check_timestamps
 from staging import INTRINSICS, graspd, photograph, save_frame, set_table
 
 

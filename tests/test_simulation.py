@@ -5,17 +5,17 @@ from hypothesis import strategies as st
 
 from graspd import Intrinsics, Plan
 from graspd.geometry import invert, make_pose, transform
-from graspd.grippers import FRANKA_HAND, GRIPPERS
+from graspd.values.grippers import FRANKA_HAND, GRIPPERS
 from graspd_sim.benchmark.baseline import TopDown
+from graspd_sim.benchmark.measures import overlap_f
 from graspd_sim.benchmark.rounds import Benchmark
 from graspd_sim.benchmark.scores import Attempt, Round, count_faults, score
-from graspd_sim.hand import FloatingHand
-from graspd_sim.layouts import make_layout
-from graspd_sim.measures import overlap_f
-from graspd_sim.objects import HELD_OUT_OBJECTS, make_object
-from graspd_sim.quick_attempt import TOUCH, QuickAttempts
-from graspd_sim.raster import rasterise
-from graspd_sim.views import orbit
+from graspd_sim.physics.hand import FloatingHand
+from graspd_sim.physics.objects import HELD_OUT_OBJECTS, make_object
+from graspd_sim.physics.quick_attempt import TOUCH, QuickAttempts
+from graspd_sim.scenes.layouts import make_layout
+from graspd_sim.sensors.raster import rasterise
+from graspd_sim.sensors.views import orbit
 from staging import set_table
 
 

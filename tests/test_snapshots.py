@@ -6,10 +6,10 @@ import pytest
 
 from graspd import GraspdError
 from graspd.snapshots import list_scenes, read_snapshot, save_snapshot
-from graspd_models.folder import Model
-from graspd_models.scene import Scene
+from graspd_models.runtime.folder import Model
+from graspd_models.scene.scan import Scan
 from graspd_models.shape.training.episodes import Snapshot, associate
-from graspd_sim.episodes import episodes
+from graspd_sim.sensors.episodes import episodes
 from staging import graspd, save_frame
 
 
@@ -45,7 +45,7 @@ def test_objects_are_followed_across_views_by_depth_alone():
         # Each view numbers its objects differently, as a detector would.
         snapshots = {
             Snapshot(
-                Scene.on_support(view.depth, None, view.intrinsics, None),
+                Scan.on_support(view.depth, None, view.intrinsics, None),
                 (view.labels + shift) * (view.labels > 0),
                 view.world_from_camera,
             ): shift

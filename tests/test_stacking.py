@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from graspd import Client, InvalidInput
-from graspd.actions import ACTIONS, HOME, parse_action
 from graspd.files.attempts import goal_frames, read_attempts
 from graspd.geometry import make_pose
+from graspd.values.actions import ACTIONS, HOME, parse_action
 from graspd_models.goal.encodings import decode_rotation, decode_translation, encode_pose
 from graspd_services.process import running_server
 from graspd_sim.stacking.cell import HOME_POSE, yawed

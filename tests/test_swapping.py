@@ -8,7 +8,7 @@ from threading import Event
 import pytest
 
 from graspd import Client
-from graspd_models.folder import hash_of, locate
+from graspd_models.runtime.folder import hash_of, locate
 from graspd_services.process import running_server
 from staging import eventually, metric
 

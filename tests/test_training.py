@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from graspd_models.folder import Model
+from graspd_models.runtime.folder import Model
 from graspd_sim.cloth.clouds import Rig
 from graspd_sim.cloth.episodes import play
 from graspd_sim.cloth.garments import make_garment

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graspd import GRIPPERS, Frame, GraspdError, Intrinsics
-from graspd.plan import PlanOptions
+from graspd.rpc.wire import plans
 from graspd.v1 import gateway_pb2
-from graspd.wire import plans
+from graspd.values.plan import PlanOptions
 
 DEPTH, CAMERA = np.full((48, 64), 0.6), Intrinsics(54, 54, 32, 24)
 

@@ -7,8 +7,8 @@ import pytest
 
 from graspd import GraspdError, Intrinsics
 from graspd.geometry import shifted
-from graspd.grippers import FRANKA_HAND
-from graspd_sim.hand import FloatingHand
+from graspd.values.grippers import FRANKA_HAND
+from graspd_sim.physics.hand import FloatingHand
 from staging import assert_keeps_out, block_held, photograph, set_table, summary
 
 SCREEN = ((0.04, 0.2, 0.2), (0.05, 0))

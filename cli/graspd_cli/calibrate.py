@@ -10,7 +10,7 @@ from graspd_cli.common import Rectified, Seed, write_new
 from graspd_cli.sources import RobotChoice, Source, make
 
 if TYPE_CHECKING:
-    from graspd.handeye.board import Board
+    from graspd.arms.handeye.board import Board
 
 DOTS_PER_METRE = 12_000
 SIMULATED_VIEWS = 20
@@ -32,8 +32,8 @@ def calibrate(
     seed: Seed = 0,
 ) -> None:
     """Find a camera's pose from views of a ChArUco board and the arm's poses. Nothing moves."""
-    from graspd.handeye.board import Board
-    from graspd.handeye.folder import calibrate_folder
+    from graspd.arms.handeye.board import Board
+    from graspd.arms.handeye.folder import calibrate_folder
 
     pattern = Board(*board, square, marker, dictionary)
     if print_to:
@@ -73,8 +73,8 @@ def _print(board: "Board", path: Path) -> None:
 def _simulate(folder: Path, board: "Board", mount: Literal["fixed", "wrist"], seed: int) -> None:
     import numpy as np
 
-    from graspd.handeye.folder import add_view
-    from graspd_sim.board_views import TRUE_POSES, board_views
+    from graspd.arms.handeye.folder import add_view
+    from graspd_sim.sensors.board_views import TRUE_POSES, board_views
 
     if any(folder.glob("*")):
         raise InvalidInput(f"--source sim: {folder} is not empty, and simulated views would spoil real ones")
@@ -86,8 +86,8 @@ def _simulate(folder: Path, board: "Board", mount: Literal["fixed", "wrist"], se
 def _capture(folder: Path, board: "Board", origin: Source, robot: str | None) -> None:
     import numpy as np
 
+    from graspd.arms.handeye.folder import add_view
     from graspd.cameras.mounts import WristCamera
-    from graspd.handeye.folder import add_view
 
     if robot is None or not origin.is_live:
         raise InvalidInput("--source: adding views takes a live camera, and a --robot to ask for the flange's pose")

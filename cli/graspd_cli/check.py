@@ -26,7 +26,7 @@ def check(
 ) -> None:
     """Say what is wrong with a frame or a camera. The status is 1 if anything is. Nothing moves."""
     from graspd.files import read_frame
-    from graspd_models.checks import Finding, check_frame, check_timestamps
+    from graspd_tools.camera_checks import Finding, check_frame, check_timestamps
 
     if (depth is None) == (source is None) or (source and color):
         raise InvalidInput("check takes a depth file with perhaps --color, or else --source")

@@ -6,7 +6,7 @@ import numpy as np
 import typer
 
 from graspd import InvalidInput
-from graspd.cloth import checked_cloud
+from graspd.values.cloth import checked_cloud
 from graspd_cli.common import Models, Server, check_either, connected, write_new
 
 
@@ -32,14 +32,14 @@ def embed(
         with connected(server, None) as client:
             descriptors = client.embed(points, model, table_height=table_height)
     else:
-        from graspd_models.embedding.embedder import Embedder
+        from graspd_models.cloth.embedding.embedder import Embedder
 
         descriptors = Embedder(models).embed(points - np.array([0, 0, table_height], np.float32), model)
     if out:
         np.save(content := io.BytesIO(), descriptors)
         write_new(out, content.getvalue())
     if picture:
-        from graspd_models.embedding.picture import draw_descriptors
-        from graspd_models.picture import save_pictures
+        from graspd_tools.cloth_pictures import draw_descriptors
+        from graspd_tools.pictures import save_pictures
 
         save_pictures([draw_descriptors(points, descriptors)], picture)

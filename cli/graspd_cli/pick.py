@@ -7,7 +7,7 @@ import typer
 
 from graspd import Frame, InvalidInput, Plan, Robot
 from graspd.picking import clear_table
-from graspd.plan import PlanArguments
+from graspd.values.plan import PlanArguments
 from graspd_cli.common import (
     Approach,
     AsJson,
@@ -85,7 +85,7 @@ def pick(
     with ExitStack() as stack:
         if source == "sim":
             from graspd_sim.cell import OPTIONS, Cell
-            from graspd_sim.world import World
+            from graspd_sim.physics.world import World
 
             cell = Cell(stack.enter_context(World()), scene, objects, seed, wrist)
             arm, eye, options = cell.robot, cell.camera, options | OPTIONS
@@ -114,7 +114,7 @@ def _show(steps: Iterator[tuple[Frame, Plan, bool | None]], as_json: bool, pictu
                 drawn.append((frame, plan))
     finally:
         if picture and drawn:
-            from graspd_models.picture import draw_plan, save_pictures
+            from graspd_tools.pictures import draw_plan, save_pictures
 
             save_pictures([draw_plan(*each) for each in drawn], picture)
             typer.echo(f"drew {len(drawn)} plans in {picture}", err=True)

@@ -6,8 +6,8 @@ import numpy as np
 import typer
 
 from graspd import InvalidInput, Plan
-from graspd.plan import PlanArguments
-from graspd.saved_calls import saved_plan
+from graspd.rpc.saved_calls import saved_plan
+from graspd.values.plan import PlanArguments
 from graspd_cli.common import (
     Approach,
     AsJson,
@@ -97,7 +97,7 @@ def plan(
             if save:
                 saved_plan(frame, options, result).write(save)
         if picture:
-            from graspd_models.picture import draw_plan, save_pictures
+            from graspd_tools.pictures import draw_plan, save_pictures
 
             save_pictures([draw_plan(frame, result)], picture)
     print(json_of(result) if as_json else _as_table(result))

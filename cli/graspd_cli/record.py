@@ -62,7 +62,7 @@ def record(
         )
         return
 
-    from graspd_sim.episodes import episodes
+    from graspd_sim.sensors.episodes import episodes
 
     names = (name for number in count() if not (folder / (name := f"sim-{number:03}")).exists())
     for _, seen in track(

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from graspd import InvalidInput
-from graspd.connection import DEFAULT_TIMEOUT, Call
-from graspd.saved_calls import SavedCall
+from graspd.rpc.connection import DEFAULT_TIMEOUT, Call
+from graspd.rpc.saved_calls import SavedCall
 from graspd_cli.common import AsJson, Models, Server, check_either, connected
 
 DIFFERS = 3
@@ -35,7 +35,7 @@ def replay(
             answer = client.call(Call(saved.method, saved.request, response_type.FromString, DEFAULT_TIMEOUT))
     else:
         from graspd_services.assembly import everything
-        from graspd_services.service import Context
+        from graspd_services.server.service import Context
 
         service = next(each for each in everything(models) if each.descriptor is method.containing_service)
         answer = service.methods[method.name](request, Context())

@@ -35,6 +35,7 @@ def search(
 
     from graspd_models.search.results import conduct, publish
     from graspd_models.search.stages import Search
+    from graspd_services.server.allocator import prepare_to_train
 
     task = load_task(dataset, data, part)
     check_free(out, task.name)
@@ -45,7 +46,7 @@ def search(
     command = (
         f"graspd search {method} {dataset} --minutes {minutes:g} --jobs {jobs} --seed {seed}" + " --random" * random
     )
-    scores = publish(settings, task, conduct(settings, task), out, command).scores
+    scores = publish(settings, task, conduct(settings, task, prepare_to_train), out, command).scores
     print(
         f"wrote {out / task.name}, with errors in {task.unit}:",
         ", ".join(f"{name} {each:g}" for name, each in scores.items()),

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from graspd import Credentials, InvalidInput
-from graspd.credentials import read_tokens
+from graspd.rpc.credentials import read_tokens
 from graspd_cli.common import CORES, Models
 from graspd_services.servicers import NAMES, STAGES
 
@@ -64,7 +64,7 @@ def serve(
     if addresses and not forwards:
         raise InvalidInput(f"--{next(iter(addresses))}: only graspd serve gateway calls other services")
 
-    from graspd_services.security import Security
+    from graspd_services.server.security import Security
 
     security = Security(tls_cert, tls_key, client_ca, read_tokens(token_file) if token_file else ())
     if not insecure:
@@ -73,10 +73,11 @@ def serve(
     import asyncio
     import logging
 
-    from graspd_models.memory import keep_freed_memory, restart_if_compiled
-    from graspd_services import assembly, server
-    from graspd_services.logs import JsonLines
-    from graspd_services.swapping import Serving
+    from graspd_services import assembly
+    from graspd_services.server import listening
+    from graspd_services.server.allocator import keep_freed_memory, restart_if_compiled
+    from graspd_services.server.logs import JsonLines
+    from graspd_services.server.swapping import Serving
 
     logging.basicConfig(level=log_level.upper(), format="%(message)s", handlers=[JsonLines(service)])
     logging.info("Loading. The first start after an install compiles kernels for up to a minute.")
@@ -86,9 +87,9 @@ def serve(
         if forwards:
             serving = Serving(lambda _: assembly.gateway_alone(addresses, Credentials.from_environment()), None)
         else:
-            from graspd_models import runtime
+            from graspd_models.runtime import sessions
 
-            runtime.use(device)
+            sessions.use(device)
             serving = Serving(
                 assembly.everything if service == "all" else partial(assembly.one_service, service), models
             )
@@ -96,7 +97,7 @@ def serve(
     workers = workers or (max(2 * cores, 4) if forwards or device == "cuda" else cores)
     queue = queue or (max(workers // 2, 1) if forwards else 2 * workers)
     metrics_host = metrics_host or (host if insecure else LOOPBACK)
-    settings = server.Settings(
+    settings = listening.Settings(
         host, port, metrics_host, metrics_port, security, workers, queue, forwards, reconnect_after
     )
-    asyncio.run(server.serve(serving, settings))
+    asyncio.run(listening.serve(serving, settings))

@@ -72,7 +72,7 @@ class Source:
                 return Folder(self.name, self.camera, self.depth_scale, self.rectified)
             case "sim":
                 from graspd_sim.cell import Cell
-                from graspd_sim.world import World
+                from graspd_sim.physics.world import World
 
                 return Cell(stack.enter_context(World()), "packed", 5, 0).camera
         camera: Camera = make(self.name, "--source", "read", stack)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from graspd.actions import stacking
+from graspd.values.actions import stacking
 from graspd_cli.common import Models, Picture, Seed, Server, connected
 
 
@@ -19,15 +19,15 @@ def stack(
     """Build a stack in simulation, from images alone, through the goal service. The status is 1 if it falls."""
     import numpy as np
 
+    from graspd_sim.physics.world import World
     from graspd_sim.stacking import closed_loop
-    from graspd_sim.world import World
 
     order = tuple(color.lower() for color in colors)
     print(*(action.name for action in stacking(order)), sep=", ", flush=True)
     with connected(server, models) as client, World() as world:
         stands, images = closed_loop.stack(world, client.goal, order, toys, np.random.default_rng([seed, 4]))
     if picture:
-        from graspd_models.picture import save_pictures
+        from graspd_tools.pictures import save_pictures
 
         save_pictures(images, picture, columns=3)
     print(f"stacked {' on '.join(order[::-1])}" if stands else "the stack does not stand")

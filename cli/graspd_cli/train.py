@@ -51,23 +51,24 @@ def train(
         raise InvalidInput("--attempts: only the goal model learns from them")
     check_free(out, model, *["grasp"] * bool(snapshots), *["flow"] * bool(sequences))
 
-    from graspd_models.memory import keep_freed_memory
+    from graspd_models.runtime.folder import package_of
     from graspd_models.training.run import Run
+    from graspd_services.server.allocator import prepare_to_train
 
-    keep_freed_memory(1024)
+    prepare_to_train()
     run = Run(model, out.resolve(), work.resolve(), seed, QUICK_EFFORT if quick else effort, jobs)
     with cluster(ray):
         if sequences:
             return _adapt_cloth(run, sequences, garment)
         if snapshots:
             return _adapt_shape(run, snapshots)
-        recipe = importlib.import_module(f"graspd_models.{model}.training.recipe")
+        recipe = importlib.import_module(f"{package_of(model)}.training.recipe")
         manifest = recipe.train_on(run, attempts_in(attempts)) if attempts else recipe.train(run)
     print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
 
 
 def _adapt_cloth(run: "Run", sequences: Path, garment: str | None) -> None:
-    from graspd_models.embedding.training.adaptation import adapt
+    from graspd_models.cloth.embedding.training.adaptation import adapt
 
     garment, results = adapt(run, sequences, garment)
     print(f"held-out error on this {garment}\n{'':10} before   after")

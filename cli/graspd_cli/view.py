@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graspd import InvalidInput
-from graspd.plan import PlanArguments
+from graspd.values.plan import PlanArguments
 from graspd_cli.common import (
     CameraFile,
     DepthScale,
@@ -42,7 +42,7 @@ def view(
     models: Models = None,
 ) -> None:
     """Show the cloud, masks, shapes and grippers in a browser; click an object to target it. Nothing moves."""
-    from graspd_models.viewer import open_viewer
+    from graspd_tools.viewer import open_viewer
 
     origin = Source(source, camera, depth_scale, rectified, world_frame, depth_topic)
     options: PlanArguments = {"gripper": load_gripper(gripper), "details": True, "target": None}

@@ -1,10 +1,6 @@
 """The graspd client. Importing it loads only numpy, grpcio and protobuf."""
 
-from graspd.aio import AsyncClient
 from graspd.capture import Capture
-from graspd.client import Client, PlanStream
-from graspd.cloth import Located, Marks, Matches
-from graspd.credentials import Credentials
 from graspd.errors import (
     CameraError,
     DeadlineExceeded,
@@ -16,11 +12,15 @@ from graspd.errors import (
     Unauthenticated,
     Unavailable,
 )
-from graspd.frame import Frame, Intrinsics
-from graspd.grippers import GRIPPERS, Gripper
-from graspd.memory import Memory
-from graspd.plan import Detection, Grasp, Plan
 from graspd.protocols import Arm, Camera, GraspPlanner, Robot
+from graspd.rpc.aio import AsyncClient
+from graspd.rpc.client import Client, PlanStream
+from graspd.rpc.credentials import Credentials
+from graspd.values.cloth import Located, Marks, Matches
+from graspd.values.frame import Frame, Intrinsics
+from graspd.values.grippers import GRIPPERS, Gripper
+from graspd.values.memory import Memory
+from graspd.values.plan import Detection, Grasp, Plan
 
 __all__ = [
     "GRIPPERS",

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
-from graspd.frame import Frames, as_views
 from graspd.geometry import Array, as_box, as_number, transform
+from graspd.values.frame import Frames, as_views
 
 SPACING, MAX_SKEW = 0.005, 0.05  # Metres; and seconds between the frames' timestamps.
 MAX_CELLS = 2**20  # Along each axis, so that three fit in one integer.

@@ -9,8 +9,8 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, invert, make_pose, quat_xyzw_of, unit
-from graspd.grippers import FRANKA_HAND, Gripper
-from graspd.plan import APPROACH_DISTANCE, Grasp
+from graspd.values.grippers import FRANKA_HAND, Gripper
+from graspd.values.plan import APPROACH_DISTANCE, Grasp
 
 Link = Literal["tcp", "flange"]
 Moment = Literal["pregrasp", "pose", "retreat"]

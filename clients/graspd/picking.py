@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from graspd.errors import DeadlineExceeded, GraspdError, InvalidInput
-from graspd.frame import Frame
-from graspd.freshness import FrameClock
-from graspd.plan import Grasp, Plan, PlanArguments
+from graspd.live.freshness import FrameClock
 from graspd.protocols import Camera, GraspPlanner, Robot
+from graspd.values.frame import Frame
+from graspd.values.plan import Grasp, Plan, PlanArguments
 
 MAX_FAILURES_IN_A_ROW = 3
 MAX_AGE = 5.0  # Seconds. Longer than a stream's, as the arm waits and the scene is still.

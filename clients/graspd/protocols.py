@@ -2,9 +2,9 @@
 
 from typing import Protocol, Unpack
 
-from graspd.frame import Frame
 from graspd.geometry import Array
-from graspd.plan import Grasp, Plan, PlanArguments
+from graspd.values.frame import Frame
+from graspd.values.plan import Grasp, Plan, PlanArguments
 
 
 class Camera(Protocol):

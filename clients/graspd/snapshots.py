@@ -21,7 +21,7 @@ from graspd.files import read_frame
 from graspd.files.calibration import pose_in
 from graspd.files.reading import reading
 from graspd.files.settings import read_settings
-from graspd.frame import DEPTH_STEPS_PER_METRE, Frame
+from graspd.values.frame import DEPTH_STEPS_PER_METRE, Frame
 
 FORMAT = 1
 MAX_VIEWS_PER_SCENE = 64  # Every pair of views is compared.

@@ -9,18 +9,18 @@ from typing import Unpack
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.frame import Frame, Frames, as_views
 from graspd.geometry import Array, exactly_rigid, invert, transform
-from graspd.plan import Detection, FrameName, Plan, PlanArguments, PlanOptions, Target, checked_labels
-from graspd_models.deadline import Deadline
-from graspd_models.depth_scale import rescale_to_table
-from graspd_models.fusion import Perceived, fuse
-from graspd_models.lids import any_lies_flat, lower_support
+from graspd.values.frame import Frame, Frames, as_views
+from graspd.values.plan import Detection, FrameName, Plan, PlanArguments, PlanOptions, Target, checked_labels
 from graspd_models.naming.matching import known_name, name_masks
-from graspd_models.scene import Labelled, Scene, expand_labels, reduce_frame, reduce_labels, stride_for
+from graspd_models.runtime.deadline import Deadline
+from graspd_models.scene.depth_scale import rescale_to_table
+from graspd_models.scene.fusion import Perceived, fuse
+from graspd_models.scene.lids import any_lies_flat, lower_support
+from graspd_models.scene.scan import Labelled, Scan, expand_labels, reduce_frame, reduce_labels, stride_for
+from graspd_models.scene.targets import choose_targets
+from graspd_models.scene.tracking import relabelled, track
 from graspd_models.stages import DetectionStage, Found, GraspStage, Naming, NamingStage, Search, ShapeStage
-from graspd_models.targets import choose_targets
-from graspd_models.tracking import relabelled, track
 
 STEEPEST_SUPPORT = np.cos(np.radians(50))  # Past any sloping bin. A pose in other axes is further off.
 
@@ -40,18 +40,18 @@ class Pipeline:
         frame, memory = frames[0], options.memory
         options.constraints.check_units(frame.result_from_camera[:3, 3])
         view, as_measured, depth_scale = self._look(frame, options.labels, options, clock)
-        result_from_table, target = _result_from_table(view.scene, frame), options.target
+        result_from_table, target = _result_from_table(view.scan, frame), options.target
         tracked = memory if options.labels is None else None  # A caller's own labels are their own ids.
         if tracked and isinstance(target, int):
             ids, _ = track([view], result_from_table, tracked)
             target = next((label for label, identity in ids.items() if identity == target), 0)
         labels, targets, missing = self._targets(view.labels, as_measured, frame, target, clock)
-        views, shapes, found = [Labelled(view.scene, labels)], dict[int, Array](), Found([], missing)
+        views, shapes, found = [Labelled(view.scan, labels)], dict[int, Array](), Found([], missing)
         if not missing:
             views += [self._look(each, None, options, clock)[0] for each in frames[1:]]
             with clock.stage("shape"):
                 perceived = [
-                    Perceived(view, self.shape.complete(*view), _result_from_table(view.scene, each))
+                    Perceived(view, self.shape.complete(*view), _result_from_table(view.scan, each))
                     for view, each in zip(views, frames, strict=True)
                 ]
                 views, shapes = fuse(perceived, options.labels is not None or isinstance(target, np.ndarray))
@@ -74,38 +74,38 @@ class Pipeline:
         return replace(plan, depth_scale=depth_scale, timings=clock.timings, memory=memory)
 
     def detect(self, frame: Frame, *, names: bool = False) -> Detection:
-        scene = reduce_frame(frame)
-        labels = self.detection.detect(scene)
-        return Detection(expand_labels(labels, scene, frame), self._names(frame, labels)[1] if names else {})
+        scan = reduce_frame(frame)
+        labels = self.detection.detect(scan)
+        return Detection(expand_labels(labels, scan, frame), self._names(frame, labels)[1] if names else {})
 
     def complete(self, frame: Frame, labels: Array) -> dict[int, Array]:
-        labels, scene = self._objects(reduce_frame(frame), frame, labels)
-        shapes, result_from_table = self.shape.complete(scene, labels), _result_from_table(scene, frame)
+        labels, scan = self._objects(reduce_frame(frame), frame, labels)
+        shapes, result_from_table = self.shape.complete(scan, labels), _result_from_table(scan, frame)
         return {label: transform(result_from_table, cloud) for label, cloud in shapes.items()}
 
     def _look(
         self, frame: Frame, given: Array | None, options: PlanOptions, clock: "_Clock"
-    ) -> tuple[Labelled, Scene, float]:
+    ) -> tuple[Labelled, Scan, float]:
         """The frame's objects in the rescaled scene; the scene before that; and the scale."""
         with clock.stage("reduce"):
             measured = reduce_frame(frame)
         with clock.stage("detection"):
             # On the depth as measured, so that object ids are the ones that `detect` gives.
             labels, supported = self._objects(measured, frame, given)
-        scene, depth_scale = rescale_to_table(supported, frame, options, table_hidden=supported is not measured)
-        if frame.world_from_camera is not None and (up := _result_from_table(scene, frame)[2, 2]) < STEEPEST_SUPPORT:
+        scan, depth_scale = rescale_to_table(supported, frame, options, table_hidden=supported is not measured)
+        if frame.world_from_camera is not None and (up := _result_from_table(scan, frame)[2, 2]) < STEEPEST_SUPPORT:
             raise InvalidInput(
                 f"world_from_camera: it tilts the table by {np.degrees(np.arccos(max(up, -1))):.0f}°; expected the "
                 "optical frame's pose (x right, y down, z forward) in a world whose z is up, with the table in view"
             )
-        return Labelled(scene, labels), supported, depth_scale
+        return Labelled(scan, labels), supported, depth_scale
 
     def _targets(
-        self, labels: Array, scene: Scene, frame: Frame, target: Target | None, clock: "_Clock"
+        self, labels: Array, scan: Scan, frame: Frame, target: Target | None, clock: "_Clock"
     ) -> tuple[Array, list[int], str]:
         """The labels, those among them that are the target, and why there are none if one was asked for."""
         if not isinstance(target, str):
-            return choose_targets(labels, scene, frame, target)
+            return choose_targets(labels, scan, frame, target)
         with clock.stage("naming"):
             naming, names = self._names(frame, labels)
         wanted = known_name(target, naming)
@@ -113,14 +113,14 @@ class Pipeline:
         recognised = ", ".join(sorted(set(names.values()))) or "nothing"
         return labels, targets, "" if targets else f"no {wanted} was found; recognised: {recognised}"
 
-    def _objects(self, scene: Scene, frame: Frame, given: Array | None) -> tuple[Array, Scene]:
+    def _objects(self, scan: Scan, frame: Frame, given: Array | None) -> tuple[Array, Scan]:
         """The labels, and the scene with its support under them."""
         if given is None:
-            labels = self.detection.detect(scene)
-            return labels, lower_support(scene, labels)
+            labels = self.detection.detect(scan)
+            return labels, lower_support(scan, labels)
         labels = reduce_labels(checked_labels(given, frame.depth.shape), frame)
         # A flat mask may be a lid or the table itself, and only the detector can tell which.
-        return labels, lower_support(scene, self.detection.detect(scene)) if any_lies_flat(scene, labels) else scene
+        return labels, lower_support(scan, self.detection.detect(scan)) if any_lies_flat(scan, labels) else scan
 
     def _names(self, frame: Frame, labels: Array) -> tuple[Naming, dict[int, str]]:
         if frame.color is None:
@@ -129,8 +129,8 @@ class Pipeline:
         return naming, name_masks(labels, naming, stride_for(frame.depth.shape))
 
 
-def _result_from_table(scene: Scene, frame: Frame) -> Array:
-    return exactly_rigid(frame.result_from_camera) @ scene.camera_from_table
+def _result_from_table(scan: Scan, frame: Frame) -> Array:
+    return exactly_rigid(frame.result_from_camera) @ scan.camera_from_table
 
 
 def _plan_of(found: Found, frame: Frame, options: PlanOptions, result_from_table: Array, ids: dict[int, int]) -> Plan:

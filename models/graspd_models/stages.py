@@ -6,12 +6,12 @@ from typing import Protocol
 
 import numpy as np
 
-from graspd.constraints import Constraints
 from graspd.geometry import Array
-from graspd.grippers import Gripper
-from graspd.plan import Grasp, Mode
-from graspd_models.deadline import Deadline
-from graspd_models.scene import Labelled, Scene
+from graspd.values.constraints import Constraints
+from graspd.values.grippers import Gripper
+from graspd.values.plan import Grasp, Mode
+from graspd_models.runtime.deadline import Deadline
+from graspd_models.scene.scan import Labelled, Scan
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,11 @@ class NamingStage(Protocol):
 
 
 class DetectionStage(Protocol):
-    def detect(self, scene: Scene) -> Array: ...
+    def detect(self, scan: Scan) -> Array: ...
 
 
 class ShapeStage(Protocol):
-    def complete(self, scene: Scene, labels: Array) -> dict[int, Array]: ...
+    def complete(self, scan: Scan, labels: Array) -> dict[int, Array]: ...
 
 
 class GraspStage(Protocol):

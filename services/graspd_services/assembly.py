@@ -5,10 +5,10 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from graspd.credentials import Credentials
+from graspd.rpc.credentials import Credentials
 from graspd_models.pipeline import Pipeline
 from graspd_services.remote import Peer, forwarded, remote_pipeline
-from graspd_services.service import Service, Shelf
+from graspd_services.server.service import Service, Shelf
 from graspd_services.servicers import NAMES, STAGES, gateway
 
 

@@ -11,18 +11,18 @@ import numpy as np
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from graspd.connection import Call, Connection
-from graspd.credentials import Credentials
 from graspd.errors import DeadlineExceeded, Unauthenticated, Unavailable
 from graspd.geometry import Array
-from graspd.transport import REQUEST_ID, translated_errors
+from graspd.rpc.connection import Call, Connection
+from graspd.rpc.credentials import Credentials
+from graspd.rpc.transport import REQUEST_ID, translated_errors
+from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, shape_pb2
-from graspd.wire import values
 from graspd_models.pipeline import Pipeline
-from graspd_models.scene import Labelled, Scene
+from graspd_models.scene.scan import Labelled, Scan
 from graspd_models.stages import Found, NamedBox, Naming, Search
 from graspd_services import stage_wire
-from graspd_services.service import Context, Service
+from graspd_services.server.service import Context, Service
 from graspd_services.servicers import STAGES
 
 RELAY_SECONDS = 0.002  # Kept back from the deadline, to pass the answer on.
@@ -79,17 +79,17 @@ class _Calls:
     peers: Mapping[str, Peer]
     context: Context
 
-    def detect(self, scene: Scene) -> Array:
-        request = detection_pb2.DetectRequest(scene=stage_wire.encode_scene(scene, with_color=True))
-        return stage_wire.decode_labels(self._call("detection", "Detect", request).labels, scene.depth.shape)
+    def detect(self, scan: Scan) -> Array:
+        request = detection_pb2.DetectRequest(scene=stage_wire.encode_scene(scan, with_color=True))
+        return stage_wire.decode_labels(self._call("detection", "Detect", request).labels, scan.depth.shape)
 
     def name(self, color: Array) -> Naming:
         response = self._call("detection", "Name", detection_pb2.NameRequest(color=values.encode_image(color, "u1")))
         return Naming([NamedBox(box.name, np.array(box.corners)) for box in response.boxes], list(response.classes))
 
-    def complete(self, scene: Scene, labels: Array) -> dict[int, Array]:
+    def complete(self, scan: Scan, labels: Array) -> dict[int, Array]:
         request = shape_pb2.CompleteRequest(
-            scene=stage_wire.encode_scene(scene, with_color=True), labels=values.encode_labels(labels)
+            scene=stage_wire.encode_scene(scan, with_color=True), labels=values.encode_labels(labels)
         )
         return values.decode_clouds(self._call("shape", "Complete", request).clouds)
 

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.frame import MAX_VIEWS
 from graspd.geometry import Array
-from graspd.plan import MAX_AVOIDED, MAX_OBJECTS, PlanOptions, checked_labels
+from graspd.rpc.wire import values
+from graspd.rpc.wire.constraints import decode_constraints, encode_constraints
 from graspd.v1 import grasp_pb2, shape_pb2, types_pb2
-from graspd.wire import values
-from graspd.wire.constraints import decode_constraints, encode_constraints
-from graspd_models.scene import MAX_RANGE, WORKING_PIXELS, Labelled, Scene
+from graspd.values.frame import MAX_VIEWS
+from graspd.values.plan import MAX_AVOIDED, MAX_OBJECTS, PlanOptions, checked_labels
+from graspd_models.scene.scan import MAX_RANGE, WORKING_PIXELS, Labelled, Scan
 from graspd_models.stages import Search
 
 MAX_SCENE_PIXELS = 4 * WORKING_PIXELS
@@ -22,24 +22,24 @@ MAX_CLOUD_POINTS = 4096
 MAX_COORDINATE = 50.0  # Metres from the table frame's origin.
 
 
-def encode_scene(scene: Scene, with_color: bool = False) -> types_pb2.Scene:
-    height, width = scene.depth.shape
+def encode_scene(scan: Scan, with_color: bool = False) -> types_pb2.Scene:
+    height, width = scan.depth.shape
     depth = types_pb2.DepthImage(
         width=width,
         height=height,
         encoding=types_pb2.DEPTH_ENCODING_FLOAT32,
         metres_per_unit=1,
-        data=scene.depth.astype("<f4", copy=False).tobytes(),
+        data=scan.depth.astype("<f4", copy=False).tobytes(),
     )
     return types_pb2.Scene(
         depth=depth,
-        intrinsics=values.encode_intrinsics(scene.intrinsics),
-        color=values.encode_image(scene.color, "u1") if with_color and scene.color is not None else None,
-        camera_from_table=values.encode_pose(scene.camera_from_table),
+        intrinsics=values.encode_intrinsics(scan.intrinsics),
+        color=values.encode_image(scan.color, "u1") if with_color and scan.color is not None else None,
+        camera_from_table=values.encode_pose(scan.camera_from_table),
     )
 
 
-def decode_scene(message: types_pb2.Scene) -> Scene:
+def decode_scene(message: types_pb2.Scene) -> Scan:
     height, width = message.depth.height, message.depth.width
     if min(height, width) < 16 or height * width > MAX_SCENE_PIXELS:
         raise InvalidInput(f"scene.depth: expected 16 pixels a side to {MAX_SCENE_PIXELS} in all, got {width}×{height}")
@@ -56,7 +56,7 @@ def decode_scene(message: types_pb2.Scene) -> Scene:
     pose = values.decode_pose(message.camera_from_table, "scene.camera_from_table")
     if np.abs(pose).max() > MAX_COORDINATE:
         raise InvalidInput(f"scene.camera_from_table: the table is over {MAX_COORDINATE:g} m away")
-    return Scene(depth, color, intrinsics, pose)
+    return Scan(depth, color, intrinsics, pose)
 
 
 def decode_labels(message: types_pb2.Image, size: tuple[int, ...], most: int = MAX_OBJECTS + 1) -> Array:
@@ -78,8 +78,7 @@ def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> dict[int, Array]
 
 def encode_search(views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> grasp_pb2.SearchRequest:
     first, *others = (
-        grasp_pb2.LabelledScene(scene=encode_scene(scene), labels=values.encode_labels(labels))
-        for scene, labels in views
+        grasp_pb2.LabelledScene(scene=encode_scene(scan), labels=values.encode_labels(labels)) for scan, labels in views
     )
     return grasp_pb2.SearchRequest(
         scene=first.scene,
@@ -98,8 +97,8 @@ def encode_search(views: Sequence[Labelled], shapes: dict[int, Array], search: S
 
 
 def decode_labelled(message: grasp_pb2.SearchRequest | grasp_pb2.LabelledScene | shape_pb2.CompleteRequest) -> Labelled:
-    scene = decode_scene(message.scene)
-    return Labelled(scene, decode_labels(message.labels, scene.depth.shape))
+    scan = decode_scene(message.scene)
+    return Labelled(scan, decode_labels(message.labels, scan.depth.shape))
 
 
 def decode_search(request: grasp_pb2.SearchRequest) -> tuple[list[Labelled], dict[int, Array], Search]:

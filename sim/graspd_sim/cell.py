@@ -6,19 +6,20 @@ import numpy as np
 
 from graspd.cameras.mounts import FixedCamera, WristCamera
 from graspd.exports import flange_from_tcp
-from graspd.frame import Frame
 from graspd.geometry import invert, make_pose, shifted
-from graspd.grippers import FRANKA_HAND
-from graspd.plan import PlanArguments
 from graspd.protocols import Camera
-from graspd_sim.benchmark.settings import AIM, INTRINSICS, SIZE
+from graspd.values.frame import Frame
+from graspd.values.grippers import FRANKA_HAND
+from graspd.values.plan import PlanArguments
+from graspd_sim.benchmark.settings import AIM
 from graspd_sim.benchmark.table import CENTRE, TABLE_HEIGHT, SceneKind, Table
-from graspd_sim.layouts import bin_walls
-from graspd_sim.panda import SHOULDER_HEIGHT, Panda
-from graspd_sim.sensor import Sensor
+from graspd_sim.physics.world import World
+from graspd_sim.robots.panda import SHOULDER_HEIGHT, Panda
+from graspd_sim.scenes.layouts import bin_walls
+from graspd_sim.sensors.depth_camera import Sensor
+from graspd_sim.sensors.pinhole import INTRINSICS, SIZE
+from graspd_sim.sensors.views import orbit
 from graspd_sim.tray_robot import TrayRobot
-from graspd_sim.views import orbit
-from graspd_sim.world import World
 
 STRUCTURED_LIGHT = Sensor(speckle=0.0005, ripple=0.0008, jitter=0.001, step=0.002, baseline=0.05, max_slope=10)
 BASE, TRAY = CENTRE + np.array([-0.48, 0, 0]), CENTRE + np.array([-0.2, 0.43, 0])

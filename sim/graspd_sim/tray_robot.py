@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graspd import Grasp
 from graspd.exports import flange_pose, twin
 from graspd.geometry import Array, shifted
-from graspd_sim.panda import Panda
+from graspd_sim.robots.panda import Panda
 
 NEAR_OBJECTS = 0.12  # Metres a second.
 EMPTY = 0.002  # Fingers that close further than this hold nothing.

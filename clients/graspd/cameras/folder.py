@@ -7,7 +7,7 @@ from graspd.errors import EndOfFrames, InvalidInput
 from graspd.files import read_frame
 from graspd.files.images import COLOR_SUFFIXES, DEPTH_SUFFIXES
 from graspd.files.reading import by_number
-from graspd.frame import Frame
+from graspd.values.frame import Frame
 
 MAX_NESTING = 3
 _CAMERA_FILE = re.compile(r".*(camera|intrinsics).*\.(json|ya?ml|xml|txt)|.*\.intr|meta\.mat")

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.errors import CameraError
-from graspd.frame import Frame
 from graspd.geometry import Array, as_pose, exactly_rigid
 from graspd.protocols import Camera
+from graspd.values.frame import Frame
 
 STILL = 0.001  # Metres, and about radians: the most that any entry of a pose may change.
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyrealsense2 as rs
 
 from graspd.errors import CameraError, InvalidInput
-from graspd.frame import Frame, Intrinsics
-from graspd.optics import Lens
+from graspd.files.optics import Lens
+from graspd.values.frame import Frame, Intrinsics
 
 MAX_COLOR_LAG = 100  # Milliseconds. A frameset repeats the last frame of a stream that has fallen behind.
 _ON_HOST_CLOCK = (rs.timestamp_domain.global_time, rs.timestamp_domain.system_time)

@@ -14,10 +14,10 @@ from graspd.cameras.ros_topics import Topics
 from graspd.cameras.ros_transforms import Transforms, seconds_of
 from graspd.errors import EndOfFrames, InvalidInput
 from graspd.files.frames import usual_scale
+from graspd.files.optics import align_depth, fit_color
 from graspd.files.reading import reading
-from graspd.frame import Frame
 from graspd.geometry import Array, invert
-from graspd.optics import align_depth, fit_color
+from graspd.values.frame import Frame
 
 MAX_COLOR_LAG = 0.2  # Seconds.
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 from graspd.errors import InvalidInput
 from graspd.files.images import rgb_of
-from graspd.frame import check_size
 from graspd.geometry import Array
+from graspd.values.frame import check_size
 
 _DEPTH_TYPES = {"16uc1": "u2", "mono16": "u2", "z16": "u2", "32fc1": "f4"}
 _CHANNELS = {"rgb8": (3, [0, 1, 2]), "bgr8": (3, [2, 1, 0]), "rgba8": (4, [0, 1, 2]), "bgra8": (4, [2, 1, 0])}

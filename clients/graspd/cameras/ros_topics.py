@@ -11,9 +11,9 @@ import numpy as np
 from graspd.cameras.ros_transforms import values_of
 from graspd.errors import InvalidInput
 from graspd.files.calibration import interpret
+from graspd.files.optics import Lens
 from graspd.files.settings import plain, words_of
 from graspd.geometry import Array, as_pose, make_pose, pose_from
-from graspd.optics import Lens
 
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _REALSENSE = re.compile(r"(/device_\d+/sensor_\d+)(/\w+)/image/data.*")

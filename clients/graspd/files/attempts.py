@@ -11,12 +11,12 @@ import h5py
 import numpy as np
 from PIL import Image
 
-from graspd.actions import ACTIONS, Action, parse_action
 from graspd.errors import GraspdError, InvalidInput
 from graspd.files.images import rgb_of
 from graspd.files.reading import reading
-from graspd.frame import check_size
 from graspd.geometry import Array, pose_from, quat_xyzw_of
+from graspd.values.actions import ACTIONS, Action, parse_action
+from graspd.values.frame import check_size
 
 FORMAT = 1  # An attribute of files that graspd writes. The data set's own have none, and are read alike.
 CLOSING, OPENING = 0.1, 0.5

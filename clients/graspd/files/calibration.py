@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from graspd.errors import InvalidInput
+from graspd.files.optics import Lens, Size
 from graspd.files.settings import Settings, plain, read_settings, words_of
-from graspd.frame import Intrinsics
 from graspd.geometry import Array, as_pose
-from graspd.optics import Lens, Size
+from graspd.values.frame import Intrinsics
 
 FORMAT = 1
 MAX_SKEW = 0.002  # Of the focal length: half a pixel at the edge of an image.

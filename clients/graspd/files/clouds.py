@@ -8,10 +8,10 @@ from pypcd4 import MetaData, PointCloud
 
 from graspd.errors import InvalidInput
 from graspd.files.images import read_array
+from graspd.files.optics import Lens, depth_of, scaled
 from graspd.files.reading import check_length, reading
-from graspd.frame import MAX_PIXELS, MIN_SIDE, Intrinsics, check_size
 from graspd.geometry import Array
-from graspd.optics import Lens, depth_of, scaled
+from graspd.values.frame import MAX_PIXELS, MIN_SIDE, Intrinsics, check_size
 
 MAX_MEBIBYTES = 1024
 MIN_POINTS, MAX_PIXEL_ERROR = 100, 4.0

@@ -7,9 +7,9 @@ import numpy as np
 from graspd.errors import InvalidInput
 from graspd.files.calibration import Calibration, read_calibration
 from graspd.files.images import read_array, read_color, read_depth
-from graspd.frame import Frame
+from graspd.files.optics import fit_color
 from graspd.geometry import Array, as_number
-from graspd.optics import fit_color
+from graspd.values.frame import Frame
 
 # With no scale given, a frame whose nearest hundredth is past this is likelier near, and in finer units.
 DOUBTFUL_DISTANCE, NEAREST_SHARE = 2.0, 0.01

@@ -8,8 +8,8 @@ from PIL import Image
 
 from graspd.errors import InvalidInput
 from graspd.files.reading import reading
-from graspd.frame import MAX_PIXELS, check_size
 from graspd.geometry import Array
+from graspd.values.frame import MAX_PIXELS, check_size
 
 DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".npy", ".npz")
 COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")

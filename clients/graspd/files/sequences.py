@@ -3,11 +3,11 @@
 from itertools import groupby
 from pathlib import Path
 
-from graspd.cloth import checked_cloud
 from graspd.errors import InvalidInput
 from graspd.files.clouds import read_points
 from graspd.files.reading import by_number
 from graspd.geometry import Array, evenly
+from graspd.values.cloth import checked_cloud
 
 MIN_FRAMES, MAX_FRAMES = 8, 50_000
 _SUFFIXES = (".npy", ".npz", ".pcd")

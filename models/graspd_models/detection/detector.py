@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.plan import MAX_OBJECTS
+from graspd.values.plan import MAX_OBJECTS
 from graspd_models.detection.features import features
 from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.detection.window import busy_window
-from graspd_models.folder import Model
-from graspd_models.scene import Scene
+from graspd_models.runtime.folder import Model
+from graspd_models.scene.scan import Scan
 
 MIN_OBJECT_PIXELS = 16
 MIN_CONFIDENCE = 0.9  # Mean probability of "an object" over a mask. Parts of real robots and totes reached 0.88.
@@ -23,19 +23,19 @@ class Detector:
     def __init__(self, models: Path | None = None) -> None:
         self.model = Model("detection", models)
 
-    def detect(self, scene: Scene) -> Array:
+    def detect(self, scan: Scan) -> Array:
         """H×W int32 labels: 0 for background, then 1, 2, ... from the largest object down."""
-        window, labels = busy_window(scene), np.zeros(scene.depth.shape, np.int32)
-        part = scene.cropped(*window)
+        window, labels = busy_window(scan), np.zeros(scan.depth.shape, np.int32)
+        part = scan.cropped(*window)
         pieces, joiner = self.cut(part)
         join_pieces(pieces, part.depth, *joiner)
         labels[window] = _number_objects(pieces)
         return labels
 
-    def cut(self, scene: Scene) -> tuple[Pieces, list[Array]]:
+    def cut(self, scan: Scan) -> tuple[Pieces, list[Array]]:
         """The pieces, and the weights that join them, which the network file holds as constant outputs."""
-        masks, to_centre, *joiner = self.model(image=features(scene)[None])
-        return cut_pieces(masks[0], to_centre[0] / 10, scene), joiner
+        masks, to_centre, *joiner = self.model(image=features(scan)[None])
+        return cut_pieces(masks[0], to_centre[0] / 10, scan), joiner
 
 
 def _number_objects(pieces: Pieces) -> Array:

@@ -3,20 +3,20 @@
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import fast_kernel
-from graspd_models.scene import NO_COLOR, Scene
+from graspd_kernels import fast_kernel
+from graspd_models.scene.scan import NO_COLOR, Scan
 
 CHANNELS = 12
 SIDEWAYS, EAST_SLOPE, BRIGHTNESS, HUES = 4, 7, 9, slice(10, 12)  # Channels that training varies.
 BLOCK = 16  # The network halves the image four times.
 
 
-def features(scene: Scene) -> Array:
+def features(scan: Scan) -> Array:
     """CHANNELS×H×W, padded with zeros to whole blocks: local shape, height above the support, scale and colour."""
-    height, width = (-(-side // BLOCK) * BLOCK for side in scene.depth.shape)
+    height, width = (-(-side // BLOCK) * BLOCK for side in scan.depth.shape)
     image = np.zeros((CHANNELS, height, width), np.float32)
-    color = NO_COLOR if scene.color is None else scene.color
-    _fill(np.pad(scene.depth, 1), color, scene.pinhole, scene.table_from_camera[2].astype(np.float32), image)
+    color = NO_COLOR if scan.color is None else scan.color
+    _fill(np.pad(scan.depth, 1), color, scan.pinhole, scan.table_from_camera[2].astype(np.float32), image)
     return image
 
 

@@ -4,7 +4,7 @@ so that an object cut in two by an occluder comes out whole."""
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import fast_kernel, kernel
+from graspd_kernels import fast_kernel, kernel
 from graspd_models.detection import pieces as p
 from graspd_models.detection.pieces import Pieces
 

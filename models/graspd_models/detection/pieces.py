@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import kernel
-from graspd_models.scene import NO_COLOR, Scene
+from graspd_kernels import kernel
+from graspd_models.scene.scan import NO_COLOR, Scan
 
 MAX_PIECES, MIN_PIXELS = 256, 4
 LOWEST_LOGIT, LEVELS, LEVELS_PER_LOGIT = -4.5, 20, 2
@@ -41,13 +41,13 @@ class Pieces(NamedTuple):
     """The piece that each one has been joined into."""
 
 
-def cut_pieces(logits: Array, to_centre: Array, scene: Scene) -> Pieces:
-    height, width = scene.depth.shape
+def cut_pieces(logits: Array, to_centre: Array, scan: Scan) -> Pieces:
+    height, width = scan.depth.shape
     objectness, seams = np.ascontiguousarray(logits[:, :height, :width])
-    image, count = _flood(objectness, seams, scene.depth)
-    color = NO_COLOR if scene.color is None else scene.color
+    image, count = _flood(objectness, seams, scan.depth)
+    color = NO_COLOR if scan.color is None else scan.color
     sums, tops, borders = _measure(
-        image, count, objectness, seams, to_centre, scene.depth, scene.points, color, scene.pinhole
+        image, count, objectness, seams, to_centre, scan.depth, scan.points, color, scan.pinhole
     )
     return Pieces(image, sums, tops, borders, np.arange(count))
 

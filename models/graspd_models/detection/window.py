@@ -1,18 +1,18 @@
 """The part of a scene that is more than bare table. The network's time goes with the area that it reads."""
 
 from graspd.geometry import Array
-from graspd.kernels import kernel
+from graspd_kernels import kernel
 from graspd_models.detection.features import BLOCK
-from graspd_models.lids import MAX_DROP, MIN_DROP
-from graspd_models.scene import Scene
+from graspd_models.scene.lids import MAX_DROP, MIN_DROP
+from graspd_models.scene.scan import Scan
 
 RAISED = 0.003
 MARGIN = 32  # Pixels of table around the objects, by which the network tells them from walls.
 
 
-def busy_window(scene: Scene) -> tuple[slice, slice]:
+def busy_window(scan: Scan) -> tuple[slice, slice]:
     """Rows and columns, in whole blocks; all of them where nothing stands out, as the plane may be a layer of lids."""
-    top, bottom, left, right = _bounds(scene.points, scene.depth)
+    top, bottom, left, right = _bounds(scan.points, scan.depth)
     if top > bottom:
         return slice(0, None), slice(0, None)
     rows, columns = (

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from graspd.actions import ACTIONS, COLORS, Action
 from graspd.geometry import Array, unit
+from graspd.values.actions import ACTIONS, COLORS, Action
 
 DIAMETER = 4.0  # Metres, as in the paper.
 ROLES, VERBS = 4, 4

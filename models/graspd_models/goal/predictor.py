@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from graspd.actions import parse_action
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, make_pose
-from graspd_models.folder import Model
+from graspd.values.actions import parse_action
 from graspd_models.goal import encodings
 from graspd_models.goal.encodings import CUBE, ROTATION, TRANSLATION, WHOLE
+from graspd_models.runtime.folder import Model
 
 PARTS = ("goal_translation", "goal_rotation")
 MAX_COORDINATE = encodings.DIAMETER / 2

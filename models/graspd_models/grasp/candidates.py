@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import kernel
+from graspd_kernels import kernel
 
 SAME_PLACE = 0.02  # Metres.
 SAME_DIRECTION = np.cos(np.radians(30))

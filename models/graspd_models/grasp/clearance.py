@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.grippers import Gripper
-from graspd.kernels import fast_kernel
-from graspd.plan import APPROACH_DISTANCE
+from graspd.values.grippers import Gripper
+from graspd.values.plan import APPROACH_DISTANCE
+from graspd_kernels import fast_kernel
 from graspd_models.grasp import verdicts
 from graspd_models.grasp.hand import Hand, Metres, f32, to_grasp_frame
 from graspd_models.grasp.limits import Limits

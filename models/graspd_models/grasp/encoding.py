@@ -3,7 +3,7 @@
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import fast_kernel, greatest, inlined, kernel, least
+from graspd_kernels import fast_kernel, greatest, inlined, kernel, least
 from graspd_models.grasp.facts import FACTS
 from graspd_models.grasp.hand import (
     Hand,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import kernel
+from graspd_kernels import kernel
 from graspd_models.grasp.hand import f32
 from graspd_models.grasp.visibility import BLIND, HIDDEN, Sight, count_of, look
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import fast_kernel, greatest, inlined, least
+from graspd_kernels import fast_kernel, greatest, inlined, least
 from graspd_models.grasp.clearance import (
     CLEARANCE,
     FRINGE,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.grippers import Gripper
-from graspd.kernels import fast_kernel, inlined
-from graspd.plan import APPROACH_DISTANCE
+from graspd.values.grippers import Gripper
+from graspd.values.plan import APPROACH_DISTANCE
+from graspd_kernels import fast_kernel, inlined
 
 f32 = np.float32
 Metres = np.float32

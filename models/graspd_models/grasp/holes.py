@@ -3,8 +3,8 @@
 import numpy as np
 
 from graspd.geometry import Array, transform
-from graspd.kernels import kernel
-from graspd_models.scene import Scene
+from graspd_kernels import kernel
+from graspd_models.scene.scan import Scan
 
 SPACING = 0.008  # Metres between the points that fill a hole: less than a finger is wide.
 MAX_POINTS = 200_000  # A frame that is mostly hole gets a coarser lattice.
@@ -13,12 +13,12 @@ MAX_BASELINE = 0.1  # Metres from a depth camera to its projector, whose shadows
 SLENDERNESS, MAX_HEIGHT = 3.0, 0.3  # A thing in a hole is taken to be this many times as tall as it is wide.
 
 
-def fill_holes(scene: Scene, labels: Array, distance: float) -> Array:
+def fill_holes(scan: Scan, labels: Array, distance: float) -> Array:
     """N×3 points in the table frame, on a lattice made for things at about `distance` from the camera."""
-    stride = max(round(SPACING * scene.intrinsics.fx / max(distance, 0.25)), 2)
-    while len(points := _fill(scene.depth, labels, scene.pinhole, stride)) > MAX_POINTS:
+    stride = max(round(SPACING * scan.intrinsics.fx / max(distance, 0.25)), 2)
+    while len(points := _fill(scan.depth, labels, scan.pinhole, stride)) > MAX_POINTS:
         stride += stride // 2
-    points = transform(scene.table_from_camera, points)
+    points = transform(scan.table_from_camera, points)
     above: Array = points[points[:, 2] > 0]
     return above
 

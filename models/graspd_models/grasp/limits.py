@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graspd.constraints import Constraints
 from graspd.geometry import Array, transform, unit
-from graspd.kernels import kernel
-from graspd.plan import APPROACH_DISTANCE
+from graspd.values.constraints import Constraints
+from graspd.values.plan import APPROACH_DISTANCE
+from graspd_kernels import kernel
 from graspd_models.grasp import verdicts
 from graspd_models.grasp.sweeps import lift_of
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from graspd.geometry import Array, evenly
-from graspd.kernels import fast_kernel, greatest, least
-from graspd.plan import RETREAT_DISTANCE
+from graspd.values.plan import RETREAT_DISTANCE
+from graspd_kernels import fast_kernel, greatest, least
 from graspd_models.grasp.hand import f32, to_grasp_frame
 from graspd_models.grasp.limits import Limits
 from graspd_models.grasp.obstacles import Nearby, Obstacles

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.grippers import Gripper
-from graspd.kernels import fast_kernel, kernel
-from graspd.plan import APPROACH_DISTANCE, RETREAT_DISTANCE
+from graspd.values.grippers import Gripper
+from graspd.values.plan import APPROACH_DISTANCE, RETREAT_DISTANCE
+from graspd_kernels import fast_kernel, kernel
 from graspd_models.grasp.hand import Hand, Metres, f32, palm_distance, to_grasp_frame
 from graspd_models.grasp.holes import fill_holes
-from graspd_models.scene import Labelled
+from graspd_models.scene.scan import Labelled
 
 CELL = 0.03
 TABLE_SKIN = 0.002  # Points lower than this are the table, which is checked as a plane.
@@ -36,12 +36,12 @@ def collect_obstacles(views: Sequence[Labelled], shapes: dict[int, Array], gripp
     predicted = np.concatenate(list(shapes.values()))
     owners = np.repeat(-np.array(list(shapes), np.int32), [len(cloud) for cloud in shapes.values()])
     sources = [(predicted, owners)]
-    for scene, labels in views:
-        distance = float(np.linalg.norm(predicted[::64] - scene.table_from_camera[:3, 3], axis=1).mean())
-        filling = fill_holes(scene, labels, distance)
+    for scan, labels in views:
+        distance = float(np.linalg.norm(predicted[::64] - scan.table_from_camera[:3, 3], axis=1).mean())
+        filling = fill_holes(scan, labels, distance)
         for other, _ in views:
-            filling = filling if other is scene else filling[~other.sees_past(filling)]
-        sources += [_measured(scene.points, scene.depth, labels), (filling, np.zeros(len(filling), np.int32))]
+            filling = filling if other is scan else filling[~other.sees_past(filling)]
+        sources += [_measured(scan.points, scan.depth, labels), (filling, np.zeros(len(filling), np.int32))]
     points, owners = map(np.concatenate, zip(*sources, strict=True))
     keys = _keys(points, len(predicted), f32(_reach(gripper)))
     keys.sort()

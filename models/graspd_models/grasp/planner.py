@@ -9,14 +9,14 @@ from numpy.random import Generator
 
 from graspd.errors import DeadlineExceeded, InvalidInput
 from graspd.geometry import Array
-from graspd.plan import Grasp
-from graspd_models.folder import Model
+from graspd.values.plan import Grasp
 from graspd_models.grasp.candidates import Candidates, alike
 from graspd_models.grasp.cem import Schedule, refine, small_motions
 from graspd_models.grasp.space import INPUTS, Space
 from graspd_models.grasp.sweeps import lift_of
 from graspd_models.grasp.verdicts import REJECTIONS
-from graspd_models.scene import Labelled
+from graspd_models.runtime.folder import Model
+from graspd_models.scene.scan import Labelled
 from graspd_models.stages import Found, Search
 
 FIRST_CANDIDATES, CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 110, 10, 320

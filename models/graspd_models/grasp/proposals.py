@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array, unit
-from graspd.kernels import fast_kernel
+from graspd_kernels import fast_kernel
 from graspd_models.grasp.limits import Limits, across
-from graspd_models.support import thinnest_direction
+from graspd_models.scene.support import thinnest_direction
 
 SITES = 48  # Points on each object at which a normal is estimated.
 NEIGHBOURS = (16, 64)  # Few follow small parts; many give the exact normal that a tight fit needs.

@@ -19,7 +19,7 @@ from graspd_models.grasp.obstacles import collect_obstacles, fixed_part
 from graspd_models.grasp.proposals import SITES, propose, surface_sites
 from graspd_models.grasp.verdicts import FITS, REJECTIONS
 from graspd_models.grasp.visibility import Sight, has_walls
-from graspd_models.scene import Labelled
+from graspd_models.scene.scan import Labelled
 from graspd_models.stages import Search
 
 INPUTS = ("points", "touch", "sides", "vectors", "scalars")
@@ -46,9 +46,9 @@ class Space:
         self._cores = cores_of(self.clouds)
         self.covered = covered_shares(self.clouds)
         self._facts = object_facts(
-            self.clouds, self.labels, self.covered, self._around.sight, views[0].scene.points[..., 2]
+            self.clouds, self.labels, self.covered, self._around.sight, views[0].scan.points[..., 2]
         )
-        self._eye = views[0].scene.table_from_camera[:3, 3].astype(f32)
+        self._eye = views[0].scan.table_from_camera[:3, 3].astype(f32)
         wanted = np.isin(self.labels, search.targets or np.concatenate([_substantial(view) for view in views]))
         allowed = wanted & limits.may_hold(self.clouds, float(self._hand.tip + self._hand.half_opening))
         # With none allowed the poses are still tried, so that the answer can say what stopped them.
@@ -131,6 +131,6 @@ def _substantial(view: Labelled) -> Array:
     to avoid, but nothing to close on."""
     on_object = np.flatnonzero(view.labels)
     ids, index, pixels = np.unique(view.labels.ravel()[on_object], return_inverse=True, return_counts=True)
-    heights = np.bincount(index, view.scene.points.reshape(-1, 3)[on_object, 2], len(ids)) / pixels
+    heights = np.bincount(index, view.scan.points.reshape(-1, 3)[on_object, 2], len(ids)) / pixels
     kept: Array = ids[(pixels >= SPECK_PIXELS) | (heights < SPECK_HEIGHT)]
     return kept

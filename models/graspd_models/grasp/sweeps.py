@@ -3,8 +3,8 @@
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import fast_kernel, inlined
-from graspd.plan import APPROACH_DISTANCE, RETREAT_DISTANCE
+from graspd.values.plan import APPROACH_DISTANCE, RETREAT_DISTANCE
+from graspd_kernels import fast_kernel, inlined
 from graspd_models.grasp.hand import Hand, Metres, f32, thickness_at, to_grasp_frame
 from graspd_models.grasp.obstacles import Nearby, Obstacles
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array
-from graspd.grippers import Gripper
-from graspd.kernels import fast_kernel
-from graspd.plan import APPROACH_DISTANCE
+from graspd.values.grippers import Gripper
+from graspd.values.plan import APPROACH_DISTANCE
+from graspd_kernels import fast_kernel
 from graspd_models.grasp.hand import Hand, Metres, f32
-from graspd_models.scene import Labelled
+from graspd_models.scene.scan import Labelled
 
 FINGER_PROBES, PALM_PROBES = 8, 45  # The first probes: each finger's, then the palm's. The critic reads these.
 COARSE_PROBES = 2 * FINGER_PROBES + PALM_PROBES
@@ -42,17 +42,17 @@ class Sight(NamedTuple):
         if size[1] * size[2] > MAX_LAYER_PIXELS:
             raise InvalidInput("views: some images are very wide and others very tall; send ones of like shape")
         sight = cls(np.zeros(size, f32), np.zeros(size, np.int32), np.empty((len(views), 3, 4), f32))
-        for index, (scene, labels) in enumerate(views):
-            (height, width), (fx, fy, cx, cy) = labels.shape, scene.pinhole
-            sight.depth[index, :height, :width], sight.labels[index, :height, :width] = scene.depth, labels
-            sight.projections[index] = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ scene.camera_from_table[:3]
+        for index, (scan, labels) in enumerate(views):
+            (height, width), (fx, fy, cx, cy) = labels.shape, scan.pinhole
+            sight.depth[index, :height, :width], sight.labels[index, :height, :width] = scan.depth, labels
+            sight.projections[index] = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ scan.camera_from_table[:3]
         return sight
 
 
 def has_walls(view: Labelled) -> bool:
     """Whether anything but objects and their fringes stands on the table. If not, no space is blind."""
-    scene, labels = view
-    standing = (scene.points[..., 2] > BEHIND / 2) & (labels == 0) & (scene.depth > 0)
+    scan, labels = view
+    standing = (scan.points[..., 2] > BEHIND / 2) & (labels == 0) & (scan.depth > 0)
     across = np.zeros((2 * FRINGE_PIXELS + 1,) * 2, np.uint8)
     across[::FRINGE_PIXELS, FRINGE_PIXELS] = across[FRINGE_PIXELS, ::FRINGE_PIXELS] = 1
     return bool(cv2.erode(standing.view(np.uint8), across).any())

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
 from graspd.errors import InvalidInput
-from graspd_models.folder import Manifest, hash_of, write_folder
 from graspd_models.naming.namer import INPUT_SIZE
+from graspd_models.runtime.folder import Manifest, hash_of, write_folder
 from graspd_models.training.export import to_onnx
 
 _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}

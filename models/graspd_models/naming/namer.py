@@ -7,7 +7,7 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array
-from graspd_models.folder import Model, locate
+from graspd_models.runtime.folder import Model, locate
 from graspd_models.stages import NamedBox, Naming
 
 INPUT_SIZE = (480, 640)

@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 from rich.progress import track
 
-from graspd.actions import HOME
 from graspd.errors import InvalidInput
 from graspd.files.attempts import Attempt
 from graspd.files.images import read_color
 from graspd.files.reading import check_length, read_text, reading
 from graspd.files.settings import words_of
 from graspd.geometry import Array
+from graspd.values.actions import HOME
 from graspd_models.goal import encodings
 from graspd_models.goal.encodings import ROTATION, TRANSLATION
 from graspd_models.search.task import Examples, Task

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from graspd_models.runtime import session_of
+from graspd_models.runtime.sessions import session_of
 from graspd_models.search.hypertree import HyperTree
 from graspd_models.search.network import Design, Searched
 from graspd_models.search.renas import Child

@@ -1,6 +1,7 @@
 """Running a search's workers, and what it leaves: a model folder and a plot."""
 
 import json
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from rich.progress import Progress
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array
-from graspd_models.folder import Manifest, Model
+from graspd_models.runtime.folder import Manifest, Model
 from graspd_models.search.stages import SHARES, Search, found_in, spent_on, winner_of
 from graspd_models.search.task import Examples, Task, as_fed
 from graspd_models.training.run import Run
@@ -20,14 +21,19 @@ from graspd_models.training.run import Run
 _STAGES = ("1: brief", "2: the best few", "3: finalists, augmented", "4: the winner")
 
 
-def conduct(search: Search, task: Task) -> list[optuna.Study]:
-    """Workers get the task's arrays as shared memory maps."""
+def conduct(search: Search, task: Task, prepare: Callable[[], object]) -> list[optuna.Study]:
+    """Each worker process calls `prepare` first, and gets the task's arrays as shared memory maps."""
+
+    def work(task: Task) -> None:
+        prepare()
+        search.run(task)
+
     search.work.mkdir(parents=True, exist_ok=True)
     studies = search.studies(task)
     with Progress() as progress, ThreadPoolExecutor(1) as pool, joblib.parallel_config("loky", inner_max_num_threads=1):
         bar = progress.add_task(f"Searching with {search.method}", total=sum(SHARES))
         working = pool.submit(
-            joblib.Parallel(search.cores + 1), [joblib.delayed(search.run)(task) for _ in range(search.cores)]
+            joblib.Parallel(search.cores + 1), [joblib.delayed(work)(task) for _ in range(search.cores)]
         )
         while not working.done():
             progress.update(bar, completed=sum(map(spent_on, studies)) / search.seconds)

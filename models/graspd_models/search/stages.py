@@ -21,8 +21,7 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from graspd.errors import InvalidInput
-from graspd_models.folder import hash_of
-from graspd_models.memory import keep_freed_memory
+from graspd_models.runtime.folder import hash_of
 from graspd_models.search import designs, hypertree, renas
 from graspd_models.search.network import Design
 from graspd_models.search.task import Task
@@ -70,7 +69,6 @@ class Search:
 
     def run(self, task: Task) -> None:
         """As one worker, until the search is done."""
-        keep_freed_memory(1024)
         studies, queue = self.studies(task), list[Design]()
         for stage, study in enumerate(studies):
             if stage:

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import kernel
-from graspd_models.folder import Model
-from graspd_models.scene import Scene
+from graspd_kernels import kernel
+from graspd_models.runtime.folder import Model
+from graspd_models.scene.scan import Scan
 from graspd_models.shape.crops import POINTS_PER_ANCHOR, crop_objects
 
 BATCH = 16  # Keeps the activations in cache.
@@ -18,14 +18,14 @@ class Completer:
     def __init__(self, models: Path | None = None) -> None:
         self.model = Model("shape", models)
 
-    def complete(self, scene: Scene, labels: Array) -> dict[int, Array]:
+    def complete(self, scan: Scan, labels: Array) -> dict[int, Array]:
         """A K×3 float32 cloud, in the table frame, for each label that has depth readings."""
-        crops = crop_objects(scene, labels)
+        crops = crop_objects(scan, labels)
         if not crops.labels:
             return {}
         clouds = crops.to_table(self.model.in_batches(crops.inputs, BATCH))
         anchors = crops.to_table(crops.inputs["anchors"])
-        _respect_measurements(clouds, anchors, scene.depth, scene.pinhole, scene.camera_from_table.astype(np.float32))
+        _respect_measurements(clouds, anchors, scan.depth, scan.pinhole, scan.camera_from_table.astype(np.float32))
         return dict(zip(crops.labels, clouds, strict=True))
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.kernels import kernel
-from graspd_models.scene import NO_COLOR, Scene
+from graspd_kernels import kernel
+from graspd_models.scene.scan import NO_COLOR, Scan
 
 SIDE, CHANNELS, CAMERA_VALUES = 32, 11, 10
 CROP_X, CAMERA_X = 4, (2, 4)  # The channel and the camera values whose sign a mirror changes.
@@ -30,9 +30,9 @@ class Crops:
         return placed
 
 
-def crop_objects(scene: Scene, labels: Array) -> Crops:
+def crop_objects(scan: Scan, labels: Array) -> Crops:
     """Crops of the labelled objects that have readings, in the order of their labels."""
-    pixels = np.flatnonzero((labels != 0) & (scene.depth > 0))
+    pixels = np.flatnonzero((labels != 0) & (scan.depth > 0))
     owners = labels.ravel()[pixels]
     order = np.argsort(owners, kind="stable")
     names, starts, counts = np.unique(owners[order], return_index=True, return_counts=True)
@@ -45,17 +45,17 @@ def crop_objects(scene: Scene, labels: Array) -> Crops:
         "anchors": np.empty((rows, ANCHORS, 3), np.float32),
         "cells": np.empty((rows, ANCHORS), np.int64),
     }
-    color = NO_COLOR if scene.color is None else scene.color
-    eye, pixels = scene.table_from_camera[:3, 3].astype(np.float32), pixels[order]
+    color = NO_COLOR if scan.color is None else scan.color
+    eye, pixels = scan.table_from_camera[:3, 3].astype(np.float32), pixels[order]
     for i in range(rows):
         own = pixels[starts[i] : starts[i] + counts[i]]
         radii[i] = _crop(
             own,
             labels,
-            scene.depth,
+            scan.depth,
             color,
-            scene.points,
-            scene.pinhole,
+            scan.points,
+            scan.pinhole,
             eye,
             centres[i],
             *(values[i] for values in inputs.values()),

@@ -1,14 +1,14 @@
 """No shape model at all: what the shape stage is measured against."""
 
 from graspd.geometry import Array, evenly
-from graspd_models.scene import Scene
+from graspd_models.scene.scan import Scan
 from graspd_models.shape.crops import ANCHORS, POINTS_PER_ANCHOR, crop_objects
 
 
 class VisiblePoints:
-    def complete(self, scene: Scene, labels: Array) -> dict[int, Array]:
-        measured = scene.depth > 0
+    def complete(self, scan: Scan, labels: Array) -> dict[int, Array]:
+        measured = scan.depth > 0
         return {
-            label: evenly(scene.points[measured & (labels == label)], ANCHORS * POINTS_PER_ANCHOR)
-            for label in crop_objects(scene, labels).labels
+            label: evenly(scan.points[measured & (labels == label)], ANCHORS * POINTS_PER_ANCHOR)
+            for label in crop_objects(scan, labels).labels
         }

@@ -9,7 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from graspd_models.folder import TRAINABLE, Model, read_checked
+from graspd_models.runtime.folder import TRAINABLE, Model, read_checked
 
 
 def to_onnx(

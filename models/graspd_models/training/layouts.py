@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from graspd_models.training.shards import cached_shards
-from graspd_sim.layouts import Layout, make_layout
-from graspd_sim.objects import HELD_OUT_OBJECTS, TRAINING_OBJECTS
-from graspd_sim.world import World
+from graspd_sim.physics.objects import HELD_OUT_OBJECTS, TRAINING_OBJECTS
+from graspd_sim.physics.world import World
+from graspd_sim.scenes.layouts import Layout, make_layout
 
 LAYOUTS_PER_SHARD = 100
 

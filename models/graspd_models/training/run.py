@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from graspd_models.folder import MANIFEST, Manifest, Model, hash_of, write_folder
+from graspd_models.runtime.folder import MANIFEST, Manifest, Model, hash_of, write_folder
 from graspd_models.training.layouts import load_layouts
-from graspd_sim.layouts import Layout
+from graspd_sim.scenes.layouts import Layout
 
 LAYOUT_SHARDS, HELD_OUT_SHARDS = 70, 3
 

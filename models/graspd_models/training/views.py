@@ -6,18 +6,18 @@ import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array
-from graspd_models.scene import Scene
-from graspd_sim.layouts import Layout
-from graspd_sim.sensor import Sensor
-from graspd_sim.views import View, random_camera, render_view
+from graspd_models.scene.scan import Scan
+from graspd_sim.scenes.layouts import Layout
+from graspd_sim.sensors.depth_camera import Sensor
+from graspd_sim.sensors.views import View, random_camera, render_view
 
 EMPTY_SHARE = 0.02
 FAIR_SHARE = 0.25
 
 
-def random_scene(
+def random_scan(
     layouts: list[Layout], size: tuple[int, int], in_color: bool, rng: Generator, sensor: Sensor | None = None
-) -> tuple[Layout, View, Scene]:
+) -> tuple[Layout, View, Scan]:
     """The support plane is estimated as it is in serving, so that the models learn its mistakes too."""
     layout = layouts[rng.integers(len(layouts))]
     if rng.random() < EMPTY_SHARE * (1 + 3 * bool(layout.walls)):
@@ -25,7 +25,7 @@ def random_scene(
     focal = float(np.clip(rng.lognormal(np.log(285), 0.2), 190, 550))
     view = render_view(layout, random_camera(layout, rng), focal, size, sensor or Sensor.random(rng), rng, in_color)
     up = view.world_from_camera[2, :3] if rng.random() < 0.4 else None
-    return layout, view, Scene.on_support(view.depth, view.color, view.intrinsics, up)
+    return layout, view, Scan.on_support(view.depth, view.color, view.intrinsics, up)
 
 
 def owners_of(labels: Array, true: Array) -> list[list[int]]:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from graspd.frame import check_size
+from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2 as pb
-from graspd.wire import values
+from graspd.values.frame import check_size
 from graspd_models.detection.detector import Detector
 from graspd_models.naming.namer import Namer
 from graspd_services import stage_wire
-from graspd_services.service import Context, Service, Shelf
-from graspd_services.trial import block_on_a_table
+from graspd_services.server.service import Context, Service, Shelf
+from graspd_services.servicers.trial import block_on_a_table
 
 
 def service(shelf: Shelf) -> Service:
@@ -27,8 +27,8 @@ def service(shelf: Shelf) -> Service:
     def finds_a_block() -> object:
         if namer.model:
             namer.name(np.zeros((48, 64, 3), np.uint8))
-        scene, labels = block_on_a_table()
-        return ((detector.detect(scene) > 0) != (labels > 0)).sum() < labels.sum() / 2
+        scan, labels = block_on_a_table()
+        return ((detector.detect(scan) > 0) != (labels > 0)).sum() < labels.sum() / 2
 
     models = [detector.model, *filter(None, [namer.model])]
     return Service(

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from graspd.cloth import DIMENSIONS, MAX_MARKS, Sketch, checked_rows
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, shifted
-from graspd.grippers import FRANKA_HAND
+from graspd.rpc.wire import cloth, values
 from graspd.v1 import embedding_pb2 as pb
-from graspd.wire import cloth, values
-from graspd_models.embedding import marks, matching
-from graspd_models.embedding.embedder import Embedder
-from graspd_models.flow.estimator import FlowEstimator
-from graspd_services.service import Context, Method, Service, Shelf
+from graspd.values.cloth import DIMENSIONS, MAX_MARKS, Sketch, checked_rows
+from graspd.values.grippers import FRANKA_HAND
+from graspd_models.cloth.embedding import marks, matching
+from graspd_models.cloth.embedding.embedder import Embedder
+from graspd_models.cloth.flow.estimator import FlowEstimator
+from graspd_services.server.service import Context, Method, Service, Shelf
 
 
 def service(shelf: Shelf) -> Service:

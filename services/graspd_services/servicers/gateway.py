@@ -4,15 +4,15 @@ import time
 from collections.abc import Callable
 
 from graspd.errors import InvalidInput
-from graspd.freshness import SAME_CLOCK
-from graspd.grippers import GRIPPERS
-from graspd.plan import Plan
+from graspd.live.freshness import SAME_CLOCK
+from graspd.rpc.wire import plans, values
 from graspd.v1 import gateway_pb2 as pb
-from graspd.wire import plans, values
+from graspd.values.grippers import GRIPPERS
+from graspd.values.plan import Plan
 from graspd_models.pipeline import Pipeline
-from graspd_services import metrics
-from graspd_services.service import Context, Service
-from graspd_services.trial import block_on_a_table
+from graspd_services.server import metrics
+from graspd_services.server.service import Context, Service
+from graspd_services.servicers.trial import block_on_a_table
 
 
 def service(pipeline_for: Callable[[Context], Pipeline]) -> Service:

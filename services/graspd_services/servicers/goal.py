@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from graspd.frame import check_size
+from graspd.rpc.wire import values
 from graspd.v1 import goal_pb2 as pb
-from graspd.wire import values
+from graspd.values.frame import check_size
 from graspd_models.goal.predictor import MAX_COORDINATE, GoalPredictor
-from graspd_services.service import Context, Service, Shelf
+from graspd_services.server.service import Context, Service, Shelf
 
 
 def service(shelf: Shelf) -> Service:

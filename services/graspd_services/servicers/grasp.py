@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from graspd.grippers import FRANKA_HAND
+from graspd.rpc.wire import values
 from graspd.v1 import grasp_pb2 as pb
-from graspd.wire import values
-from graspd_models.folder import MANIFEST, locate, read_manifest
+from graspd.values.grippers import FRANKA_HAND
 from graspd_models.grasp.planner import Planner
+from graspd_models.runtime.folder import MANIFEST, locate, read_manifest
 from graspd_models.stages import Search
 from graspd_services import stage_wire
-from graspd_services.service import Context, Service, Shelf
-from graspd_services.trial import block_on_a_table
+from graspd_services.server.service import Context, Service, Shelf
+from graspd_services.servicers.trial import block_on_a_table
 
 
 def service(shelf: Shelf) -> Service:
@@ -33,7 +33,7 @@ def service(shelf: Shelf) -> Service:
 
     def grasps_a_block() -> object:
         view = block_on_a_table()
-        top = view.scene.points[view.labels == 1]
+        top = view.scan.points[view.labels == 1]
         whole = np.concatenate([top[::4] * np.array([1, 1, share], np.float32) for share in (1, 0.75, 0.5, 0.25)])
         return planner.search([view], {1: whole}, Search(FRANKA_HAND, min_score=0.5, seed=0, targets=[1])).grasps
 

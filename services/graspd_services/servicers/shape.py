@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from graspd.rpc.wire import values
 from graspd.v1 import shape_pb2 as pb
-from graspd.wire import values
 from graspd_models.shape.completer import Completer
 from graspd_services import stage_wire
-from graspd_services.service import Context, Service, Shelf
-from graspd_services.trial import block_on_a_table
+from graspd_services.server.service import Context, Service, Shelf
+from graspd_services.servicers.trial import block_on_a_table
 
 
 def service(shelf: Shelf) -> Service:

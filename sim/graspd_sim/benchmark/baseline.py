@@ -4,9 +4,9 @@ from typing import Unpack
 
 import numpy as np
 
-from graspd.frame import Frame
 from graspd.geometry import make_pose, transform
-from graspd.plan import Grasp, Plan, PlanArguments, PlanOptions
+from graspd.values.frame import Frame
+from graspd.values.plan import Grasp, Plan, PlanArguments, PlanOptions
 
 ABOVE_TABLE, TOP_LAYER, NEIGHBOURHOOD = 0.008, 0.025, 0.06
 

@@ -11,15 +11,16 @@ import numpy as np
 from numpy.random import Generator
 
 from graspd.errors import InvalidInput
-from graspd.frame import Frame
 from graspd.geometry import Array, shifted
-from graspd.grippers import FRANKA_HAND, Gripper
-from graspd.plan import Grasp, Mode, PlanArguments
 from graspd.protocols import GraspPlanner
+from graspd.values.frame import Frame
+from graspd.values.grippers import FRANKA_HAND, Gripper
+from graspd.values.plan import Grasp, Mode, PlanArguments
 from graspd_sim.benchmark import settings
 from graspd_sim.benchmark.scores import Attempt, Round
 from graspd_sim.benchmark.table import TABLE_HEIGHT, SceneKind, Table
-from graspd_sim.world import World
+from graspd_sim.physics.world import World
+from graspd_sim.sensors.pinhole import SIZE
 
 FAILURES_TO_END = 2
 ROUNDS_PER_TASK = 5
@@ -116,7 +117,7 @@ def _mostly_visible(world: World, body: int, frame: Frame, bodies: Array) -> boo
     others = {other: world.pose(other) for other in world.objects if other != body}
     for other, pose in others.items():
         world.place(other, shifted(pose, (0, 0, -10)))
-    alone = world.render(frame.result_from_camera, frame.intrinsics, settings.SIZE)[2]
+    alone = world.render(frame.result_from_camera, frame.intrinsics, SIZE)[2]
     for other, pose in others.items():
         world.place(other, pose)
     return bool(np.count_nonzero(bodies == body) > MOSTLY_VISIBLE * np.count_nonzero(alone == body))

@@ -6,17 +6,16 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from graspd.frame import Frame, Intrinsics
 from graspd.geometry import Array
-from graspd_sim.sensor import UNFAMILIAR_SENSOR, Sensor
-from graspd_sim.views import orbit
-from graspd_sim.world import World
+from graspd.values.frame import Frame
+from graspd_sim.physics.world import World
+from graspd_sim.sensors.depth_camera import UNFAMILIAR_SENSOR, Sensor
+from graspd_sim.sensors.pinhole import INTRINSICS, SIZE
+from graspd_sim.sensors.views import orbit
 
 Setting = Literal["fixed", "random", "noisy", "unfamiliar"]
 """The last two are `random` through a structured-light or stereo sensor, and through one unlike any in training."""
 
-SIZE = (480, 640)
-INTRINSICS = Intrinsics(540, 540, 320, 240)
 AIM = np.array([0.15, 0.15, 0.10])
 OBLIQUE, OVERHEAD = (30, 60), (0, 30)  # Degrees from vertical.
 

@@ -9,12 +9,12 @@ from scipy.spatial.transform import Rotation
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, make_pose, shifted
-from graspd.grippers import FRANKA_HAND, Gripper
-from graspd.plan import Grasp
-from graspd_sim.hand import FloatingHand, Outcome
-from graspd_sim.layouts import bin_walls
-from graspd_sim.objects import HELD_OUT_OBJECTS, STANDING_KINDS, graspable_scale, kind_of, make_object
-from graspd_sim.world import World
+from graspd.values.grippers import FRANKA_HAND, Gripper
+from graspd.values.plan import Grasp
+from graspd_sim.physics.hand import FloatingHand, Outcome
+from graspd_sim.physics.objects import HELD_OUT_OBJECTS, STANDING_KINDS, graspable_scale, kind_of, make_object
+from graspd_sim.physics.world import World
+from graspd_sim.scenes.layouts import bin_walls
 
 SceneKind = Literal["packed", "pile", "bin"]
 

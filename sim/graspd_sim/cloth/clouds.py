@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from graspd.frame import Intrinsics
 from graspd.geometry import Array, invert, transform
-from graspd.kernels import kernel
+from graspd.values.frame import Intrinsics
+from graspd_kernels import kernel
 from graspd_sim.cloth.garments import Garment
-from graspd_sim.raster import rasterise
-from graspd_sim.sensor import Sensor
-from graspd_sim.views import orbit
+from graspd_sim.sensors.depth_camera import Sensor
+from graspd_sim.sensors.raster import rasterise
+from graspd_sim.sensors.views import orbit
 
 MAX_SIDE = 256
 

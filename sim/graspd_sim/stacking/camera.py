@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from graspd.frame import Intrinsics
 from graspd.geometry import Array, invert, look_at, transform, unit
-from graspd.grippers import FRANKA_HAND
-from graspd_sim.objects import make_object
-from graspd_sim.raster import rasterise
-from graspd_sim.solids import Solid, box
+from graspd.values.frame import Intrinsics
+from graspd.values.grippers import FRANKA_HAND
+from graspd_sim.physics.objects import make_object
+from graspd_sim.physics.solids import Solid, box
+from graspd_sim.sensors.raster import rasterise
 from graspd_sim.stacking.cell import BIN_HALF, BLOCK, WALLS, State, Toy
 
 SIZE, INTRINSICS = (240, 320), Intrinsics(400, 400, 159.5, 119.5)

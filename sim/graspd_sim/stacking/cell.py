@@ -6,13 +6,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from graspd.actions import COLORS
 from graspd.geometry import Array, make_pose
-from graspd.grippers import FRANKA_HAND
-from graspd_sim.hand import FloatingHand
-from graspd_sim.layouts import bin_walls
-from graspd_sim.objects import HELD_OUT_OBJECTS, TRAINING_OBJECTS, make_object
-from graspd_sim.world import World, pb, to_bullet
+from graspd.values.actions import COLORS
+from graspd.values.grippers import FRANKA_HAND
+from graspd_sim.physics.hand import FloatingHand
+from graspd_sim.physics.objects import HELD_OUT_OBJECTS, TRAINING_OBJECTS, make_object
+from graspd_sim.physics.world import World, pb, to_bullet
+from graspd_sim.scenes.layouts import bin_walls
 
 BLOCK, BLOCK_MASS = 0.051, 0.08
 BIN_HALF, WALLS = 0.23, bin_walls(0.23, 0.23, 0.04, 0.01, 0)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from numpy.random import Generator
 
-from graspd.actions import Action, stacking
 from graspd.geometry import Array
+from graspd.values.actions import Action, stacking
+from graspd_sim.physics.world import World
 from graspd_sim.stacking.camera import StackingCamera
 from graspd_sim.stacking.cell import StackingCell
 from graspd_sim.stacking.motion import perform
-from graspd_sim.world import World
 
 Predict = Callable[[Array, Array, Array, str], Array]
 

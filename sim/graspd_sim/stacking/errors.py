@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from graspd.actions import HOME
 from graspd.files.attempts import goal_frames
 from graspd.geometry import Array
+from graspd.values.actions import HOME
+from graspd_sim.physics.world import World
 from graspd_sim.stacking.camera import StackingCamera
 from graspd_sim.stacking.cell import State, yawed
 from graspd_sim.stacking.closed_loop import Predict
 from graspd_sim.stacking.script import scripted_run
-from graspd_sim.world import World
 
 TIMES_PER_ATTEMPT = 12
 _QUARTER_TURNS = np.array([yawed(turns * np.pi / 2)[:3, :3] for turns in range(4)])

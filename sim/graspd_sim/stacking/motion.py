@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from graspd.actions import HOME, Action
 from graspd.geometry import Array, make_pose
-from graspd.grippers import FRANKA_HAND
+from graspd.values.actions import HOME, Action
+from graspd.values.grippers import FRANKA_HAND
 from graspd_sim.stacking.cell import CLOSED, OPEN, StackingCell
 
 TRAVEL_HEIGHT = 0.19  # Of the TCP: a held block clears a stack of two.

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from graspd.files.attempts import write_attempt
+from graspd_sim.physics.world import World
 from graspd_sim.stacking.camera import StackingCamera
 from graspd_sim.stacking.cell import State
 from graspd_sim.stacking.script import scripted_run
-from graspd_sim.world import World
 
 
 def record_attempt(folder: Path, number: int, seed: int, toys: bool) -> Path:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from graspd.actions import COLORS, Action, stacking
 from graspd.geometry import Array, make_pose, shifted
+from graspd.values.actions import COLORS, Action, stacking
+from graspd_sim.physics.world import World
 from graspd_sim.stacking.cell import BIN_HALF, BLOCK, HOME_POSE, WALL_GAP, StackingCell, State, Toy, yawed
 from graspd_sim.stacking.motion import perform
-from graspd_sim.world import World
 
 MAX_TILT, TILT_NOISE = np.radians(20), np.radians(2)
 GRIP_HEIGHT, DROP = 0.006, 0.003  # Over the block's middle; and over the stack.

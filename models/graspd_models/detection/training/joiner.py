@@ -9,13 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from graspd.geometry import Array
-from graspd.kernels import kernel
+from graspd_kernels import kernel
 from graspd_models.detection.detector import Detector
 from graspd_models.detection.joining import FEATURES, HIDDEN, describe_pair, merge
 from graspd_models.detection.pieces import Pieces
 from graspd_models.training.loop import DEVICE, fit
-from graspd_models.training.views import random_scene
-from graspd_sim.layouts import Layout
+from graspd_models.training.views import random_scan
+from graspd_sim.scenes.layouts import Layout
 
 BATCH = 1024
 SURE_STRANGERS_KEPT = 0.1
@@ -50,13 +50,13 @@ def collect_pairs(layouts: list[Layout], models: Path, on_policy: bool, seed: tu
     or else by the truth."""
     detector, rng, rows = Detector(models), np.random.default_rng(seed), [np.empty((0, FEATURES + 2))]
     for layout in layouts:
-        _, view, scene = random_scene([layout], (240, 320), rng.random() < 0.6, rng)
-        pieces, (layer, head) = detector.cut(scene)
+        _, view, scan = random_scan([layout], (240, 320), rng.random() < 0.6, rng)
+        pieces, (layer, head) = detector.cut(scan)
         overlap = np.zeros((len(pieces.group), view.labels.max() + 1))
         np.add.at(overlap, (pieces.image, view.labels), 1)
         changed = None
         while True:
-            pairs, features = _all_pairs(pieces, scene.depth)
+            pairs, features = _all_pairs(pieces, scan.depth)
             truth, sizes = overlap.argmax(1)[pairs], overlap.sum(1)[pairs]
             same = (truth[:, 0] == truth[:, 1]) & (truth[:, 0] > 0)
             logits = np.maximum(features @ layer, 0) @ head[:-1] + head[-1]

@@ -14,17 +14,17 @@ from graspd_models.detection.features import CHANNELS
 from graspd_models.detection.training.joiner import Joiner, WithJoiner, collect_pairs, learn_joiner
 from graspd_models.detection.training.network import DetectionNetwork
 from graspd_models.detection.training.samples import detection_loss, make_samples, vary
-from graspd_models.folder import Manifest
+from graspd_models.runtime.folder import Manifest
 from graspd_models.training.export import to_onnx
 from graspd_models.training.loop import fit, low_precision
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
-from graspd_models.training.views import random_scene
-from graspd_sim.displays import with_displays
-from graspd_sim.layouts import Layout
-from graspd_sim.measures import overlap_f
-from graspd_sim.objects import TRAINING_OBJECTS
+from graspd_models.training.views import random_scan
+from graspd_sim.benchmark.measures import overlap_f
+from graspd_sim.physics.objects import TRAINING_OBJECTS
+from graspd_sim.scenes.displays import with_displays
+from graspd_sim.scenes.layouts import Layout
 
 STEPS, BATCH, LEARNING_RATE = 22_000, 16, 3e-3
 JOINER_ROUNDS, JOINER_SHARDS, JOINER_STEPS = 2, 20, 12_000
@@ -78,6 +78,6 @@ def _export(network: DetectionNetwork, joiner: Joiner) -> bytes:
 def evaluate(layouts: list[Layout], models: Path) -> dict[str, float]:
     detector, scores = Detector(models), {}
     for name, in_color in (("overlap_f", True), ("overlap_f_without_color", False)):
-        scenes = (random_scene(layouts, (240, 320), in_color, np.random.default_rng(i)) for i in range(len(layouts)))
-        scores[name] = float(np.mean([overlap_f(detector.detect(scene), view.labels) for _, view, scene in scenes]))
+        scenes = (random_scan(layouts, (240, 320), in_color, np.random.default_rng(i)) for i in range(len(layouts)))
+        scores[name] = float(np.mean([overlap_f(detector.detect(scan), view.labels) for _, view, scan in scenes]))
     return scores

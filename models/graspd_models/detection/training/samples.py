@@ -11,8 +11,8 @@ from graspd.geometry import invert, transform
 from graspd_models.detection.features import BRIGHTNESS, EAST_SLOPE, HUES, SIDEWAYS, features
 from graspd_models.training.loop import Batch, on_device
 from graspd_models.training.replay import Sample
-from graspd_models.training.views import random_scene
-from graspd_sim.layouts import Layout
+from graspd_models.training.views import random_scan
+from graspd_sim.scenes.layouts import Layout
 
 SIZE = (176, 240)  # Smaller than a served scene, whose margins are mostly bare table.
 COLOR_SHARE = 0.65
@@ -20,7 +20,7 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 def make_samples(layouts: list[Layout], rng: Generator) -> list[Sample]:
-    layout, view, scene = random_scene(layouts, SIZE, True, rng)
+    layout, view, scan = random_scan(layouts, SIZE, True, rng)
     labels = view.labels.astype(np.uint8)
     is_object = labels > 0
     wrapped = labels - np.uint8(1)  # The background becomes 255, which erosion ignores.
@@ -35,10 +35,10 @@ def make_samples(layouts: list[Layout], rng: Generator) -> list[Sample]:
     blocks = np.s_[2::4, 2::4]
     to_centre = (
         transform(invert(view.world_from_camera), centres)[labels[blocks]]
-        - scene.intrinsics.back_project(scene.depth)[blocks]
+        - scan.intrinsics.back_project(scan.depth)[blocks]
     )
     sample = {
-        "image": features(scene),
+        "image": features(scan),
         "masks": np.stack([is_object, meets_another]),
         "mask_weights": np.stack([everywhere, weight * (2 + 4 * meets_another)]),
         "to_centre": 10 * to_centre.transpose(2, 0, 1),

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from graspd.actions import COLORS
+from graspd.values.actions import COLORS
 from graspd_models.goal.encodings import DIAMETER, ROLES, VERBS
 from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, conv, mlp, soft_length

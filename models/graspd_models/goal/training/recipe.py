@@ -7,22 +7,22 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from graspd.actions import HOME
 from graspd.errors import InvalidInput
 from graspd.files.attempts import Attempt
-from graspd_models.folder import Manifest, Model, hash_of
+from graspd.values.actions import HOME
 from graspd_models.goal.predictor import GoalPredictor
 from graspd_models.goal.training.network import GoalNetwork, export, goal_loss
 from graspd_models.goal.training.samples import recorded_samples, simulated_samples
+from graspd_models.runtime.folder import Manifest, Model, hash_of
 from graspd_models.training.export import load_trainable, to_trainable
 from graspd_models.training.loop import fit
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
+from graspd_sim.physics.world import World
 from graspd_sim.stacking.errors import pose_errors, scripted_errors
 from graspd_sim.stacking.script import Run as ScriptedRun
 from graspd_sim.stacking.script import scripted_run
-from graspd_sim.world import World
 
 SHARDS, RUNS_PER_SHARD = 20, 20
 STEPS, BATCH, LEARNING_RATE = 6000, 24, 3e-3

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from graspd.actions import COLORS, Action
 from graspd.files.attempts import Attempt, goal_frames
 from graspd.geometry import Array, invert
+from graspd.values.actions import COLORS, Action
 from graspd_models.goal.encodings import nearest_twin, shrink, tilt_of, vectors_of
 from graspd_models.goal.training.network import SIZE
 from graspd_models.training.replay import Sample

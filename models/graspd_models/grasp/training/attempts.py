@@ -8,25 +8,25 @@ import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array
-from graspd.grippers import Gripper
+from graspd.values.grippers import Gripper
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.planner import Planner
 from graspd_models.grasp.space import Space
-from graspd_models.lids import lower_support
-from graspd_models.scene import Labelled
+from graspd_models.scene.lids import lower_support
+from graspd_models.scene.scan import Labelled
 from graspd_models.shape.completer import Completer
 from graspd_models.shape.visible import VisiblePoints
 from graspd_models.stages import Search
 from graspd_models.training.shards import cached_shards
-from graspd_models.training.views import owners_of, random_scene
-from graspd_sim.grippers import draw_gripper
-from graspd_sim.hand import FloatingHand
-from graspd_sim.layouts import Layout, tight_layout
-from graspd_sim.objects import TRAINING_OBJECTS, make_object
-from graspd_sim.quick_attempt import TOUCH, Lift, QuickAttempts
-from graspd_sim.sensor import Sensor
-from graspd_sim.world import World
+from graspd_models.training.views import owners_of, random_scan
+from graspd_sim.physics.hand import FloatingHand
+from graspd_sim.physics.objects import TRAINING_OBJECTS, make_object
+from graspd_sim.physics.quick_attempt import TOUCH, Lift, QuickAttempts
+from graspd_sim.physics.world import World
+from graspd_sim.robots.grippers import draw_gripper
+from graspd_sim.scenes.layouts import Layout, tight_layout
+from graspd_sim.sensors.depth_camera import Sensor
 
 Attempts = dict[str, Array]
 """The critic's inputs, and `clearance`; then, where `played`, also `lifted` and `slip`."""
@@ -97,18 +97,18 @@ def _try_a_view(
     planner: Planner | None,
     rng: Generator,
 ) -> Attempts:
-    _, view, scene = random_scene([layout], (240, 320), rng.random() < 0.5, rng, Sensor.random(rng, SENSOR_SHARES))
-    labels = detector.detect(scene)
-    scene = lower_support(scene, labels)
-    shapes = (VisiblePoints() if rng.random() < VISIBLE_ONLY_SHARE else completer).complete(scene, labels)
+    _, view, scan = random_scan([layout], (240, 320), rng.random() < 0.5, rng, Sensor.random(rng, SENSOR_SHARES))
+    labels = detector.detect(scan)
+    scan = lower_support(scan, labels)
+    shapes = (VisiblePoints() if rng.random() < VISIBLE_ONLY_SHARE else completer).complete(scan, labels)
     if not shapes or not view.labels.any():
         return {}
     search = Search(gripper, min_score=0, seed=0, mode="top_down" if rng.random() < TOP_DOWN_SHARE else "free")
-    space = Space([Labelled(scene, labels)], shapes, search)
+    space = Space([Labelled(scan, labels)], shapes, search)
     if not len(space.targets):
         return {}
     chosen = _picks(planner, space, search, rng) if planner else space.draw(APPROACHES_PER_VIEW, rng)
-    poses = view.world_from_camera @ scene.camera_from_table @ chosen.poses
+    poses = view.world_from_camera @ scan.camera_from_table @ chosen.poses
     clearance = np.array(list(map(physics.clearance, poses, chosen.openings.tolist())), np.float32)
     played = np.arange(len(chosen)) < FAVOURITES + DOUBTFUL + OTHERS
     closed = played & (clearance > 0)

@@ -15,10 +15,10 @@ from scipy.special import expit, logit
 
 from graspd import Frame, GraspPlanner, Plan
 from graspd.geometry import Array
-from graspd.plan import PlanArguments
-from graspd_models.folder import WEIGHTS, Manifest, Model, write_folder
+from graspd.values.plan import PlanArguments
 from graspd_models.grasp.planner import CEILING, Planner
 from graspd_models.local import load_pipeline
+from graspd_models.runtime.folder import WEIGHTS, Manifest, Model, write_folder
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 from graspd_sim.benchmark.rounds import Benchmark

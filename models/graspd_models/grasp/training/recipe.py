@@ -9,7 +9,6 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from graspd_models.folder import Manifest
 from graspd_models.grasp.space import INPUTS
 from graspd_models.grasp.training.attempts import (
     ARM_ERROR,
@@ -21,6 +20,7 @@ from graspd_models.grasp.training.attempts import (
 )
 from graspd_models.grasp.training.calibration import recalibrate
 from graspd_models.grasp.training.network import CriticNetwork, blur, export, mirror
+from graspd_models.runtime.folder import Manifest
 from graspd_models.training.loop import Batch, fit, low_precision, on_device
 from graspd_models.training.run import Run
 

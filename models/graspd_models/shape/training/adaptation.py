@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from graspd.errors import InvalidInput
 from graspd.snapshots import list_scenes, read_snapshot
 from graspd_models.detection.detector import Detector
-from graspd_models.folder import TRAINABLE, WEIGHTS, hash_of
 from graspd_models.grasp.training.calibration import recalibrate
-from graspd_models.scene import reduce_frame
+from graspd_models.runtime.folder import TRAINABLE, WEIGHTS, hash_of
+from graspd_models.scene.scan import reduce_frame
 from graspd_models.shape.completer import Completer
 from graspd_models.shape.training.episodes import Snapshot, Track, associate
 from graspd_models.shape.training.lessons import make_lessons
@@ -72,9 +72,9 @@ def _load_tracks(folder: Path, detector: Detector) -> tuple[list[Track], list[Tr
     for views in track(list_scenes(folder), "Finding objects"):
         snapshots = []
         for frame in map(read_snapshot, views):
-            scene = reduce_frame(frame)
+            scan = reduce_frame(frame)
             assert frame.world_from_camera is not None
-            snapshots.append(Snapshot(scene, detector.detect(scene), frame.world_from_camera))
+            snapshots.append(Snapshot(scan, detector.detect(scan), frame.world_from_camera))
         episodes.append([seen for seen in associate(snapshots) if len(seen) > 1])
     episodes = [tracks for tracks in episodes if tracks]
     if len(episodes) > 1:

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from graspd.geometry import Array
-from graspd.kernels import fast_kernel
+from graspd_kernels import fast_kernel
 
 _INDEX_BITS = np.int32(2047)  # So clouds hold at most 2,048 points.
 COVERAGE_WEIGHT = 1.5  # A missed surface is worse than a spare point: the hand hits it.

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from graspd.geometry import Array, invert, transform
-from graspd_models.scene import Scene
+from graspd_models.scene.scan import Scan
 
 SAME_DEPTH = 0.012  # Metres, allowing for noise and for error in the poses.
 MIN_SHARED = 0.15  # Of the smaller mask, seen on the other, to be one object.
@@ -17,13 +17,13 @@ MIN_PIXELS = 30
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    scene: Scene
+    scan: Scan
     labels: Array
     world_from_camera: Array
 
     @cached_property
     def world_from_table(self) -> Array:
-        pose: Array = self.world_from_camera @ self.scene.camera_from_table
+        pose: Array = self.world_from_camera @ self.scan.camera_from_table
         return pose
 
     @cached_property
@@ -33,10 +33,10 @@ class Snapshot:
     def look_up(self, in_camera: Array) -> tuple[Array, Array]:
         """The measured depth and the label where each point projects; both 0 outside the image."""
         height, width = self.labels.shape
-        columns, rows = np.rint(self.scene.intrinsics.project(in_camera).clip(-1, (width, height))).astype(int).T
+        columns, rows = np.rint(self.scan.intrinsics.project(in_camera).clip(-1, (width, height))).astype(int).T
         inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
         rows, columns = rows * inside, columns * inside
-        return self.scene.depth[rows, columns] * inside, self.labels[rows, columns] * inside
+        return self.scan.depth[rows, columns] * inside, self.labels[rows, columns] * inside
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +49,17 @@ class Sighting:
     @cached_property
     def pixels(self) -> Array:
         """N×2 columns and rows."""
-        mask = (self.snapshot.labels == self.label) & (self.snapshot.scene.depth > 0)
+        mask = (self.snapshot.labels == self.label) & (self.snapshot.scan.depth > 0)
         return np.argwhere(mask)[:, ::-1].astype(np.int16)
 
     @cached_property
     def points(self) -> Array:
         """N×3, in the optical frame."""
-        scene, (columns, rows) = self.snapshot.scene, self.pixels.T
-        fx, fy, cx, cy = scene.pinhole
+        scan, (columns, rows) = self.snapshot.scan, self.pixels.T
+        fx, fy, cx, cy = scan.pinhole
         return (
             np.column_stack([(columns - cx) / fx, (rows - cy) / fy, np.ones(len(rows), np.float32)])
-            * scene.depth[rows, columns, None]
+            * scan.depth[rows, columns, None]
         )
 
 
@@ -72,7 +72,7 @@ def associate(snapshots: Sequence[Snapshot]) -> list[Track]:
     sightings = [
         [
             Sighting(snapshot, label)
-            for label in np.flatnonzero(np.bincount(snapshot.labels[snapshot.scene.depth > 0]) >= MIN_PIXELS).tolist()
+            for label in np.flatnonzero(np.bincount(snapshot.labels[snapshot.scan.depth > 0]) >= MIN_PIXELS).tolist()
             if label
         ]
         for snapshot in snapshots

@@ -17,9 +17,9 @@ Lessons = dict[str, Array]
 
 
 def make_lessons(tracks: Sequence[Track], rng: Generator) -> Lessons:
-    crops_of = cache(lambda snapshot: crop_objects(snapshot.scene, snapshot.labels))
+    crops_of = cache(lambda snapshot: crop_objects(snapshot.scan, snapshot.labels))
     snapshots = list(dict.fromkeys(sighting.snapshot for track in tracks for sighting in track))
-    depths = [snapshot.scene.depth.ravel() for snapshot in snapshots]
+    depths = [snapshot.scan.depth.ravel() for snapshot in snapshots]
     starts = dict(zip(snapshots, np.cumsum([0, *map(len, depths)]), strict=False))
     rows = []
     for track in tracks:
@@ -37,7 +37,7 @@ def make_lessons(tracks: Sequence[Track], rng: Generator) -> Lessons:
                     "radius": radius,
                     "floor": -centre[2] / radius,
                     "seen": sighting.points[picked],
-                    "pinhole": snapshot.scene.pinhole,
+                    "pinhole": snapshot.scan.pinhole,
                     "image_size": np.array(snapshot.labels.shape[::-1]),
                     "depth_start": starts[snapshot],
                     "place_in_track": np.array(place),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from graspd_models.folder import Manifest
+from graspd_models.runtime.folder import Manifest
 from graspd_models.shape.completer import Completer
 from graspd_models.shape.training.network import ShapeNetwork, export
 from graspd_models.shape.training.supervised import SIZE, make_samples, supervised_loss, true_cloud
@@ -14,11 +14,11 @@ from graspd_models.training.export import to_trainable
 from graspd_models.training.loop import fit
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
-from graspd_models.training.views import random_scene
-from graspd_sim.displays import with_displays
-from graspd_sim.layouts import STYLES, Layout
-from graspd_sim.measures import chamfer, extrude
-from graspd_sim.objects import TRAINING_OBJECTS
+from graspd_models.training.views import random_scan
+from graspd_sim.benchmark.measures import chamfer, extrude
+from graspd_sim.physics.objects import TRAINING_OBJECTS
+from graspd_sim.scenes.displays import with_displays
+from graspd_sim.scenes.layouts import STYLES, Layout
 
 STEPS, BATCH, LEARNING_RATE = 40_000, 64, 3e-3
 LIMITS = "Household shapes of 1 to 30 cm. The hidden side is a guess from one view. Trained in simulation only."
@@ -45,12 +45,12 @@ def evaluate(layouts: list[Layout], models: Path) -> dict[str, float]:
     completer, distances = Completer(models), []
     for index in range(len(layouts)):
         rng = np.random.default_rng(index)
-        layout, view, scene = random_scene(layouts, SIZE, index % 2 == 0, rng)
-        for label, cloud in completer.complete(scene, view.labels).items():
-            seen = scene.points[view.labels == label]
+        layout, view, scan = random_scan(layouts, SIZE, index % 2 == 0, rng)
+        for label, cloud in completer.complete(scan, view.labels).items():
+            seen = scan.points[view.labels == label]
             if len(seen) >= 100:
-                extruded = extrude(seen, scene.table_from_camera[:3, 3])
-                true = true_cloud(layout, view, scene, [label], rng)
+                extruded = extrude(seen, scan.table_from_camera[:3, 3])
+                true = true_cloud(layout, view, scan, [label], rng)
                 distances.append((chamfer(cloud, true), chamfer(extruded, true)))
     predicted, baseline = np.mean(distances, axis=0)
     return {"chamfer_metres": predicted, "extrusion_chamfer_metres": baseline}

@@ -18,7 +18,7 @@ def score_views(completer: Completer, tracks: Iterable[Track]) -> dict[str, floa
 
     @lru_cache(maxsize=MAX_VIEWS_PER_SCENE)  # Tracks come scene by scene.
     def shapes_in(snapshot: Snapshot) -> dict[int, Array]:
-        return completer.complete(snapshot.scene, snapshot.labels)
+        return completer.complete(snapshot.scan, snapshot.labels)
 
     rows = []
     for track in tracks:
@@ -27,7 +27,7 @@ def score_views(completer: Completer, tracks: Iterable[Track]) -> dict[str, floa
             for view in track:
                 if view is not source:
                     cloud = transform(view.snapshot.camera_from_world @ source.snapshot.world_from_table, shape)
-                    projected = view.snapshot.scene.intrinsics.project(cloud)
+                    projected = view.snapshot.scan.intrinsics.project(cloud)
                     missed = KDTree(cloud).query(view.points[::4])[0].mean()
                     rows.append((*projected_ious(projected, view.pixels, view.snapshot.labels.shape), missed))
     return dict(zip(("box_iou", "mask_iou", "missed_surface_metres"), np.mean(rows, axis=0).tolist(), strict=True))

@@ -1,0 +1,1 @@
+"""What ties a camera to an arm."""

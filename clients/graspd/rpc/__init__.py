@@ -1,0 +1,1 @@
+"""The clients, and the messages that they exchange with a server."""

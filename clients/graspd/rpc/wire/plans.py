@@ -1,0 +1,108 @@
+"""The gateway's plan request and response."""
+
+from graspd.errors import InvalidInput
+from graspd.rpc.wire import values
+from graspd.rpc.wire.constraints import decode_constraints, encode_constraints
+from graspd.rpc.wire.memory import decode_memory, encode_memory
+from graspd.v1 import gateway_pb2 as pb
+from graspd.v1 import types_pb2
+from graspd.values.frame import Frame
+from graspd.values.grippers import FRANKA_HAND, Gripper
+from graspd.values.plan import MAX_AVOIDED, FrameName, Grasp, Plan, PlanOptions, Target, checked_labels
+
+_FRAMES: dict[FrameName, pb.ResultFrame.ValueType] = {"world": pb.RESULT_FRAME_WORLD, "camera": pb.RESULT_FRAME_CAMERA}
+_FRAME_NAMES = {number: name for name, number in _FRAMES.items()}
+_OPTIONAL_NUMBERS = ("table_height", "depth_scale_tolerance", "min_score")
+
+
+def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOptions) -> None:
+    for view in views:
+        values.write_view(request.views.add(), view)
+    frame = views[0]
+    settings = pb.PlanRequest(
+        gripper_description=values.encode_gripper(options.gripper),
+        avoid=[types_pb2.Grasp(pose=values.encode_pose(grasp.pose)) for grasp in options.avoid],
+        seed=options.seed,
+        details=options.details,
+        memory=encode_memory(options.memory),
+        **encode_constraints(options.constraints, options.mode),
+        **{name: getattr(options, name) for name in _OPTIONAL_NUMBERS},
+    )
+    match options.target:
+        case None:
+            pass
+        case str(name):
+            settings.target_name = name
+        case int(label):
+            settings.target_object_id = label
+        case tuple((column, row)):
+            settings.target_pixel.CopyFrom(pb.Pixel(column=column, row=row))
+        case mask:
+            frame.check_aligned(mask, "target")
+            settings.target_mask.CopyFrom(values.encode_image(mask, "u1"))
+    if options.labels is not None:
+        settings.labels.CopyFrom(values.encode_labels(checked_labels(options.labels, frame.depth.shape)))
+    request.MergeFrom(settings)
+
+
+def decode_request(request: pb.PlanRequest) -> tuple[list[Frame], PlanOptions]:
+    if len(request.avoid) > MAX_AVOIDED:
+        raise InvalidInput(f"avoid: expected at most {MAX_AVOIDED} grasps, got {len(request.avoid)}")
+    described = request.HasField("gripper_description")
+    options = PlanOptions(
+        gripper=values.decode_gripper(request.gripper_description)
+        if described
+        else request.gripper_name or FRANKA_HAND.name,
+        target=_decode_target(request),
+        labels=values.decode_labels(request.labels) if request.HasField("labels") else None,
+        avoid=[Grasp(values.decode_pose(grasp.pose, "avoid.pose"), 0, 0, 0) for grasp in request.avoid],
+        seed=request.seed,
+        details=request.details,
+        memory=decode_memory(request),
+        **decode_constraints(request),
+        **{field.name: value for field, value in request.ListFields() if field.name in _OPTIONAL_NUMBERS},
+    )
+    return values.decode_views(request.views), options
+
+
+def _decode_target(request: pb.PlanRequest) -> Target | None:
+    if request.HasField("target_mask"):
+        return values.decode_image(request.target_mask, "target_mask", "u1").astype(bool)
+    if request.HasField("target_pixel"):
+        return request.target_pixel.column, request.target_pixel.row
+    if request.HasField("target_name"):
+        return request.target_name
+    return request.target_object_id if request.HasField("target_object_id") else None
+
+
+def encode_plan(plan: Plan) -> pb.PlanResponse:
+    return pb.PlanResponse(
+        grasps=map(values.encode_grasp, plan.grasps),
+        reason=plan.reason,
+        partial=plan.partial,
+        frame=_FRAMES[plan.frame],
+        gripper=plan.gripper,
+        timestamp=plan.timestamp,
+        depth_scale=plan.depth_scale,
+        timings=plan.timings,
+        memory=encode_memory(plan.memory),
+        labels=None if plan.labels is None else values.encode_labels(plan.labels),
+        clouds=values.encode_clouds(plan.shapes),
+    )
+
+
+def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
+    frame = _FRAME_NAMES[response.frame]
+    return Plan(
+        grasps=[values.decode_grasp(grasp, frame=frame, gripper=gripper) for grasp in response.grasps],
+        reason=response.reason,
+        partial=response.partial,
+        frame=frame,
+        gripper=response.gripper,
+        timestamp=response.timestamp if response.HasField("timestamp") else None,
+        depth_scale=response.depth_scale,
+        timings=dict(response.timings),
+        labels=values.decode_labels(response.labels).copy() if response.HasField("labels") else None,
+        shapes=values.decode_clouds(response.clouds),
+        memory=decode_memory(response),
+    )

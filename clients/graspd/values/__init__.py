@@ -1,0 +1,1 @@
+"""What calls take and give. Each value is checked once, where it is made."""

@@ -1,0 +1,131 @@
+"""Parallel grippers, measured in the grasp frame: the TCP at the origin, +z the approach, y the closing axis."""
+
+from dataclasses import MISSING, dataclass, fields
+from pathlib import Path
+from typing import Self
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, as_boxes, as_number
+from graspd.values.gripper_file import read_settings
+
+# Least and greatest metres for each dimension: wide enough for real grippers, narrow enough to catch millimetres.
+DIMENSIONS = {
+    "max_opening": (0.02, 0.2),
+    "finger_width": (0.002, 0.08),
+    "finger_length": (0.02, 0.2),
+    "tip_reach": (0.0, 0.06),
+    "tip_thickness": (0.001, 0.05),
+    "base_thickness": (0.001, 0.08),
+    "taper_length": (0.001, 0.2),
+    "palm_width": (0.01, 0.3),
+    "palm_span": (0.02, 0.4),
+    "palm_height": (0.01, 0.3),
+    "tip_advance": (0.0, 0.06),
+}
+_MOUNTING = {"tcp_offset": (0.02, 1, "m"), "flange_yaw": (-6.3, 6.3, "radians")}
+MAX_BOXES, MAX_BOX_OFFSET = 16, 0.6
+Corner = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Gripper:
+    """Two fingers that close along y, on a box-shaped palm. Metres throughout, with the fingers fully open."""
+
+    name: str
+    max_opening: float
+    """Between the pads, fully open."""
+    finger_width: float
+    """Along x."""
+    finger_length: float
+    """From the palm's face to the fingertips."""
+    tip_reach: float
+    """From the TCP to the fingertips."""
+    tip_thickness: float
+    """Along y, at the fingertip."""
+    base_thickness: float
+    """Along y, from `taper_length` behind the fingertip to the palm."""
+    taper_length: float
+    palm_width: float
+    """Along x."""
+    palm_span: float
+    """Along y."""
+    palm_height: float
+    """Along z."""
+    tip_advance: float = 0.0
+    """How far the fingertips move along +z from fully open to closed, as they do on a linkage."""
+    boxes: tuple[tuple[Corner, Corner], ...] = ()
+    """The low and high corners of anything else that moves with the palm, such as a camera bracket."""
+    tcp_offset: float | None = None
+    """From the arm's flange to the TCP, along z. Only exports read this and the next."""
+    flange_yaw: float | None = None
+    """Radians about z from the flange's axes to the grasp frame's."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not 0 < len(self.name) <= 64 or not self.name.isprintable():
+            raise InvalidInput("gripper.name: expected 1 to 64 printable characters")
+        for name, (low, high) in DIMENSIONS.items():
+            value = as_number(getattr(self, name), f"gripper.{name}")
+            if not low <= value <= high:
+                raise InvalidInput(f"gripper.{name}: expected {low} to {high} m, got {value:g}")
+            object.__setattr__(self, name, value)
+        for shorter, longer in (
+            ("tip_thickness", "base_thickness"),
+            ("taper_length", "finger_length"),
+            ("tip_reach", "finger_length"),
+        ):
+            if getattr(self, shorter) > getattr(self, longer):
+                raise InvalidInput(f"gripper.{shorter}: must not exceed {longer}")
+        for name, (low, high, unit) in _MOUNTING.items():
+            if getattr(self, name) is not None:
+                if not low <= (value := as_number(getattr(self, name), f"gripper.{name}")) <= high:
+                    raise InvalidInput(f"gripper.{name}: expected {low} to {high} {unit}, got {value:g}")
+                object.__setattr__(self, name, value)
+        boxes = as_boxes(self.boxes, "gripper.boxes", MAX_BOXES)
+        if (abs(boxes) > MAX_BOX_OFFSET).any():
+            raise InvalidInput(f"gripper.boxes: expected corners within {MAX_BOX_OFFSET} m of the TCP; give metres")
+        object.__setattr__(self, "boxes", tuple((tuple(low), tuple(high)) for low, high in boxes.tolist()))
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        """From a gripper file, which docs/grippers.md describes."""
+        required = {field.name: field.default is MISSING for field in fields(cls)}
+        try:
+            return cls(**read_settings(Path(path), required))
+        except InvalidInput as error:
+            raise InvalidInput(f"{error} (in {path})") from None
+
+    @property
+    def palm_face(self) -> float:
+        """The z of the palm's face; negative, as the palm is behind the TCP."""
+        return self.tip_reach - self.finger_length
+
+    def tip_at(self, opening: float) -> float:
+        """The z of the fingertips."""
+        return self.tip_reach + self.tip_advance * (1 - opening / self.max_opening)
+
+    def contains(self, points: Array, opening: float) -> Array:
+        """Which of N×3 points, in the grasp frame, are inside any part of the gripper."""
+        x, y, z = abs(points[:, 0]), abs(points[:, 1]), points[:, 2]
+        tip = self.tip_at(opening)
+        taper = ((tip - z) / self.taper_length).clip(0, 1)
+        thickness = self.tip_thickness + taper * (self.base_thickness - self.tip_thickness)
+        finger = (x < self.finger_width / 2) & (y > opening / 2) & (y < opening / 2 + thickness)
+        finger &= (z >= self.palm_face) & (z < tip)
+        palm = (x < self.palm_width / 2) & (y < self.palm_span / 2)
+        palm &= (z < self.palm_face) & (z > self.palm_face - self.palm_height)
+        inside: Array = finger | palm
+        for low, high in self.boxes:
+            inside |= ((points > low) & (points < high)).all(1)
+        return inside
+
+
+GRIPPERS = {path.stem: Gripper.read(path) for path in sorted((Path(__file__).parents[1] / "hands").glob("*.toml"))}
+FRANKA_HAND = GRIPPERS["franka_hand"]
+
+
+def find_gripper(gripper: str | Gripper) -> Gripper:
+    if isinstance(gripper, Gripper):
+        return gripper
+    if not isinstance(gripper, str) or gripper not in GRIPPERS:
+        raise InvalidInput(f'gripper: no gripper "{gripper!s:.64}"; known: {", ".join(GRIPPERS)}')
+    return GRIPPERS[gripper]

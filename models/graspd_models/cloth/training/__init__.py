@@ -1,0 +1,1 @@
+"""What the two cloth networks' recipes share."""

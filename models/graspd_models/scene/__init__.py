@@ -1,0 +1,1 @@
+"""From frames to a scene: the support, the objects on it, and their ids."""

@@ -1,0 +1,122 @@
+"""Several views of one still scene, as one: the same table frame, and one label and one shape for each object."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, count, permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from graspd.errors import InvalidInput
+from graspd.geometry import Array, evenly, invert, transform
+from graspd.values.plan import MAX_OBJECTS
+from graspd_models.scene.scan import Labelled
+
+SAMPLES, SHAPE_SAMPLES = 48, 400
+SAME_OBJECT, NO_MATCH = 0.008, 0.025  # Metres from measured points to a predicted shape: on average, and at most.
+FLOATING, MAX_FLOATING_SHARE = 0.015, 0.3
+
+
+@dataclass(frozen=True)
+class Perceived:
+    view: Labelled
+    shapes: dict[int, Array]
+    result_from_table: Array
+
+
+class _Object(NamedTuple):
+    """As one view showed it."""
+
+    measured: Array
+    shape: Array
+    bounds: Array
+
+    @classmethod
+    def of(cls, view: Labelled, label: int, cloud: Array) -> "_Object":
+        pixels = np.flatnonzero((view.labels == label) & (view.scan.depth > 0))
+        shape = evenly(cloud, SHAPE_SAMPLES)
+        return cls(
+            view.scan.points.reshape(-1, 3)[evenly(pixels, SAMPLES)], shape, np.array([shape.min(0), shape.max(0)])
+        )
+
+
+def fuse(perceived: Sequence[Perceived], first_is_given: bool) -> tuple[list[Labelled], dict[int, Array]]:
+    """In the first view's table frame and with its labels. Objects that only later views show get unused ones.
+
+    Args:
+        first_is_given: The caller drew the first view's masks, so no later detection may enlarge one.
+    """
+    if len(perceived) == 1:
+        return [perceived[0].view], perceived[0].shapes
+    moved = [_in_frame_of(perceived[0], each) for each in perceived]
+    _check_agreement([each.view for each in moved])
+    views, taken = [moved[0].view], np.unique(moved[0].view.labels)
+    unused = (label for label in count(1) if label not in taken)
+    objects = {label: _Object.of(views[0], label, cloud) for label, cloud in moved[0].shapes.items()}
+    clouds = {label: [cloud] for label, cloud in moved[0].shapes.items()}
+    for each in moved[1:]:
+        known, labels = dict(objects), np.zeros_like(each.view.labels)
+        bounds = np.array([other.bounds for other in known.values()]).reshape(-1, 2, 3)
+        for own, cloud in each.shapes.items():
+            seen, mask = _Object.of(each.view, own, cloud), each.view.labels == own
+            overlapping = ((bounds[:, 0] < seen.bounds[1]) & (bounds[:, 1] > seen.bounds[0])).all(1)
+            near = list(compress(known, overlapping))
+            within = {label: _gap(seen.measured, known[label].shape) for label in near}
+            covered = [label for label in near if _gap(known[label].measured, seen.shape) < SAME_OBJECT]
+            label = covered[0] if covered else min(within, key=within.__getitem__, default=0)
+            outgrown = first_is_given and label in moved[0].shapes and within[label] > SAME_OBJECT
+            if len(covered) > 1 or (covered and outgrown):
+                labels[mask] = _share_out(each.view.scan.points[mask], {label: known[label] for label in covered})
+                continue
+            if not covered and within.get(label, NO_MATCH) > SAME_OBJECT:
+                if len(objects) >= MAX_OBJECTS:
+                    continue
+                label = next(unused)
+                objects[label] = seen
+            clouds.setdefault(label, []).append(cloud)
+            labels[mask] = label
+        views.append(Labelled(each.view.scan, labels))
+    return views, {label: _one_shape(guesses, views) for label, guesses in clouds.items()}
+
+
+def _in_frame_of(first: Perceived, other: Perceived) -> Perceived:
+    if other is first:
+        return first
+    first_from_own, (scan, labels) = invert(first.result_from_table) @ other.result_from_table, other.view
+    scan = replace(scan, camera_from_table=scan.camera_from_table @ invert(first_from_own))
+    shapes = {label: transform(first_from_own, cloud) for label, cloud in other.shapes.items()}
+    return Perceived(Labelled(scan, labels), shapes, first.result_from_table)
+
+
+def _check_agreement(views: list[Labelled]) -> None:
+    """A wrong camera pose would put a second, phantom copy of every object in the scene."""
+    for (index, (scan, labels)), (other, (witness, _)) in permutations(enumerate(views), 2):
+        points = scan.points[(labels != 0) & (scan.depth > 0)][::4]
+        if len(points) and (share := witness.sees_past(points, FLOATING).mean()) > MAX_FLOATING_SHARE:
+            raise InvalidInput(
+                f"views: {share:.0%} of the objects' surface in view {index} is in space that view {other} saw to be "
+                "empty; check each world_from_camera, and that nothing moved"
+            )
+
+
+def _distances(points: Array, shape: Array) -> Array:
+    squared = np.square(shape).sum(1) - 2 * points @ shape.T
+    distances: Array = np.sqrt(np.abs(squared.min(1) + np.square(points).sum(1)))
+    return distances
+
+
+def _gap(points: Array, shape: Array) -> float:
+    return float(_distances(points, shape).clip(0, NO_MATCH).mean())
+
+
+def _share_out(points: Array, objects: dict[int, _Object]) -> Array:
+    """For a mask that merges objects: each point's label, or 0 where it is on none of them."""
+    distances = np.array([_distances(points, each.shape) for each in objects.values()])
+    return np.where(distances.min(0) < 2 * SAME_OBJECT, np.array(list(objects))[distances.argmin(0)], 0)
+
+
+def _one_shape(clouds: list[Array], views: list[Labelled]) -> Array:
+    """Each view's guess at its hidden side, less whatever another view saw to be empty."""
+    points = np.concatenate(clouds)
+    kept = points[~np.any([scan.sees_past(points, slack=0.001) for scan, _ in views], axis=0)]
+    return evenly(kept if len(kept) else points, len(clouds[0]))

@@ -1,0 +1,1 @@
+"""What every service is served with: queues, security, metrics, logs and model swaps."""

@@ -1,0 +1,36 @@
+"""Memory care for long-running processes that handle a large array on every call."""
+
+import ctypes
+import os
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from numba.core.event import install_recorder
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_RESTARTED = "GRASPD_RESTARTED"
+
+
+def keep_freed_memory(megabytes: int, arenas: int = 1) -> None:
+    """Stop glibc handing each frame's buffers back to the system; faulting them in again costs milliseconds."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, megabytes << 20)
+        libc.mallopt(_M_ARENA_MAX, arenas)  # Each keeps that much, but threads that share one wait for each other.
+
+
+def prepare_to_train() -> None:
+    """Each step of training frees far more than a frame does."""
+    keep_freed_memory(1024)
+
+
+@contextmanager
+def restart_if_compiled() -> Iterator[None]:
+    """Start this command afresh, once, if the block compiled kernels. The compiler never frees its 200 MB."""
+    with install_recorder("numba:compile") as compiled:
+        yield
+    if compiled.buffer and os.name == "posix" and _RESTARTED not in os.environ:
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, _RESTARTED: "1"})

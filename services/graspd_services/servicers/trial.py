@@ -1,0 +1,17 @@
+"""An easy scene, with a known answer."""
+
+import numpy as np
+
+from graspd.values.frame import Frame, Intrinsics
+from graspd_models.scene.scan import Labelled, expand_labels, reduce_frame, reduce_labels
+
+
+def block_on_a_table() -> Labelled:
+    """Made through each of the gateway's own kernels, which warms those."""
+    labels = np.zeros((240, 320), np.int32)
+    labels[110:130, 145:175] = 1
+    frame = Frame(0.6 - 0.05 * labels, Intrinsics(280, 280, 160, 120))
+    scan, labels = reduce_frame(frame), reduce_labels(labels, frame)
+    expand_labels(labels, scan, frame)
+    assert scan.points.any()
+    return Labelled(scan, labels)

@@ -1,0 +1,1 @@
+"""Rigid bodies, and a hand that tries grasps on them."""

@@ -1,0 +1,238 @@
+"""Procedural household objects at their natural sizes, standing along z. A seed names one object for good."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from graspd.geometry import Array
+from graspd_sim.physics.solids import Part, Solid, box, ellipsoid, loft, rounded_box, tube
+
+TRAINING_OBJECTS = range(4000)
+HELD_OUT_OBJECTS = range(1_000_000, 1_000_400)
+UNFAMILIAR_OBJECTS = range(2_000_000, 2_000_400)  # Brackets, a kind that no shipped model trains on.
+
+
+def _box(rng: Generator) -> list[Array]:
+    size = np.array([rng.uniform(0.04, 0.18), rng.uniform(0.02, 0.09), rng.uniform(0.04, 0.25)])
+    bevel = rng.uniform(0, 0.006) * (rng.random() < 0.6)
+    points = np.vstack([box(size - bevel * (1 - axis)) for axis in np.eye(3)])
+    style = rng.random()
+    if style < 0.1:  # A gable-topped carton.
+        points = np.vstack([points, box((size[0], 0.002, 0.002), (0, 0, size[2] / 2 + size[1] / 2))])
+    elif style < 0.25:  # A bag, thinner at the top.
+        points[:, 1] *= np.where(points[:, 2] > 0, rng.uniform(0.3, 0.95), 1)
+    elif style > 0.55:  # A full or worn carton, wider than its lid suggests.
+        radii = np.minimum(rng.uniform(0.003, 0.018) * rng.uniform(0.7, 1.5, 3), 0.35 * size)
+        points = rounded_box(size, radii, rng.uniform(0, 0.002))
+    return [points]
+
+
+def _can(rng: Generator) -> list[Array]:
+    radius, height = rng.uniform(0.018, 0.055), rng.uniform(0.03, 0.24)
+    top = radius * (rng.uniform(0.7, 1.35) if rng.random() < 0.3 else 1)
+    section: tuple[float, float] = (rng.uniform(0.45, 1), rng.uniform(2, 6)) if rng.random() < 0.25 else (1, 2)
+    parts = [loft([(radius, 0), (top, height)], *section)]
+    if rng.random() < 0.25:
+        lid = top + rng.uniform(0.001, 0.004)
+        parts.append(loft([(lid, height - 0.008), (lid, height + 0.002)], *section))
+    elif rng.random() < 0.4:  # A jar or a tub, with rounded shoulders.
+        low, high = np.minimum(rng.uniform(0.002, 0.016, 2), 0.35 * min(radius, height))
+        shoulder = [(top, height - high), (top - 0.3 * high, height - 0.3 * high), (top - high, height)]
+        parts = [loft([(radius - low, 0), (radius, low), *shoulder], *section, 20)]
+    return parts
+
+
+def _bottle(rng: Generator) -> list[Array]:
+    radius, height = rng.uniform(0.022, 0.055), rng.uniform(0.08, 0.28)
+    neck = radius * rng.uniform(0.25, 0.85)
+    shoulder = height * rng.uniform(0.45, 0.8)
+    collar = shoulder + (height - shoulder) * rng.uniform(0.3, 0.8)
+    waist = radius * (rng.uniform(0.7, 1.15) if rng.random() < 0.5 else 1)
+    section: tuple[float, float] = (rng.uniform(0.45, 0.9), rng.uniform(2, 4)) if rng.random() < 0.45 else (1, 2)
+    parts = [
+        loft([(radius * 0.85, 0), (radius, 0.008), (waist, shoulder * 0.6)], *section, 20),
+        loft(
+            [
+                (waist, shoulder * 0.6),
+                (radius, shoulder),
+                (0.6 * radius + 0.4 * neck, (shoulder + collar) / 2),
+                (neck, collar),
+            ],
+            *section,
+            20,
+        ),
+        loft([(neck * section[0], collar - 0.003), (neck * section[0] * rng.uniform(0.8, 1.2), height)], sides=14),
+    ]
+    if rng.random() < 0.15:  # A spray head.
+        parts.append(box((radius * 1.8, neck * 1.2, 0.025), (radius * 0.3, 0, height)))
+    return parts
+
+
+def _vessel(profile: list[tuple[float, float]], wall: float) -> list[Array]:
+    """An open vessel: a base, and twelve staves for each step of `profile`."""
+    parts = [loft([(profile[0][0], 0), (profile[0][0], wall)], sides=12)]
+    for step in pairwise(profile):
+        for start in np.arange(12) * np.pi / 6:
+            angles = start + np.linspace(0, np.pi / 6, 3)
+            outer = [(r * np.cos(a), r * np.sin(a), z) for r, z in step for a in angles]
+            inner = [
+                ((r - wall) * np.cos(a), (r - wall) * np.sin(a), z + wall / 3) for r, z in step for a in angles[::2]
+            ]
+            parts.append(np.array(outer + inner))
+    return parts
+
+
+def _bowl(rng: Generator) -> list[Array]:
+    radius = rng.uniform(0.045, 0.1)
+    height = radius * rng.uniform(0.35, 0.95)
+    profile = [(radius * rng.uniform(0.35, 0.6), 0), (radius * rng.uniform(0.78, 0.92), height * 0.4), (radius, height)]
+    return _vessel(profile, rng.uniform(0.004, 0.008))
+
+
+def _mug(rng: Generator) -> list[Array]:
+    radius, height = rng.uniform(0.03, 0.05), rng.uniform(0.06, 0.13)
+    parts = _vessel([(radius * rng.uniform(0.65, 1), 0), (radius, height)], rng.uniform(0.003, 0.007))
+    if rng.random() < 0.6:
+        angle = np.linspace(-np.pi / 2, np.pi / 2, 5)
+        reach = radius * 0.9 + rng.uniform(0.025, 0.04) * np.cos(angle)
+        parts += tube(np.column_stack([reach, 0 * angle, height * (0.55 + 0.3 * np.sin(angle))]), 0.005)
+    return parts
+
+
+def _glass(rng: Generator) -> list[Array]:
+    """A wine glass: a foot, a stem and a bowl."""
+    radius, stem, height = rng.uniform(0.028, 0.045), rng.uniform(0.04, 0.09), rng.uniform(0.06, 0.11)
+    profile = [(radius * 0.3, 0), (radius, height * rng.uniform(0.25, 0.5)), (radius * rng.uniform(0.75, 1.1), height)]
+    foot = loft([(radius * rng.uniform(0.8, 1), -stem), (0.006, 0.008 - stem)], sides=16)
+    return [foot, loft([(0.0045, -stem), (0.0045, 0.002)], sides=8), *_vessel(profile, 0.003)]
+
+
+def _fruit(rng: Generator) -> list[Array]:
+    radii = rng.uniform(0.018, 0.045) * np.array([1, rng.uniform(0.8, 1), rng.choice([1, rng.uniform(0.6, 2)])])
+    parts = [ellipsoid(radii, count=140)]
+    if rng.random() < 0.35:  # A pear, a bulb or a mushroom.
+        parts += tube(np.array([(0, 0, 0), (0, 0, radii[2] * rng.uniform(0.9, 1.8))]), radii[0] * rng.uniform(0.3, 0.6))
+    return parts
+
+
+def _tool(rng: Generator) -> list[Array]:
+    length, grip = rng.uniform(0.1, 0.26), rng.uniform(0.007, 0.017)
+    handle = loft([(grip, 0), (grip * rng.uniform(0.7, 1.2), length)], rng.uniform(0.6, 1), rng.uniform(2, 4), 12)
+    style = rng.integers(5)
+    if style == 0:  # A hammer.
+        return [handle, box((rng.uniform(0.05, 0.12), *rng.uniform(0.016, 0.035, 2)), (0, 0, length))]
+    if style == 1:  # A screwdriver.
+        return [handle * (1, 1, 0.5), loft([(0.003, length * 0.45), (0.003, length)], sides=8)]
+    if style == 2:  # Pliers.
+        spread = rng.uniform(0.015, 0.04)
+        leg = np.array([(spread, 0, 0), (spread * 0.9, 0, length * 0.35), (0, 0, length * 0.65)])
+        jaws = np.array([(0, 0, length * 0.65), (0, 0, length * 0.85)])
+        return tube(leg, grip * 0.55) + tube(leg * (-1, 1, 1), grip * 0.55) + tube(jaws, (grip * 0.8, 0.004))
+    if style == 3:  # A drill.
+        body = tube(np.array([(-0.04, 0, 0.13), (rng.uniform(0.04, 0.1), 0, 0.13)]), rng.uniform(0.018, 0.03, 2))
+        return [
+            loft([(0.02, 0), (0.018, 0.13)], 0.8, sides=12),
+            box(rng.uniform(0.6, 1.2, 3) * (0.08, 0.06, 0.04)),
+            *body,
+        ]
+    return [
+        handle,
+        ellipsoid((rng.uniform(0.02, 0.05), rng.uniform(0.006, 0.025), rng.uniform(0.02, 0.05)), (0, 0, length)),
+    ]
+
+
+def _thin(rng: Generator) -> list[Array]:
+    style = rng.integers(3)
+    if style == 0:  # A pen.
+        radius = rng.uniform(0.005, 0.012)
+        return [loft([(radius, 0), (radius, rng.uniform(0.08, 0.17))], sides=10)[:, ::-1]]
+    if style == 1:  # A phone or a book.
+        return [box((rng.uniform(0.07, 0.24), rng.uniform(0.035, 0.16), rng.uniform(0.008, 0.03)))]
+    radius = rng.uniform(0.02, 0.08)
+    return [loft([(radius, 0), (radius, rng.uniform(0.01, 0.035))])]
+
+
+def _curved(rng: Generator) -> list[Array]:
+    radius = rng.uniform(0.025, 0.05)
+    if rng.random() < 0.5:  # A ring.
+        angle = np.linspace(0, 2 * np.pi, 11)
+        thickness = np.full(11, radius * rng.uniform(0.2, 0.6))
+    else:  # A banana.
+        radius *= 2
+        angle = np.linspace(0, rng.uniform(1, 2.6), 6)
+        thickness = rng.uniform(0.012, 0.024) * np.array([0.5, 0.9, 1, 1, 0.9, 0.5])
+    return tube(radius * np.column_stack([np.cos(angle), np.sin(angle), 0 * angle]), thickness)
+
+
+def _irregular(rng: Generator) -> list[Array]:
+    """A body with lumps and limbs, like a toy animal or a shoe."""
+    radii = rng.uniform(0.015, 0.05, 3) * (1, 1, rng.uniform(1, 1.8))
+    parts = [ellipsoid(radii, count=int(rng.choice([14, 30, 80])))]
+    for _ in range(rng.integers(0, 6)):
+        size = rng.uniform(0.008, 0.035, 3)
+        lump = ellipsoid(size, count=40) if rng.random() < 0.7 else box(size * 1.7)
+        parts.append(Rotation.random(None, rng).apply(lump) + rng.choice(parts[0]) * rng.uniform(0.6, 1))
+    return parts
+
+
+def _bracket(rng: Generator) -> list[Array]:
+    """Plates joined as an L, a T, a U or an H."""
+    width, height, length, wall = (
+        rng.uniform(0.05, 0.09),
+        rng.uniform(0.05, 0.09),
+        rng.uniform(0.05, 0.11),
+        rng.uniform(0.008, 0.014),
+    )
+    uprights, level = (((-1,), -1), ((0,), -1), ((-1, 1), -1), ((-1, 1), 0))[rng.integers(4)]
+    floor = box((width, length, wall), (0, 0, level * (height - wall) / 2))
+    return [floor, *(box((wall, length, height), (side * (width - wall) / 2, 0, 0)) for side in uprights)]
+
+
+# Each kind's maker, and its weight in the mix.
+KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
+    "box": (_box, 24),
+    "can": (_can, 14),
+    "bottle": (_bottle, 13),
+    "bowl": (_bowl, 4),
+    "mug": (_mug, 6),
+    "glass": (_glass, 2),
+    "fruit": (_fruit, 7),
+    "tool": (_tool, 9),
+    "thin": (_thin, 7),
+    "curved": (_curved, 4),
+    "irregular": (_irregular, 12),
+    "bracket": (_bracket, 0),
+}
+STANDING_KINDS = ("box", "can", "bottle", "mug")
+_MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
+
+
+def kind_of(seed: int) -> str:
+    return "bracket" if int(seed) in UNFAMILIAR_OBJECTS else _MIX[seed % len(_MIX)]
+
+
+def draw_object(seeds: Sequence[int], rng: Generator, kinds: Sequence[str] | None = None) -> int:
+    while True:
+        seed = seeds[int(rng.integers(len(seeds)))]
+        if kinds is None or kind_of(seed) in kinds:
+            return seed
+
+
+@lru_cache(maxsize=len(TRAINING_OBJECTS) + len(HELD_OUT_OBJECTS))
+def make_object(seed: int) -> Solid:
+    """The object of this seed, with its origin at about its centre of mass."""
+    point_sets = KINDS[kind_of(seed)][0](np.random.default_rng(seed))
+    parts = [Part.around(points) for points in point_sets]
+    middles = [(part.vertices.min(0) + part.vertices.max(0)) / 2 for part in parts]
+    centre = np.average(middles, axis=0, weights=[part.volume for part in parts])
+    return Solid([part.vertices - centre for part in parts])
+
+
+def graspable_scale(seed: int, width: float, standing: bool, most: float = 1.0) -> float:
+    """The scale, up to `most`, at which the object is at most `width` across as it stands, or however it lies."""
+    extents = make_object(seed).extents
+    return min(most, width / float(extents[:2].min() if standing else np.median(extents)))

@@ -1,0 +1,1 @@
+"""Simulated arms, and the grippers that training draws from."""

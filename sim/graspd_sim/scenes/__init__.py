@@ -1,0 +1,1 @@
+"""Arrangements of objects, and the rooms around them."""

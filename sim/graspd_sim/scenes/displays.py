@@ -1,0 +1,98 @@
+"""Arrangements that are hard to segment. They are laid out by geometry alone: for looking at, not for grasping."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from graspd.geometry import Array, make_pose
+from graspd_sim.physics.objects import draw_object, make_object
+from graspd_sim.scenes.layouts import SQUARE_TURNS, Layout, Placed, bin_walls
+
+MAX_PER_PRODUCT = 24
+
+
+def with_displays(layouts: list[Layout], seeds: Sequence[int], rng: Generator) -> list[Layout]:
+    """What perception trains on: the layouts, the crowded ones repeated, and displays made of them and of `seeds`."""
+    mix = [layout for layout in layouts for _ in range(1 + len(layout.objects) // 3)]
+    heaps = [layout for layout in mix if layout.style in ("pile", "heap") and not layout.walls]
+    tabletop = [layout for layout in mix if not layout.walls]
+    return [
+        *mix,
+        *(boxed(tabletop[i], rng) for i in rng.integers(0, len(tabletop), len(mix) // 12)),
+        *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 12)),
+        *(packed_tote(seeds, rng) for _ in range(len(mix) // 3)),
+        *(lineup(seeds, rng) for _ in range(len(mix) // 4)),
+    ]
+
+
+def heaped_carton(heap: Layout, rng: Generator) -> Layout:
+    """A heap on top of a copy of itself, in a carton that it overflows."""
+    lift = make_pose(np.diag([-1, -1, 1]), (0, 0, rng.uniform(0.05, 0.14)))
+    lift[:2, 3] = 2 * np.mean([placed.pose[:2, 3] for placed in heap.objects], axis=0)
+    objects = heap.objects + [replace(placed, pose=lift @ placed.pose) for placed in heap.objects]
+    return boxed(replace(heap, style="carton", objects=objects), rng, tallness=(0.45, 0.9), room=0.002)
+
+
+def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
+    """One to three products, each in a tight grid with perhaps a few taken out."""
+    half = rng.uniform((0.12, 0.09), (0.26, 0.18))
+    objects, left = [], -half[0]
+    slack = rng.choice([0, 0.3, 1])  # With none, only colour shows where one box ends.
+    for remaining in range(rng.integers(1, 4), 0, -1):
+        seed = draw_object(seeds, rng, ["box" if rng.random() < 0.8 else "can"])
+        turn, scale = SQUARE_TURNS[int(rng.integers(24))].as_matrix(), rng.uniform(0.55, 1.1)
+        corners = _corners(seed, turn, scale)
+        pitch = np.ptp(corners, axis=0) + np.append(rng.exponential(0.002, 2) * slack, 0)
+        columns, rows = (np.array([(half[0] - left) / remaining, 2 * half[1]]) / pitch[:2]).astype(int).clip(1, 7)
+        lift, kept = pitch[2] * rng.integers(2) * (pitch[2] < 0.06), rng.choice([1, rng.uniform(0.6, 1)])
+        for column, row in list(np.ndindex(columns, rows))[:MAX_PER_PRODUCT]:
+            position = np.array([left, -half[1], 0]) + pitch * (column, row, 0) - corners.min(0)
+            for height in [0, lift][: 1 + bool(lift)]:
+                if height < lift or rng.random() < kept:
+                    wobble = Rotation.from_rotvec(rng.normal(0, 0.002 + 0.01 * slack, 3)).as_matrix()
+                    offset = np.append(rng.normal(0, 7e-4, 2) * slack, height + rng.exponential(3e-4 + 7e-4 * slack))
+                    objects.append(Placed(seed, scale, make_pose(wobble @ turn, position + offset)))
+        left += columns * pitch[0] + rng.exponential(0.01)
+    return boxed(Layout("tote", objects, [], float(half.max())), rng, (0.8, 2.0), rng.choice([0.012, 0.05]))
+
+
+def lineup(seeds: Sequence[int], rng: Generator) -> Layout:
+    """Rows of objects one behind another along y, so that those in front cut those behind in two."""
+    objects, front = [], -0.08
+    for row in range(rng.integers(2, 5)):
+        pieces, left = [], 0.0
+        for _ in range(rng.choice([1, 1, 1, 2, 3])):
+            seed = draw_object(seeds, rng, ("box", "can", "bottle", "tool", "thin")[: rng.choice([1, 2, 5])])
+            scale = rng.uniform(0.7, 1.25)
+            # Of a few ways to set it down, a tall one for the front row and a wide one behind.
+            turns = SQUARE_TURNS[rng.integers(0, 24, 3)].as_matrix()
+            turn = turns[(np.abs(turns) @ make_object(seed).extents)[:, 0 if row else 2].argmax()]
+            turn = Rotation.from_euler("z", rng.normal(0, rng.choice([0.03, 0.3]))).as_matrix() @ turn
+            corners = _corners(seed, turn, scale)
+            pieces.append((seed, scale, turn, np.array([left, front, 0]) - corners.min(0), np.ptp(corners[:, 1])))
+            left += np.ptp(corners[:, 0]) + rng.exponential(0.02) * rng.integers(2)
+        shift = np.array([rng.normal(-left / 2, 0.02), 0, 0])
+        objects += [Placed(seed, scale, make_pose(turn, position + shift)) for seed, scale, turn, position, _ in pieces]
+        front += max(piece[-1] for piece in pieces) + rng.exponential(0.02) * rng.integers(2)
+    return Layout("lineup", objects, [], 0.17)
+
+
+def _corners(seed: int, turn: Array, scale: float) -> Array:
+    corners: Array = make_object(seed).triangles.reshape(-1, 3) @ turn.T * scale
+    return corners
+
+
+def boxed(layout: Layout, rng: Generator, tallness: tuple[float, float] = (0.5, 1.2), room: float = 0.012) -> Layout:
+    """The layout with walls about `room` metres from it, `tallness` times as high as its contents."""
+    if not layout.objects:
+        return layout
+    points: Array = np.concatenate([placed.move(make_object(placed.seed).triangles[:, 0]) for placed in layout.objects])
+    low, high = points.min(0) - rng.exponential(room, 3), points.max(0) + rng.exponential(room, 3)
+    centre, half = make_pose(np.eye(3), np.append(-(low + high)[:2] / 2, 0)), (high - low)[:2] / 2
+    height = float(np.clip(high[2] * rng.uniform(*tallness), 0.04, 0.25))
+    walls = bin_walls(half[0], half[1], height, rng.uniform(0.002, 0.012), max(0, rng.uniform(-0.3, 0.3)))
+    objects = [replace(placed, pose=centre @ placed.pose) for placed in layout.objects]
+    return Layout(layout.style, objects, walls, float(half.max()))

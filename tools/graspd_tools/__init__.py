@@ -1,0 +1,1 @@
+"""For people to look at: pictures, the viewer, and checks of a camera."""
