@@ -167,4 +167,4 @@ def test_a_wrong_table_height_is_refused_or_leaves_the_fingertips_above_the_clot
     with pytest.raises(InvalidInput, match="lies level"):
         client.locate(points * (1, -1, -1) + (0, 0, 0.8), marks)
     pinches = client.locate(points + np.array([0, 0, 0.02]), marks, min_confidence=0).pinches
-    assert min(pinch.pose[2, 3] for pinch in pinches) - FRANKA_HAND.tip_at(0) > 0.017
+    assert min(pinch.pose[2, 3] for pinch in pinches) - FRANKA_HAND.solid.tip_at(0) > 0.017

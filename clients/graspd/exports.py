@@ -63,7 +63,7 @@ def twin(grasp: Grasp) -> Grasp:
 def graspnet_row(grasp: Grasp) -> Array:
     """Score, width, height, depth, rotation (9), translation (3) and object id, in the grasp's own `frame`."""
     (x, y, z), gripper = grasp.pose[:3, :3].T, grasp.gripper
-    sizes = grasp.opening, gripper.finger_width, gripper.tip_at(grasp.width)
+    sizes = grasp.opening, gripper.finger_width, gripper.solid.tip_at(grasp.width)
     return np.array([grasp.score, *sizes, *np.column_stack([z, y, -x]).ravel(), *grasp.pose[:3, 3], grasp.object_id])
 
 

@@ -111,7 +111,8 @@ def _draw_shapes(frame: Frame, shapes: Mapping[int, Array]) -> tuple[Array, Arra
 
 def _draw_grasps(image: Array, grasps: Sequence[Grasp], camera_from_result: Array, intrinsics: Intrinsics) -> None:
     for rank, grasp in reversed(list(enumerate(grasps))):
-        half, tip, face = grasp.opening / 2, grasp.gripper.tip_reach, grasp.gripper.palm_face
+        solid = grasp.gripper.solid
+        half, tip, face = grasp.opening / 2, solid.tip_at(grasp.opening), solid.palm_face
         fork = np.array(
             [
                 (0, -half, tip),

@@ -9,6 +9,7 @@ from unittest.mock import patch
 import numpy as np
 import viser
 import websockets.asyncio.server
+from scipy.spatial import ConvexHull
 
 from graspd.geometry import Array, transform
 from graspd.values.frame import Frame
@@ -110,12 +111,8 @@ def _serve_own_page(serve: Any, handler: Any, host: str, port: int, **options: A
 
 def _mesh_of(grasp: Grasp, whole: bool) -> tuple[Array, Array]:
     """The fingers and, if `whole`, the palm and any other boxes, in the grasp frame."""
-    hand, half = grasp.gripper, grasp.opening / 2
-    palm, across = np.array([hand.palm_width, hand.palm_span]) / 2, hand.finger_width / 2
-    finger = np.array([(-across, half, hand.palm_face), (across, half + hand.tip_thickness, hand.tip_at(2 * half))])
-    body = [[(*-palm, hand.palm_face - hand.palm_height), (*palm, hand.palm_face)], *hand.boxes]
-    boxes = np.array([finger, finger * (1, -1, 1), *body * whole])
-    corners = boxes[:, list(np.ndindex(2, 2, 2)), [0, 1, 2]].reshape(-1, 3)
-    sides = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
-    faces = sides[:, [(0, 1, 2), (0, 2, 3)]].reshape(-1, 3)
-    return corners, (faces + 8 * np.arange(len(boxes))[:, None, None]).reshape(-1, 3)
+    corners, faces = np.zeros((0, 3)), []
+    for part in grasp.gripper.solid.parts(grasp.opening)[: None if whole else 2]:
+        faces.append(ConvexHull(part).simplices + len(corners))
+        corners = np.vstack([corners, part])
+    return corners, np.vstack(faces)

@@ -1,12 +1,16 @@
 """Parallel grippers, measured in the grasp frame: the TCP at the origin, +z the approach, y the closing axis."""
 
 from dataclasses import MISSING, dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Self
+
+import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_boxes, as_number
 from graspd.values.gripper_file import read_settings
+from graspd.values.solid import JawSolid
 
 # Least and greatest metres for each dimension: wide enough for real grippers, narrow enough to catch millimetres.
 DIMENSIONS = {
@@ -94,29 +98,19 @@ class Gripper:
         except InvalidInput as error:
             raise InvalidInput(f"{error} (in {path})") from None
 
-    @property
-    def palm_face(self) -> float:
-        """The z of the palm's face; negative, as the palm is behind the TCP."""
-        return self.tip_reach - self.finger_length
-
-    def tip_at(self, opening: float) -> float:
-        """The z of the fingertips."""
-        return self.tip_reach + self.tip_advance * (1 - opening / self.max_opening)
+    @cached_property
+    def solid(self) -> JawSolid:
+        face, tip = self.tip_reach - self.finger_length, self.tip_reach + self.tip_advance
+        across, along = self.palm_width / 2, self.palm_span / 2
+        palm = (-across, -along, face - self.palm_height), (across, along, face)
+        profile = (face, self.base_thickness), (tip - self.taper_length, self.base_thickness), (tip, self.tip_thickness)
+        return JawSolid(
+            np.array([palm, *self.boxes]), self.finger_width / 2, np.array(profile), self.max_opening, self.tip_advance
+        )
 
     def contains(self, points: Array, opening: float) -> Array:
         """Which of N×3 points, in the grasp frame, are inside any part of the gripper."""
-        x, y, z = abs(points[:, 0]), abs(points[:, 1]), points[:, 2]
-        tip = self.tip_at(opening)
-        taper = ((tip - z) / self.taper_length).clip(0, 1)
-        thickness = self.tip_thickness + taper * (self.base_thickness - self.tip_thickness)
-        finger = (x < self.finger_width / 2) & (y > opening / 2) & (y < opening / 2 + thickness)
-        finger &= (z >= self.palm_face) & (z < tip)
-        palm = (x < self.palm_width / 2) & (y < self.palm_span / 2)
-        palm &= (z < self.palm_face) & (z > self.palm_face - self.palm_height)
-        inside: Array = finger | palm
-        for low, high in self.boxes:
-            inside |= ((points > low) & (points < high)).all(1)
-        return inside
+        return self.solid.contains(points, opening)
 
 
 GRIPPERS = {path.stem: Gripper.read(path) for path in sorted((Path(__file__).parents[1] / "hands").glob("*.toml"))}

@@ -43,8 +43,8 @@ class Hand(NamedTuple):
             taper=f32((gripper.base_thickness - gripper.tip_thickness) / gripper.taper_length),
             palm_x=f32(gripper.palm_width / 2),
             palm_y=f32(gripper.palm_span / 2),
-            face=f32(gripper.palm_face),
-            back=f32(gripper.palm_face - gripper.palm_height - APPROACH_DISTANCE),
+            face=f32(gripper.solid.palm_face),
+            back=f32(gripper.solid.palm_face - gripper.palm_height - APPROACH_DISTANCE),
         )
 
 

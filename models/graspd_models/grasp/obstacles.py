@@ -58,7 +58,7 @@ def fixed_part(obstacles: Obstacles) -> Obstacles:
 def _reach(gripper: Gripper) -> float:
     """How far from an object any part of the hand can get, on its way in or out."""
     sideways = max(gripper.palm_span / 2, gripper.max_opening / 2 + gripper.base_thickness)
-    corners = [(gripper.palm_width / 2, sideways, gripper.palm_face - gripper.palm_height)]
+    corners = [(gripper.palm_width / 2, sideways, gripper.solid.palm_face - gripper.palm_height)]
     furthest = max(math.hypot(*corner) for corner in corners + [np.abs(box).max(0) for box in gripper.boxes])
     return furthest + max(APPROACH_DISTANCE, RETREAT_DISTANCE) + gripper.max_opening / 2
 

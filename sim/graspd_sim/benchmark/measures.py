@@ -46,7 +46,7 @@ def judge_grasp(grasp: Grasp, gripper: Gripper, frame: Frame, labels: Array) -> 
     if inside:
         return f"{inside} measured points are inside the hand"
     between = (np.abs(points[:, :2]) < (gripper.finger_width / 2, grasp.opening / 2)).all(1)
-    between &= (points[:, 2] > gripper.palm_face) & (points[:, 2] < gripper.tip_reach)
+    between &= (points[:, 2] > gripper.solid.palm_face) & (points[:, 2] < gripper.tip_reach)
     held = np.bincount(labels[valid][between], minlength=2)
     if held[1:].max() < max(ONE_OBJECT_SHARE * held.sum(), MIN_HELD_POINTS):
         return f"it closes on no one object: {held[1:].max()} of {held.sum()} points between the fingers share a label"

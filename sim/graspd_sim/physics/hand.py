@@ -7,7 +7,7 @@ import numpy as np
 
 from graspd.geometry import Array, invert, make_pose, shifted
 from graspd.values.grippers import Gripper
-from graspd_sim.physics.solids import Solid, box
+from graspd_sim.physics.solids import Solid
 from graspd_sim.physics.world import World, pb, to_bullet
 
 HOLDING_FORCE, FINGER_FORCE, GEAR_FORCE = 300, 20, 50  # Newtons.
@@ -155,20 +155,11 @@ def _finger_travel(gripper: Gripper) -> float:
 def _write_urdf(gripper: Gripper, folder: Path) -> Path:
     # PyBullet caches meshes by file name.
     urdf = folder / f"hand{abs(hash(gripper))}.urdf"
-    tip, face, travel = gripper.tip_reach + gripper.tip_advance, gripper.palm_face, _finger_travel(gripper)
-    outline = [
-        (0, tip),
-        (gripper.tip_thickness, tip),
-        (gripper.base_thickness, tip - gripper.taper_length),
-        (gripper.base_thickness, face),
-        (0, face),
-    ]
-    finger = np.array(
-        [(x * gripper.finger_width / 2 * (TIP_NARROWING if z == tip else 1), y, z) for x in (-1, 1) for y, z in outline]
-    )
-    palm = box((gripper.palm_width, gripper.palm_span, gripper.palm_height), (0, 0, face - gripper.palm_height / 2))
-    extras, elements = [box(np.subtract(high, low), np.add(high, low) / 2) for low, high in gripper.boxes], []
-    for name, side, points in (("palm", 0, palm), ("left", 1, finger), ("right", -1, finger * (1, -1, 1))):
+    left, right, palm, *extras = gripper.solid.parts(opening=0)
+    for finger in (left, right):
+        finger[finger[:, 2] == finger[:, 2].max(), 0] *= TIP_NARROWING
+    travel, elements = _finger_travel(gripper), []
+    for name, side, points in (("palm", 0, palm), ("left", 1, left), ("right", -1, right)):
         mesh = urdf.with_suffix(f".{name}.obj")
         Solid([points] if side else [points, *extras]).write_obj(mesh)
         _, y, z = points.mean(0)

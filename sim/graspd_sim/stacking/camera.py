@@ -1,6 +1,7 @@
 """The cell's fixed camera. It has its own renderer, ten times as quick as PyBullet's, so training sees fresh light."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import cv2
@@ -17,6 +18,7 @@ from graspd_sim.stacking.cell import BIN_HALF, BLOCK, WALLS, State, Toy
 
 SIZE, INTRINSICS = (240, 320), Intrinsics(400, 400, 159.5, 119.5)
 CAMERA_FROM_BASE = invert(look_at((1.08, 0, 0.72), (0.52, 0, 0.03)))
+_DRAWN_HAND = replace(FRANKA_HAND, base_thickness=FRANKA_HAND.tip_thickness).solid  # With straight fingers.
 _PAINTS = np.array([(0.85, 0.12, 0.1), (0.12, 0.65, 0.2), (0.12, 0.25, 0.85), (0.92, 0.82, 0.15)])
 _CUBE = Solid([box((1, 1, 1))]).triangles
 _GRAIN = np.random.default_rng(0).normal(0, 3, (2 * SIZE[0], SIZE[1], 3)).astype(np.float32)
@@ -63,9 +65,6 @@ def _toy(seed: int) -> Array:
 
 
 def _hand(opening: float) -> Array:
-    hand = FRANKA_HAND
-    finger = _CUBE * (hand.finger_width, hand.tip_thickness, hand.finger_length)
-    aside = np.array([0, (opening + hand.tip_thickness) / 2, hand.tip_reach - hand.finger_length / 2])
-    palm = _CUBE * (hand.palm_width, hand.palm_span, hand.palm_height) + (0, 0, hand.palm_face - hand.palm_height / 2)
-    wrist = _CUBE * (0.08, 0.08, 0.3) + (0, 0, hand.palm_face - hand.palm_height - 0.15)
-    return np.vstack([finger + aside, finger + aside * (1, -1, 1), palm, wrist])
+    parts = _DRAWN_HAND.parts(opening)
+    wrist = _CUBE * (0.08, 0.08, 0.3) + (0, 0, _DRAWN_HAND.palm[0, 2] - 0.15)
+    return np.vstack([*(_CUBE * np.ptp(part, axis=0) + (part.min(0) + part.max(0)) / 2 for part in parts), wrist])

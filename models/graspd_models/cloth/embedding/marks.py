@@ -46,7 +46,7 @@ def _pinch(point: Array, patch: Array, floor: float, gripper: Gripper, score: fl
     else:
         approach, closing = -_UP, level
         position = point + level * min(INSET, float(np.linalg.norm(inward)))
-        position[2] = max(point[2] - BITE, min(floor, point[2] + BITE), TABLE_CLEARANCE) + gripper.tip_at(0)
+        position[2] = max(point[2] - BITE, min(floor, point[2] + BITE), TABLE_CLEARANCE) + gripper.solid.tip_at(0)
     rotation = np.column_stack([np.cross(closing, approach), closing, approach])
     x, y, z = (RETREAT_DISTANCE * rotation[2]).tolist()
     return Grasp(make_pose(rotation, position), min(OPENING, gripper.max_opening), score, index, lift=(x, y, z))

@@ -1,0 +1,93 @@
+"""The space that a parallel gripper fills. Collision checks, simulated hands and pictures all take it from here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graspd.geometry import Array
+
+_MIRROR = np.array([1, -1, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class JawSolid:
+    """In the grasp frame, where +z is the approach and y the closing axis. A box is its low and high corners."""
+
+    body: Array
+    """K×2×3 boxes that stay put as the fingers move: the palm, and then any others."""
+    finger_half_width: float
+    """Along x."""
+    profile: Array
+    """3×2, a closed finger's outer side as (z, thickness along y): at the palm, where its taper begins, at its tip."""
+    max_opening: float
+    tip_advance: float
+    """How far the fingertips move along +z from fully open to closed."""
+
+    @property
+    def palm(self) -> Array:
+        box: Array = self.body[0]
+        return box
+
+    @property
+    def extras(self) -> Array:
+        return self.body[1:]
+
+    @property
+    def palm_face(self) -> float:
+        """Its z; negative, as the palm is behind the TCP."""
+        return float(self.palm[1, 2])
+
+    def tip_at(self, opening: float) -> float:
+        """The z of the fingertips."""
+        return float(self.profile_at(opening)[-1, 0])
+
+    def profile_at(self, opening: float) -> Array:
+        """`profile`, with the taper drawn back towards the palm as the fingers open."""
+        profile = self.profile.copy()
+        profile[1:, 0] -= self.tip_advance * opening / self.max_opening
+        if profile[1, 0] < profile[0, 0]:  # The taper now begins inside the palm.
+            profile[:2] = profile[0, 0], np.interp(profile[0, 0], *profile[1:].T)
+        return profile
+
+    def fingers(self, opening: float) -> Array:
+        """2×10×3: the corners of each convex finger, that on +y first."""
+        root, knuckle, tip = self.profile_at(opening)
+        outline = [(tip[0], 0), tip, knuckle, root, (root[0], 0)]
+        finger = np.array([(x * self.finger_half_width, opening / 2 + y, z) for x in (-1, 1) for z, y in outline])
+        return np.array([finger, finger * _MIRROR])
+
+    def parts(self, opening: float) -> list[Array]:
+        """The corners of each convex part: the two fingers, the palm, and any other boxes."""
+        return [*self.fingers(opening), *self.body[:, list(np.ndindex(2, 2, 2)), [0, 1, 2]]]
+
+    def bounding_boxes(self, inner: Array, half_opening: Array) -> Array:
+        """N×K×2×3 float32 boxes that hold the whole gripper at each of N half openings, wherever its tips are.
+
+        Each finger takes two, so that its taper is followed. They reach in as far as `inner` from the middle.
+        """
+        (face, _), _, (tip, _) = self.profile
+        boxes = np.empty((len(half_opening), 4 + len(self.body), 2, 3), np.float32)
+        for row, (back, front) in enumerate(((face, (face + tip) / 2), ((face + tip) / 2, tip))):
+            boxes[:, row] = (-self.finger_half_width, 0, back), (self.finger_half_width, 0, front)
+            boxes[:, row, 0, 1] = inner
+            boxes[:, row, 1, 1] = half_opening + np.interp(back, *self.profile.T)
+        boxes[:, 2:4] = boxes[:, :2]
+        boxes[:, 2:4, :, 1] = -boxes[:, :2, ::-1, 1]
+        boxes[:, 4:] = self.body
+        return boxes
+
+    def radius(self) -> float:
+        """How far from the TCP the body reaches, with the palm widened to the open fingers."""
+        corners = np.abs(self.body).max(1)
+        corners[0, 1] = max(corners[0, 1], self.max_opening / 2 + self.profile[0, 1])
+        return float(np.linalg.norm(corners, axis=1).max())
+
+    def contains(self, points: Array, opening: float) -> Array:
+        """Which of N×3 points are inside any part."""
+        x, y, z = abs(points[:, 0]), abs(points[:, 1]) - opening / 2, points[:, 2]
+        heights, thicknesses = self.profile_at(opening).T
+        inside: Array = (x < self.finger_half_width) & (z >= heights[0]) & (z < heights[-1])
+        inside &= (y > 0) & (y < np.interp(z, heights, thicknesses))
+        for low, high in self.body:
+            inside |= ((points > low) & (points < high)).all(1)
+        return inside
