@@ -14,7 +14,7 @@ from graspd_models.training.muon import Muon
 
 Batch = dict[str, Tensor]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-HAS_BFLOAT16 = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+HAS_BFLOAT16 = DEVICE.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
 SECONDS_BETWEEN_CHECKPOINTS = 60
 WARM_UP_STEPS = 100
 STEPS_BETWEEN_REPORTS = 20  # Reading a loss makes the CPU wait for the GPU.
