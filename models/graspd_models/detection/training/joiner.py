@@ -37,12 +37,11 @@ class WithJoiner(nn.Module):
 
     def __init__(self, network: nn.Module, joiner: Joiner) -> None:
         super().__init__()
-        self.network = network
-        self.layer = nn.Parameter(joiner.layer.weight.T.contiguous())
-        self.head = nn.Parameter(torch.cat([joiner.head.weight[0], joiner.head.bias]))
+        self.network, self.joiner = network, joiner
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
-        return *self.network(image), self.layer + 0, self.head + 0
+        layer, head = self.joiner.layer, self.joiner.head
+        return *self.network(image), layer.weight.T, torch.cat([head.weight[0], head.bias])
 
 
 def collect_pairs(layouts: list[Layout], models: Path, on_policy: bool, seed: tuple[int, ...]) -> Array:

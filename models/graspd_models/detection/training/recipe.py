@@ -15,7 +15,7 @@ from graspd_models.detection.training.joiner import Joiner, WithJoiner, collect_
 from graspd_models.detection.training.network import DetectionNetwork
 from graspd_models.detection.training.samples import detection_loss, make_samples, vary
 from graspd_models.runtime.folder import Manifest
-from graspd_models.training.export import to_onnx
+from graspd_models.training.export import to_onnx, to_trainable
 from graspd_models.training.loop import fit, low_precision
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
@@ -34,8 +34,8 @@ LIMITS = "Opaque objects of 1 to 30 cm on a table or in a bin, seen from 0.25 to
 def train(run: Run) -> Manifest:
     layouts = with_displays(run.layouts(), TRAINING_OBJECTS, np.random.default_rng(run.seed))
     network = learn_masks(run, layouts)
-    weights = _export(network, _train_joiner(run, network, layouts))
-    return run.publish(weights, LIMITS, partial(evaluate, run.layouts(held_out=True)))
+    both = WithJoiner(network, _train_joiner(run, network, layouts))
+    return run.publish(export(both), LIMITS, partial(evaluate, run.layouts(held_out=True)), to_trainable(both))
 
 
 def learn_masks(run: Run, layouts: list[Layout]) -> DetectionNetwork:
@@ -58,7 +58,7 @@ def _train_joiner(run: Run, network: DetectionNetwork, layouts: list[Layout]) ->
     layouts = layouts + 3 * [layout for layout in layouts if layout.style == "lineup"]  # Cuts by occluders are rare.
     for number in range(JOINER_ROUNDS):
         models, rng = run.scratch(f"-joiner{number}"), np.random.default_rng([run.seed, number])
-        replace(run, out=models).publish(_export(network, joiner), LIMITS)
+        replace(run, out=models).publish(export(WithJoiner(network, joiner)), LIMITS)
         picks = rng.integers(0, len(layouts), (run.scaled(JOINER_SHARDS), min(run.scaled(100 * JOINER_SHARDS), 100)))
         makers = [
             partial(collect_pairs, [layouts[i] for i in row], models, number > 0, (run.seed, number, index))
@@ -71,8 +71,8 @@ def _train_joiner(run: Run, network: DetectionNetwork, layouts: list[Layout]) ->
     return joiner
 
 
-def _export(network: DetectionNetwork, joiner: Joiner) -> bytes:
-    return to_onnx(WithJoiner(network, joiner), {"image": torch.zeros(1, CHANNELS, 240, 320)}, free_axes=(2, 3))
+def export(both: WithJoiner) -> bytes:
+    return to_onnx(both, {"image": torch.zeros(1, CHANNELS, 240, 320)}, free_axes=(2, 3))
 
 
 def evaluate(layouts: list[Layout], models: Path) -> dict[str, float]:
