@@ -1,6 +1,8 @@
 """Scores against the outcomes of full attempts, through gRPC, at any of the grasps offered and not only the best.
 
-python benchmarks/calibration.py [--objects DIR] [--plot FILE]
+python benchmarks/calibration.py [--objects DIR] [--plot FILE] [--seed N] [--jobs N]
+
+Calibrations are fitted on multiples of ten from 1000 up, so any other seed gives held-out scenes.
 """
 
 from functools import partial
@@ -13,21 +15,28 @@ from rich.progress import track
 
 from graspd import Client
 from graspd.geometry import Array
-from graspd_models.grasp.training.calibration import binned, calibration_error, outcomes, trials
+from graspd_models.grasp.training.calibration import binned, outcomes, scores_of, trials
 from graspd_services.process import running_server
 
 
 def main(
-    objects: Path | None = None, plot: Path = Path("out/calibration.png"), rounds: int = 60, seed: int = 0
+    objects: Path | None = None,
+    plot: Path = Path("out/calibration.png"),
+    rounds: int = 60,
+    seed: int = 0,
+    jobs: int = -1,
 ) -> None:
     with running_server() as server:
-        rows = [outcomes(trial, partial(Client, server.address), rounds, -1) for trial in track(trials(objects, seed))]
+        connect = partial(Client, server.address)
+        rows = [outcomes(trial, connect, rounds, jobs) for trial in track(trials(objects, seed))]
     scores, succeeded = np.concatenate(rows).T
-    error = calibration_error(scores, succeeded)
-    print(f"calibration error {error:.3f} over {len(scores)} attempts, of which {succeeded.mean():.1%} succeeded")
+    figures = scores_of(scores, succeeded)
+    for name, figure in figures.items():
+        print(name, round(figure, 4))
+    print(f"promised {scores.mean():.1%}, succeeded {succeeded.mean():.1%}")
     counts, promised, made = binned(scores, succeeded)
     used = counts > 0
-    _draw(promised[used] / counts[used], made[used] / counts[used], counts[used], error, plot)
+    _draw(promised[used] / counts[used], made[used] / counts[used], counts[used], figures["calibration_error"], plot)
 
 
 def _draw(scores: Array, rates: Array, counts: Array, error: float, path: Path) -> None:

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from graspd_models.runtime.folder import Model
+from graspd_models.runtime.folder import TRAINABLE, Model, read_checked
+from graspd_models.training.revision import RUNNING
 from graspd_sim.cloth.clouds import Rig
 from graspd_sim.cloth.episodes import play
 from graspd_sim.cloth.garments import make_garment
@@ -12,9 +13,24 @@ from staging import graspd, save_frame
 
 torch = pytest.importorskip("torch", reason="training needs the train extra")
 
+from graspd_models.cloth.embedding.training import adaptation  # noqa: E402
+from graspd_models.grasp.training import calibration  # noqa: E402
 from graspd_models.shape.training.chamfer import COVERAGE_WEIGHT, chamfer_loss  # noqa: E402
 from graspd_models.training import loop  # noqa: E402
 from graspd_models.training.replay import Replay  # noqa: E402
+from graspd_models.training.run import Run  # noqa: E402
+
+PARTNERS = {"detection": [], "shape": ["detection"], "grasp": ["detection", "shape"]}
+
+
+def written(name, models):
+    """The manifest of a folder that a command wrote, which must name this code and hold its trainable weights."""
+    model = Model(name, models)
+    assert model.folder == models / name
+    assert read_checked(model.folder / TRAINABLE, model.manifest.trainable_sha256)
+    assert (model.manifest.commit, model.manifest.version) == RUNNING
+    assert str(models.parent) not in (model.folder / "manifest.json").read_text()
+    return model.manifest
 
 
 def test_the_chamfer_loss_matches_a_k_d_tree():
@@ -37,6 +53,8 @@ def test_muon_steps_as_torchs_does():
 
 def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(loop, "STEPS_BETWEEN_REPORTS", 5)  # Checkpoints are written only at reports.
+    taken = []
 
     def run(name, fail_at=None):
         torch.manual_seed(0)
@@ -45,6 +63,7 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatc
         def loss_of(step, rng):
             if step == fail_at:
                 raise KeyboardInterrupt
+            taken.append(step)
             return network(torch.tensor(rng.random((16, 4), np.float32), device=loop.DEVICE)).square().mean()
 
         loop.fit(network, loss_of, 20, 0.1, tmp_path / name, seed=0)
@@ -52,7 +71,9 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatc
 
     with pytest.raises(KeyboardInterrupt):
         run("broken.pt", fail_at=11)
-    assert torch.equal(run("broken.pt"), run("whole.pt"))
+    resumed = run("broken.pt")
+    assert taken == [*range(11), *range(10, 20)], "it carried on from the last checkpoint"
+    assert torch.equal(resumed, run("whole.pt"))
 
 
 def test_a_replay_draws_the_same_after_a_restart_and_with_any_jobs():
@@ -60,7 +81,9 @@ def test_a_replay_draws_the_same_after_a_restart_and_with_any_jobs():
         replay = Replay(lambda rng: [{"value": rng.random(2)}], 0, 4, jobs)
         return [replay.draw(step, np.random.default_rng(step))["value"].tolist() for step in range(first, 500)]
 
-    assert draws(0, 1)[450:] == draws(450, 2)
+    unbroken = draws(0, 1)
+    assert unbroken[450] != unbroken[451]
+    assert unbroken[450:] == draws(450, 2)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +95,8 @@ def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, 
         model,
         "--effort",
         0.0001,
+        "--jobs",
+        1,
         "--out",
         tmp_path / "models",
         "--work",
@@ -79,9 +104,10 @@ def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, 
     ]
     trained = graspd(*arguments)
     assert trained.returncode == 0, trained.stderr
-    manifest = json.loads((tmp_path / "models" / model / "manifest.json").read_text())
-    assert manifest["command"] == f"graspd train {model} --seed 0 --effort 0.0001"
-    assert manifest["scores"]
+    manifest = written(model, tmp_path / "models")
+    assert manifest.command == f"graspd train {model} --seed 0 --effort 0.0001"
+    assert manifest.trained_with == {name: Model(name).manifest.sha256 for name in PARTNERS[model]}
+    assert manifest.scores.keys() == Model(model).manifest.scores.keys()
     depth, camera, _ = save_frame(frame, tmp_path)
     assert (
         json.loads(graspd("plan", depth, "--camera", camera, "--models", tmp_path / "models", "--json").stdout)["frame"]
@@ -92,26 +118,68 @@ def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, 
 
 @pytest.mark.parametrize("model", ["embedding", "flow"])
 def test_cloth_training_writes_a_folder_that_is_scored_through_the_serving_code(tmp_path, tmp_path_factory, model):
-    trained = graspd(
-        "train", model, "--effort", 1e-6, "--out", tmp_path, "--work", tmp_path_factory.getbasetemp() / "work"
-    )
+    places = "--out", tmp_path, "--work", tmp_path_factory.getbasetemp() / "work"
+    trained = graspd("train", model, "--effort", 1e-6, "--jobs", 1, *places)
     assert trained.returncode == 0, trained.stderr
-    assert all(0 < value < 1 for value in Model(model, tmp_path).manifest.scores.values())
+    scores = written(model, tmp_path).scores
+    assert scores.keys() == Model(model).manifest.scores.keys()
+    assert 0 < min(scores.values()) <= max(scores.values()) < 1
 
 
-def test_unlabelled_sequences_tune_both_stages_and_never_make_them_worse(tmp_path):
+@pytest.fixture(scope="module")
+def sequences(tmp_path_factory):
     rng = np.random.default_rng(5)
     garment, vertices, _ = play(make_garment("tshirt", rng), rng)
-    (folder := tmp_path / "sequences/first").mkdir(parents=True)
+    (folder := tmp_path_factory.mktemp("sequences") / "first").mkdir()
     for frame, each in enumerate(vertices[:12]):
         np.save(folder / f"{frame}.npy", Rig.random(rng, 3).see(garment, each, rng, 40).points)
-    places = "--sequences", folder.parent, "--out", tmp_path / "models", "--work", tmp_path / "work"
-    trained = graspd("train", "embedding", *places, "--effort", 0.001)
+    return folder.parent
+
+
+def test_unlabelled_sequences_tune_both_stages_and_write_those_that_improved(tmp_path, sequences):
+    places = "--sequences", sequences, "--out", tmp_path / "models", "--work", tmp_path / "work"
+    trained = graspd("train", "embedding", *places, "--effort", 0.001, "--jobs", 1)
     assert "on this tshirt" in trained.stdout, trained.stderr
-    for line in trained.stdout.splitlines()[-2:]:
-        name, before, after = line.split()[:3]
+    rows = {line.split()[0]: line.split()[1:] for line in trained.stdout.splitlines()[-2:]}
+    assert list(rows) == ["flow", "embedding"]
+    for name, (before, after, verdict, *_) in rows.items():
         assert 0 < float(before) < 0.3
-        assert float(after) <= float(before) if (tmp_path / "models" / name).exists() else "stays" in line
+        assert 0 < float(after) < 0.3
+        assert (tmp_path / "models" / name).exists() == (verdict == "wrote")
+
+
+@pytest.mark.parametrize(("improved", "worsened"), [("flow", "embedding"), ("embedding", "flow")])
+def test_only_a_stage_whose_held_out_error_fell_is_written(tmp_path, sequences, monkeypatch, improved, worsened):
+    errors = {improved: [0.2, 0.1], worsened: [0.2, 0.3]}
+    monkeypatch.setattr(adaptation, "_flow_error", lambda *_: errors["flow"].pop(0))
+    monkeypatch.setattr(adaptation, "_drift", lambda *_: errors["embedding"].pop(0))
+    for name, network in (("flow", adaptation.flows), ("embedding", adaptation.descriptors)):  # Exporting is slow.
+        monkeypatch.setattr(network, "export", lambda _, name=name: (Model(name).folder / "model.onnx").read_bytes())
+    adaptation.adapt(Run("embedding", tmp_path / "models", tmp_path / "work", effort=1e-6), sequences, "tshirt")
+    assert [folder.name for folder in (tmp_path / "models").iterdir()] == [improved]
+    manifest = written(improved, tmp_path / "models")
+    assert manifest.started_from == Model(improved).manifest.sha256
+    assert list(manifest.scores.values()) == [0.1]
+
+
+def test_a_calibration_is_scored_on_scenes_that_it_was_not_fitted_to(tmp_path, monkeypatch):
+    played = {"fitted": [], "scored": []}
+
+    def outcomes(trial, make_planner, rounds):
+        """Half of all attempts succeed while it is being fitted, and none after."""
+        critic = make_planner.args[1]
+        purpose = "fitted" if critic is None else "scored"
+        played[purpose].append((trial.seed, Model("grasp", critic).manifest.calibration))
+        return np.array([[0.9, purpose == "fitted"], [0.9, False]])
+
+    monkeypatch.setattr(calibration, "outcomes", outcomes)
+    calibration.recalibrate(Run("grasp", tmp_path / "models", tmp_path / "work", effort=10, command="the command"))
+    manifest, shipped = written("grasp", tmp_path / "models"), Model("grasp").manifest
+    (fitted_seeds, _), (scored_seeds, scored_lines) = (map(set, zip(*each, strict=True)) for each in played.values())
+    assert fitted_seeds.isdisjoint(scored_seeds)
+    assert scored_lines == {manifest.calibration} != {shipped.calibration}
+    assert manifest.scores["calibration_error"] == 0.9
+    assert (manifest.command, manifest.started_from, manifest.committed_in) == ("the command", shipped.sha256, None)
 
 
 def test_the_goal_model_learns_from_the_simulator_and_from_recordings(tmp_path, recorded_attempts):
@@ -120,5 +188,7 @@ def test_the_goal_model_learns_from_the_simulator_and_from_recordings(tmp_path, 
             "train", "goal", *more, "--effort", 1e-6, "--jobs", 1, "--out", tmp_path / name, "--work", tmp_path
         )
         assert trained.returncode == 0, trained.stderr
-    fresh, tuned = (Model("goal", tmp_path / name).manifest.scores["mean_metres"] for name in ("simulated", "recorded"))
-    assert tuned < 0.02 < fresh, "recordings start from the shipped weights"
+    fresh, tuned = (written("goal", tmp_path / name) for name in ("simulated", "recorded"))
+    assert tuned.scores["mean_metres"] < 0.02 < fresh.scores["mean_metres"], "recordings start from the shipped weights"
+    assert (fresh.started_from, tuned.started_from) == (None, Model("goal").manifest.sha256)
+    assert tuned.command == "graspd train goal --attempts DIR --seed 0 --effort 1e-06"

@@ -35,16 +35,28 @@ def search(
 
     from graspd_models.search.results import conduct, publish
     from graspd_models.search.stages import Search
+    from graspd_models.training.provenance import command_line, public_name
     from graspd_services.server.allocator import prepare_to_train
 
     task = load_task(dataset, data, part)
     check_free(out, task.name)
+    command = command_line(
+        "search",
+        method,
+        dataset,
+        data=data,
+        part=part if dataset == "stacking" else None,
+        minutes=minutes,
+        jobs=jobs,
+        max_latency=max_latency,
+        storage="URL" if storage else None,  # It may hold a password.
+        pretrained=[public_name(name) for name in pretrained or ()],
+        random=random,
+        seed=seed,
+    )
     storage = storage or f"sqlite:///{work.resolve() / 'studies.db'}"
     settings = Search(
         method, 60 * minutes * jobs, storage, work, max_latency / 1000, seed, random, tuple(pretrained or ()), jobs
-    )
-    command = (
-        f"graspd search {method} {dataset} --minutes {minutes:g} --jobs {jobs} --seed {seed}" + " --random" * random
     )
     scores = publish(settings, task, conduct(settings, task, prepare_to_train), out, command).scores
     print(

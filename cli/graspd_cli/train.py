@@ -47,16 +47,31 @@ def train(
         raise InvalidInput("--snapshots: only the shape model learns from them")
     if (sequences or garment) and model != "embedding":
         raise InvalidInput("--sequences: only the embedding model learns from them")
+    if garment and not sequences:
+        raise InvalidInput("--garment: it says what --sequences show, so give those too")
     if attempts and model != "goal":
         raise InvalidInput("--attempts: only the goal model learns from them")
     check_free(out, model, *["grasp"] * bool(snapshots), *["flow"] * bool(sequences))
 
     from graspd_models.runtime.folder import package_of
+    from graspd_models.training.provenance import command_line
     from graspd_models.training.run import Run
     from graspd_services.server.allocator import prepare_to_train
 
     prepare_to_train()
-    run = Run(model, out.resolve(), work.resolve(), seed, QUICK_EFFORT if quick else effort, jobs)
+    effort = QUICK_EFFORT if quick else effort
+    # --jobs, --ray and --work change where the work is done, and not what is learned.
+    command = command_line(
+        "train",
+        model,
+        snapshots=snapshots,
+        sequences=sequences,
+        garment=garment,
+        attempts=attempts,
+        seed=seed,
+        effort=effort,
+    )
+    run = Run(model, out.resolve(), work.resolve(), seed, effort, jobs, command)
     with cluster(ray):
         if sequences:
             return _adapt_cloth(run, sequences, garment)

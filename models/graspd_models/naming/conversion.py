@@ -14,6 +14,7 @@ from graspd.errors import InvalidInput
 from graspd_models.naming.namer import INPUT_SIZE
 from graspd_models.runtime.folder import Manifest, hash_of, write_folder
 from graspd_models.training.export import to_onnx
+from graspd_models.training.provenance import command_line, origin, public_name
 
 _RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 _BACKBONE = "model.backbone.conv_encoder.model."
@@ -53,11 +54,12 @@ def convert(source: str, folder: Path) -> Manifest:
         format=1,
         model="naming",
         sha256=hash_of(exported),
-        command=f"graspd add-names {source}",
+        started_from=hash_of(weights.read_bytes()),
         seed=0,
         scores={},
         limits="A pretrained model, under its publisher's licence. It needs a colour image.",
         classes=list(classes.values()),
+        **origin(command_line("add-names", public_name(source))),
     )
     write_folder(folder, manifest, exported)
     return manifest

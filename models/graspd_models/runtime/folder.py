@@ -23,9 +23,24 @@ class Manifest(BaseModel, frozen=True):
     model: str
     sha256: str
     command: str
+    """What was run, or "none: " and why no command can be named."""
+    commit: str | None = None
+    """Of the code that ran; with `-dirty` after it where the tree had uncommitted changes."""
+    version: str | None = None
+    """Of the package that ran, where it was installed and not a clone."""
+    resumed_from: list[str] = []
+    """The other commits or versions whose data, checkpoints or trials the run took up."""
+    committed_in: str | None = None
+    """For shipped weights whose own `commit` is not known: the first that holds them."""
+    started_from: str | None = None
+    """The hash of the weights that these were tuned or converted from."""
+    trained_with: dict[str, str] = {}
+    """The hash of each model whose output this one learned from."""
+    notes: list[str] = []
+    """What the other fields cannot say about how it was made and scored."""
     seed: int
     scores: dict[str, float]
-    """On held-out simulated data."""
+    """On data that neither the weights nor the calibration were fitted to."""
     limits: str
     calibrated_with: dict[str, str] = {}
     """The hash of each model whose output this one was calibrated on."""

@@ -16,9 +16,13 @@ from graspd.geometry import Array
 from graspd_models.runtime.folder import Manifest, Model
 from graspd_models.search.stages import SHARES, Search, found_in, spent_on, winner_of
 from graspd_models.search.task import Examples, Task, as_fed
+from graspd_models.training import revision
+from graspd_models.training.provenance import reuse
 from graspd_models.training.run import Run
 
 _STAGES = ("1: brief", "2: the best few", "3: finalists, augmented", "4: the winner")
+_WORKED_ON_BY = "worked on by "
+_NOTE = "Only a test error is held out: the validation error chose the design, among many."
 
 
 def conduct(search: Search, task: Task, prepare: Callable[[], object]) -> list[optuna.Study]:
@@ -30,6 +34,7 @@ def conduct(search: Search, task: Task, prepare: Callable[[], object]) -> list[o
 
     search.work.mkdir(parents=True, exist_ok=True)
     studies = search.studies(task)
+    _sign(studies[0])
     with Progress() as progress, ThreadPoolExecutor(1) as pool, joblib.parallel_config("loky", inner_max_num_threads=1):
         bar = progress.add_task(f"Searching with {search.method}", total=sum(SHARES))
         working = pool.submit(
@@ -55,10 +60,23 @@ def publish(search: Search, task: Task, studies: list[optuna.Study], out: Path, 
         return errors | {"latency_ms": 1000 * latency}
 
     limits = f"Found by search, and knows only its data set. Errors are in {task.unit}."
-    manifest = Run(task.name, out, search.work, search.seed).publish(weights, limits, evaluate, command=command)
+    reuse(_signers(studies[0]))
+    run = Run(task.name, out, search.work, search.seed, command=command)
+    manifest = run.publish(weights, limits, evaluate, notes=[_NOTE])
     (out / task.name / "design.json").write_text(json.dumps(design, indent=1))
     _plot(search, task, studies, out / task.name / "search.png")
     return manifest
+
+
+def _sign(study: optuna.Study) -> None:
+    """Each revision has a key of its own, so that machines that share a study never overwrite one another's."""
+    if study.get_trials(deepcopy=False) and not _signers(study):
+        study.set_user_attr(_WORKED_ON_BY + revision.UNKNOWN, True)
+    study.set_user_attr(_WORKED_ON_BY + str(revision.RUNNING), True)
+
+
+def _signers(study: optuna.Study) -> list[str]:
+    return [key.removeprefix(_WORKED_ON_BY) for key in study.user_attrs if key.startswith(_WORKED_ON_BY)]
 
 
 def _outputs(model: Model, examples: Examples) -> Array:

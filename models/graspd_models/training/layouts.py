@@ -1,4 +1,4 @@
-"""The settled arrangements that all three models learn from."""
+"""The settled arrangements that detection, shape and grasp learn from."""
 
 from functools import partial
 from pathlib import Path

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from graspd.geometry import Array
 from graspd_models.training.muon import Muon
+from graspd_models.training.provenance import read_stamp, reuse, stamp
 
 Batch = dict[str, Tensor]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -46,6 +47,7 @@ def fit(
     start, average = 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint, DEVICE)
+        reuse(read_stamp(checkpoint))
         network.load_state_dict(saved["network"])
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
@@ -78,6 +80,7 @@ def fit(
                 torch.save(
                     {"network": network.state_dict(), "optimisers": states, "step": step + 1, "loss": average}, partial
                 )
+                stamp(checkpoint)
                 partial.replace(checkpoint)
                 saved_at = time.monotonic()
                 if not progress.console.is_terminal:

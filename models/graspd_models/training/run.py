@@ -9,6 +9,7 @@ from typing import Any
 
 from graspd_models.runtime.folder import MANIFEST, Manifest, Model, hash_of, write_folder
 from graspd_models.training.layouts import load_layouts
+from graspd_models.training.provenance import NO_COMMAND, origin
 from graspd_sim.scenes.layouts import Layout
 
 LAYOUT_SHARDS, HELD_OUT_SHARDS = 70, 3
@@ -25,6 +26,8 @@ class Run:
     effort: float = 1.0
     """The share of the shipped model's samples to learn from."""
     jobs: int = 1
+    command: str = NO_COMMAND
+    """For the manifest. Only the command line knows what was run."""
 
     @property
     def partners(self) -> Path | None:
@@ -69,16 +72,18 @@ class Run:
             format=1,
             model=self.model,
             sha256=hash_of(weights),
-            command=f"graspd train {self.model} --seed {self.seed} --effort {self.effort:g}",
             seed=self.seed,
             scores={},
             limits=limits,
             trainable_sha256=None if trainable is None else hash_of(trainable),
+            **origin(self.command),
         ).model_copy(update=fields)
         if evaluate is not None:
-            with TemporaryDirectory() as trial:
+            self.work.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=self.work) as trial:  # Where a cluster's workers can read it.
                 write_folder(Path(trial) / self.model, manifest, weights)
                 scores = {name: round(float(score), 4) for name, score in evaluate(Path(trial)).items()}
-            manifest = manifest.model_copy(update={"scores": scores})
+            # Scoring may have taken up cached work too.
+            manifest = manifest.model_copy(update={"scores": scores, **origin(self.command)})
         write_folder(self.out / self.model, manifest, weights, trainable)
         return manifest

@@ -7,6 +7,9 @@ from typing import TypeVar
 import joblib
 from rich.progress import track
 
+from graspd_models.training import revision
+from graspd_models.training.provenance import read_stamp, reuse, stamp
+
 Shard = TypeVar("Shard")
 
 
@@ -17,9 +20,18 @@ def cached_shards(folder: Path, makers: Sequence[Callable[[], Shard]], jobs: int
     missing = [index for index, path in enumerate(paths) if not path.exists()]
     if missing:
         workers = joblib.Parallel(jobs, return_as="generator")
-        made = workers(joblib.delayed(makers[index])() for index in missing)
+        made = workers(joblib.delayed(_signed)(makers[index]) for index in missing)
+        shown = track(made, f"Generating {folder.name}", total=len(missing))
         # Written here, since the workers may be on other machines.
-        for index, shard in zip(missing, track(made, f"Generating {folder.name}", total=len(missing)), strict=True):
+        for index, (shard, maker) in zip(missing, shown, strict=True):
             joblib.dump(shard, partial := paths[index].with_suffix(".partial"))
+            stamp(paths[index], maker)
             partial.replace(paths[index])
+    for path in paths:
+        reuse(read_stamp(path))
     return [joblib.load(path) for path in paths]
+
+
+def _signed(make: Callable[[], Shard]) -> tuple[Shard, revision.Revision]:
+    """A worker on another machine may have other code."""
+    return make(), revision.RUNNING

@@ -51,17 +51,18 @@ def train_on(run: Run, attempts: Sequence[Attempt]) -> Manifest:
     """From the shipped weights. Every tenth attempt is held out for the scores."""
     if len(attempts) < 2:
         raise InvalidInput("attempts: two or more are needed, since one is held out")
-    run = run.depending_on(hash_of("".join(str(each.path.resolve()) for each in attempts).encode()))
+    shipped = Model("goal")
+    # By content: attempts recorded anew under the old names must not resume from the old ones' checkpoint.
+    contents = (f"{hash_of(each.poses.tobytes())} {each.path.stat().st_size}" for each in attempts)
+    run = run.depending_on(shipped.manifest.sha256, *contents)
     training = [each for index, each in enumerate(attempts) if index % HELD_OUT_EVERY]
-    load_trainable(network := GoalNetwork(), Model("goal"))
+    load_trainable(network := GoalNetwork(), shipped)
     _learn(run, network, Replay(partial(recorded_samples, training), run.seed, run.rooted(BATCH, 2), run.jobs))
     scoring, limits = (
         partial(_on_attempts, attempts[::HELD_OUT_EVERY]),
         "Only the cell that its attempts were recorded in.",
     )
-    return run.publish(
-        export(network), limits, scoring, to_trainable(network), command="graspd train goal --attempts DIR"
-    )
+    return run.publish(export(network), limits, scoring, to_trainable(network), started_from=shipped.manifest.sha256)
 
 
 def _learn(run: Run, network: GoalNetwork, replay: Replay) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.optimize import minimize
@@ -18,13 +18,14 @@ from graspd.geometry import Array
 from graspd.values.plan import PlanArguments
 from graspd_models.grasp.planner import CEILING, Planner
 from graspd_models.local import load_pipeline
-from graspd_models.runtime.folder import WEIGHTS, Manifest, Model, write_folder
+from graspd_models.runtime.folder import TRAINABLE, WEIGHTS, Manifest, Model, read_checked
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 from graspd_sim.benchmark.rounds import Benchmark
 from graspd_sim.benchmark.table import SceneKind
 
 ROUNDS, ROUNDS_PER_SHARD = 60, 10  # Of each of four kinds.
+FITTING, SCORING = 0, 1  # Added to seeds that are multiples of ten, so that the two never share a scene.
 BINS = 10
 _SCENES: tuple[SceneKind, ...] = ("packed", "pile")
 PRIOR = 1.0  # The pull toward the scores as they are, in attempts. It keeps a fit to a handful sane.
@@ -68,42 +69,69 @@ def calibration_error(scores: Array, succeeded: Array) -> float:
     return float(np.abs(promised - made).sum() / max(len(scores), 1))
 
 
-def recalibrate(run: Run, critic: Path | None = None) -> Manifest:
-    """Copy the critic under `critic`, or the shipped one, to `run.out`, calibrated on held-out objects."""
-    model, partners, rounds = Model("grasp", critic), run.partner_hashes("detection", "shape"), run.scaled(ROUNDS)
-    own = run.depending_on(model.manifest.sha256, str(model.manifest.calibration), *partners.values())
-    planner = partial(_pipeline, run.partners, critic)
+def scores_of(scores: Array, succeeded: Array) -> dict[str, float]:
+    """How well a critic's scores foretold these attempts. No attempts give no error, not a perfect one."""
+    if not len(scores):
+        return {"attempts": 0}
+    return {
+        "attempts": len(scores),
+        "log_loss": _surprise(scores, succeeded) / len(scores),
+        "calibration_error": calibration_error(scores, succeeded),
+    }
+
+
+def recalibrate(run: Run) -> Manifest:
+    """The shipped critic, calibrated for the models in `run.out`."""
+    shipped = Model("grasp").manifest
+    note = "Only the calibration was fitted; the network is the shipped one."
+    return calibrate(run, None, started_from=shipped.sha256, trained_with=shipped.trained_with, notes=[note])
+
+
+def calibrate(run: Run, critic: Path | None, **fields: Any) -> Manifest:
+    """Copy the critic under `critic`, or the shipped one, to `run.out`. Its calibration is fitted on some scenes, and
+    it is then scored, as it will be served, on others. `fields` go in the manifest."""
+    model = Model("grasp", critic)
+    slope, offset = _fit_line(*_play(run, critic, FITTING))
+    old_slope, old_offset = model.manifest.calibration
+    return run.publish(
+        read_checked(model.folder / WEIGHTS, model.manifest.sha256),
+        model.manifest.limits,
+        lambda calibrated: scores_of(*_play(run, calibrated, SCORING)),
+        read_checked(model.folder / TRAINABLE, model.manifest.trainable_sha256),
+        calibration=(slope * old_slope, slope * old_offset + offset),
+        calibrated_with=run.partner_hashes("detection", "shape"),
+        **fields,
+    )
+
+
+def _play(run: Run, critic: Path | None, purpose: int) -> Array:
+    """Two rows: the scores of attempts on held-out objects, and whether each succeeded."""
+    manifest, partners = Model("grasp", critic).manifest, run.partner_hashes("detection", "shape")
+    own = run.depending_on(manifest.sha256, str(manifest.calibration), *partners.values())
+    planner, rounds = partial(_pipeline, run.partners, critic), run.scaled(ROUNDS)
     makers = [
         partial(outcomes, trial, planner, min(ROUNDS_PER_SHARD, rounds - first))
         for first in range(0, rounds, ROUNDS_PER_SHARD)
-        for trial in trials(None, 1000 * (run.seed + 1) + first)
+        for trial in trials(None, 1000 * (run.seed + 1) + first + purpose)
     ]
-    scores, succeeded = np.concatenate(cached_shards(own.scratch("-calibration"), makers, run.jobs)).T
+    return np.concatenate(cached_shards(own.scratch(f"-calibration{purpose}"), makers, run.jobs)).T
+
+
+def _fit_line(scores: Array, succeeded: Array) -> list[float]:
+    """Platt scaling: the slope and offset, on the scores' logits, that make the outcomes likeliest."""
     logits = logit((scores / CEILING).clip(1e-4, 1 - 1e-6))
 
-    def chances(line: Array) -> Array:
-        predicted: Array = CEILING * expit(line[0] * logits + line[1])
-        return predicted
-
     def loss_of(line: Array) -> float:
-        return -float(np.log(np.where(succeeded, chances(line), 1 - chances(line))).sum())
+        chances = CEILING * expit(line[0] * logits + line[1])
+        return _surprise(chances, succeeded) + PRIOR * float(np.square(line - (1, 0)).sum())
 
-    fitted = minimize(lambda line: loss_of(line) + PRIOR * np.square(line - (1, 0)).sum(), (1, 0)).x
-    (slope, offset), (old_slope, old_offset) = fitted.tolist(), model.manifest.calibration
-    figures = {
-        "attempts": len(scores),
-        "log_loss": loss_of(fitted) / max(len(scores), 1),
-        "calibration_error": calibration_error(chances(fitted), succeeded),
-    }
-    manifest = model.manifest.model_copy(
-        update={
-            "calibration": (slope * old_slope, slope * old_offset + offset),
-            "calibrated_with": partners,
-            "scores": {name: round(figure, 4) for name, figure in figures.items()},
-        }
-    )
-    write_folder(run.out / "grasp", manifest, (model.folder / WEIGHTS).read_bytes())
-    return manifest
+    fitted: list[float] = minimize(loss_of, (1, 0)).x.tolist()
+    return fitted
+
+
+def _surprise(chances: Array, succeeded: Array) -> float:
+    """The negative log likelihood. A score may round to 0, and JSON has no infinity."""
+    return -float(np.log(np.where(succeeded, chances, 1 - chances).clip(1e-12)).sum())
 
 
 def _pipeline(models: Path | None, critic: Path | None) -> GraspPlanner:

@@ -18,9 +18,10 @@ from graspd_models.grasp.training.attempts import (
     collect_attempts,
     joined,
 )
-from graspd_models.grasp.training.calibration import recalibrate
+from graspd_models.grasp.training.calibration import calibrate
 from graspd_models.grasp.training.network import CriticNetwork, blur, export, mirror
 from graspd_models.runtime.folder import Manifest
+from graspd_models.training.export import to_trainable
 from graspd_models.training.loop import Batch, fit, low_precision, on_device
 from graspd_models.training.run import Run
 
@@ -35,7 +36,8 @@ LIMITS = (
 
 def train(run: Run) -> Manifest:
     layouts, shards, critic = run.layouts(), [], None
-    own = run.depending_on(*run.partner_hashes("detection", "shape").values())
+    partners = run.partner_hashes("detection", "shape")
+    own = run.depending_on(*partners.values())
     for number, (count, steps) in enumerate(ROUNDS):
         if number and not int(count * run.effort):
             continue
@@ -51,8 +53,8 @@ def train(run: Run) -> Manifest:
             own.checkpoint(f"-round{number}"),
             run.seed,
         )
-        replace(run, out=critic).publish(export(network), LIMITS)
-    return recalibrate(run, critic)
+        replace(run, out=critic).publish(export(network), LIMITS, trainable=to_trainable(network))
+    return calibrate(run, critic, trained_with=partners)
 
 
 def learn(network: CriticNetwork, attempts: Attempts, steps: int, batch: int, checkpoint: Path, seed: int) -> None:

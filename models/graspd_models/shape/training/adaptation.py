@@ -32,6 +32,8 @@ from graspd_models.training.run import Run
 STEPS, MAX_PASSES, BATCH, REHEARSED = 1500, 200, 24, 12
 REHEARSAL_EFFORT = 0.002
 HELD_OUT_EVERY = 5
+_TUNED = "The scores are on held-out snapshots, which also chose these weights over the shipped ones."
+_UNCHANGED = "Tuning did not help, so these are the shipped weights, scored on held-out snapshots."
 
 
 @dataclass(frozen=True)
@@ -44,23 +46,26 @@ class Adaptation:
 
 def adapt(run: Run, snapshots: Path) -> Adaptation:
     """Write `shape`, and the critic recalibrated with it as `grasp`, under `run.out`."""
-    training, held_out = _load_tracks(snapshots, Detector())
+    detector = Detector()
+    training, held_out = _load_tracks(snapshots, detector)
     original, network = Completer(), ShapeNetwork()
     load_trainable(network, original.model)
     starting = tuple((original.model.folder / name).read_bytes() for name in (WEIGHTS, TRAINABLE))
-    own = run.depending_on(
-        original.model.manifest.sha256, *(hash_of(sighting.points.tobytes()) for seen in training for sighting in seen)
-    )
+    shipped, partners = original.model.manifest.sha256, {"detection": detector.model.manifest.sha256}
+    sightings = (hash_of(sighting.points.tobytes()) for seen in training for sighting in seen)
+    own = run.depending_on(shipped, *partners.values(), *sightings)
     staged = replace(run, out=own.scratch("-models"))
     _fine_tune(network, training, run, own.checkpoint(""))
     tuned = export(network), to_trainable(network)
     staged.publish(tuned[0], LIMITS)
     before, after = score_views(original, held_out), score_views(Completer(staged.out), held_out)
     helped = after["box_iou"] + after["mask_iou"] > before["box_iou"] + before["mask_iou"]
-    weights, trainable = tuned if helped else starting
-    command = f"graspd train shape --snapshots {snapshots.name} --seed {run.seed} --effort {run.effort:g}"
-    limits = f"The shipped model, tuned on {len(training)} recorded objects." if helped else LIMITS
-    staged.publish(weights, limits, trainable=trainable, command=command, scores=after if helped else before)
+    publish = partial(staged.publish, started_from=shipped)
+    if helped:
+        limits = f"The shipped model, tuned on {len(training)} recorded objects."
+        publish(tuned[0], limits, trainable=tuned[1], scores=after, trained_with=partners, notes=[_TUNED])
+    else:
+        publish(starting[0], LIMITS, trainable=starting[1], scores=before, notes=[_UNCHANGED])
     recalibrate(replace(staged, model="grasp"))
     shutil.copytree(staged.out, run.out, dirs_exist_ok=True)  # Last, so that no shape is served without its critic.
     return Adaptation(before, after, helped)

@@ -25,8 +25,10 @@ LIMITS = "Household shapes of 1 to 30 cm. The hidden side is a guess from one vi
 
 
 def train(run: Run) -> Manifest:
+    partners = run.partner_hashes("detection")
     network = learn_shapes(run, with_displays(run.layouts(), TRAINING_OBJECTS, np.random.default_rng(run.seed)))
-    return run.publish(export(network), LIMITS, partial(evaluate, run.layouts(held_out=True)), to_trainable(network))
+    scoring = partial(evaluate, run.layouts(held_out=True))
+    return run.publish(export(network), LIMITS, scoring, to_trainable(network), trained_with=partners)
 
 
 def learn_shapes(run: Run, layouts: list[Layout]) -> ShapeNetwork:

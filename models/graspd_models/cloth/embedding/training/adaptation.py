@@ -1,15 +1,16 @@
 """`graspd train embedding --sequences`: both of the paper's stages on a user's recordings, from the shipped weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
+from torch import nn
 
 from graspd.files.sequences import read_sequences
 from graspd.geometry import Array
@@ -21,13 +22,15 @@ from graspd_models.cloth.embedding.training.triplets import Followed, learn_desc
 from graspd_models.cloth.flow.estimator import FlowEstimator
 from graspd_models.cloth.flow.training import network as flows
 from graspd_models.cloth.flow.training.unlabelled import learn_flow
-from graspd_models.runtime.folder import Model, hash_of
-from graspd_models.training.export import load_trainable
+from graspd_models.runtime.folder import CLOTH, Manifest, Model, hash_of
+from graspd_models.training.export import load_trainable, to_trainable
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 
 POINTS, HELD_OUT_EVERY = 3000, 5
 STEPS, FLOW_BATCH, BATCH, FLOW_RATE, RATE = 600, 12, 16, 1e-4, 2e-4
+LIMITS = "Tuned on a user's own sequences."
+_NOTE = "The score is on held-out clouds, which also chose these weights over the shipped ones."
 
 
 class Tuning(NamedTuple):
@@ -41,17 +44,18 @@ def adapt(run: Run, folder: Path, garment: str | None) -> tuple[str, dict[str, T
     """Writes a folder for each model that tuning improved."""
     sequences = read_sequences(folder, POINTS)
     garment = garment or _likeliest_garment(sequences)
-    run = run.depending_on(garment, *(hash_of(cloud.tobytes()) for sequence in sequences for cloud in sequence))
+    shipped = {name: Model(name) for name in CLOTH}
+    clouds = (hash_of(cloud.tobytes()) for sequence in sequences for cloud in sequence)
+    run = run.depending_on(garment, *(model.manifest.sha256 for model in shipped.values()), *clouds)
     if len(sequences) == 1:  # Its last quarter is held out.
         cut = 3 * len(sequences[0]) // 4
         sequences = [sequences[0][cut:], sequences[0][:cut]]
     held_out, training = sequences[::HELD_OUT_EVERY], [each for n, each in enumerate(sequences) if n % HELD_OUT_EVERY]
-    command, limits = f"graspd train embedding --sequences DIR --garment {garment}", "Tuned on a user's own sequences."
 
-    load_trainable(flow := flows.FlowNetwork(), Model("flow"))
+    load_trainable(flow := flows.FlowNetwork(), shipped["flow"])
     own = replace(run, model="flow")
     learn_flow(own, flow, training, run.rooted(STEPS), run.rooted(FLOW_BATCH, 2), FLOW_RATE)
-    publish = partial(Run.publish, weights=flows.export(flow), limits=limits, command=command)
+    publish = _publisher(flow, flows.export(flow), shipped["flow"])
     with TemporaryDirectory() as trial:
         publish(replace(own, out=Path(trial)))
         flowing = Tuning(*(_flow_error(FlowEstimator(each), held_out) for each in (None, Path(trial))))
@@ -61,17 +65,22 @@ def adapt(run: Run, folder: Path, garment: str | None) -> tuple[str, dict[str, T
     tuned = run.out if flowing.after < flowing.before else None
     makers = [partial(_follow, tuned, garment, each) for each in (*held_out, *training)]
     followed = cached_shards(run.scratch("-chains"), makers, run.jobs)
-    load_trainable(network := descriptors.EmbeddingNetwork(), Model("embedding"))
+    load_trainable(network := descriptors.EmbeddingNetwork(), shipped["embedding"])
     learn_descriptors(run, network, followed[len(held_out) :], run.rooted(STEPS), run.rooted(BATCH, 2), RATE)
-    publish = partial(
-        Run.publish, weights=descriptors.export(network), limits=limits, command=command, classes=[garment]
-    )
+    publish = _publisher(network, descriptors.export(network), shipped["embedding"], classes=[garment])
     with TemporaryDirectory() as trial:
         publish(replace(run, out=Path(trial)))
         placing = Tuning(*(_drift(Embedder(each), garment, followed[: len(held_out)]) for each in (None, Path(trial))))
     if placing.after < placing.before:
-        publish(run, scores={"distance_from_chained_descriptors": placing.after})
+        chained_by = {"flow": Model("flow", tuned).manifest.sha256}
+        publish(run, scores={"distance_from_chained_descriptors": placing.after}, trained_with=chained_by)
     return garment, {"flow": flowing, "embedding": placing}
+
+
+def _publisher(network: nn.Module, weights: bytes, start: Model, **fields: Any) -> Callable[..., Manifest]:
+    """Writes this network's folder for whichever run it is given."""
+    fields |= {"started_from": start.manifest.sha256, "notes": [_NOTE]}
+    return partial(Run.publish, weights=weights, limits=LIMITS, trainable=to_trainable(network, half=True), **fields)
 
 
 def _likeliest_garment(sequences: list[list[Array]]) -> str:
