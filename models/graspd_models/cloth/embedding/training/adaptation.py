@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,22 +54,22 @@ def adapt(run: Run, folder: Path, garment: str | None) -> tuple[str, dict[str, T
     load_trainable(flow := flows.FlowNetwork(), shipped["flow"])
     own = replace(run, model="flow")
     learn_flow(own, flow, training, run.rooted(STEPS), run.rooted(FLOW_BATCH, 2), FLOW_RATE)
-    publish = _publisher(flow, flows.export(flow), shipped["flow"])
-    with TemporaryDirectory() as trial:
-        publish(replace(own, out=Path(trial)))
-        flowing = Tuning(*(_flow_error(FlowEstimator(each), held_out) for each in (None, Path(trial))))
-    if flowing.after < flowing.before:
-        publish(own, scores={"landing_and_cycle_metres": flowing.after})
+    publish_flow, trial = _publisher(flow, flows.export(flow), shipped["flow"]), run.scratch("-trial")
+    publish_flow(replace(own, out=trial))
+    flowing = Tuning(*(_flow_error(FlowEstimator(each), held_out) for each in (None, trial)))
 
-    tuned = run.out if flowing.after < flowing.before else None
+    tuned = trial if flowing.after < flowing.before else None
     makers = [partial(_follow, tuned, garment, each) for each in (*held_out, *training)]
     followed = cached_shards(run.scratch("-chains"), makers, run.jobs)
     load_trainable(network := descriptors.EmbeddingNetwork(), shipped["embedding"])
     learn_descriptors(run, network, followed[len(held_out) :], run.rooted(STEPS), run.rooted(BATCH, 2), RATE)
     publish = _publisher(network, descriptors.export(network), shipped["embedding"], classes=[garment])
-    with TemporaryDirectory() as trial:
-        publish(replace(run, out=Path(trial)))
-        placing = Tuning(*(_drift(Embedder(each), garment, followed[: len(held_out)]) for each in (None, Path(trial))))
+    publish(replace(run, out=trial))
+    placing = Tuning(*(_drift(Embedder(each), garment, followed[: len(held_out)]) for each in (None, trial)))
+
+    # Last, because a command refuses to resume once a folder is in `run.out`.
+    if flowing.after < flowing.before:
+        publish_flow(own, scores={"landing_and_cycle_metres": flowing.after})
     if placing.after < placing.before:
         chained_by = {"flow": Model("flow", tuned).manifest.sha256}
         publish(run, scores={"distance_from_chained_descriptors": placing.after}, trained_with=chained_by)
