@@ -1,6 +1,7 @@
 """A manifest says what was run and by which code, and gives away nothing private."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,13 +11,15 @@ import pytest
 import typer
 
 from graspd_cli.app import app
-from graspd_models.runtime.folder import read_manifest
+from graspd_models.local import load_pipeline
+from graspd_models.runtime.folder import TRAINABLE, Model, read_checked, read_manifest
 from graspd_models.training import provenance, revision
 from graspd_models.training.provenance import command_line
 from graspd_models.training.revision import Revision, revision_of
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 
+SHIPPED = ("detection", "shape", "grasp", "embedding", "flow", "goal")
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
 
@@ -137,6 +140,34 @@ def test_a_checkpoint_from_another_commit_is_declared(tmp_path, start_at):
         start_at(commit)
         fit(network, lambda *_: network.weight.sum(), 2, 0.1, tmp_path / "lids.pt", seed=0)
     assert publish(tmp_path).resumed_from == ["first"]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_manifest_names_a_commit_and_its_trainable_weights(name):
+    model = Model(name)
+    assert re.fullmatch(r"[0-9a-f]{40}(-dirty)?", model.manifest.commit or model.manifest.committed_in)
+    assert read_checked(model.folder / TRAINABLE, model.manifest.trainable_sha256)
+
+
+def test_the_shipped_weights_fit_their_budget():
+    assert 0 < sum(path.stat().st_size for name in SHIPPED for path in Model(name).folder.iterdir()) <= 40e6
+
+
+def test_folders_as_release_0_1_wrote_them_plan_the_same(tmp_path, pipeline, frame):
+    released = {"format", "model", "sha256", "seed", "scores", "limits", "calibrated_with", "calibration"}
+    for name in ("detection", "shape", "grasp"):
+        model = Model(name)
+        fields = {key: value for key, value in model.manifest.model_dump().items() if key in released}
+        (folder := tmp_path / name).mkdir()
+        (folder / "manifest.json").write_text(json.dumps(fields | {"command": f"graspd train {name} --seed 0"}))
+        shutil.copy(model.folder / "model.onnx", folder)
+        assert Model(name, tmp_path).folder == folder
+    old, new = (
+        [(grasp.score, grasp.pose.tolist()) for grasp in planner.plan(frame).grasps]
+        for planner in (load_pipeline(tmp_path), pipeline)
+    )
+    assert old
+    assert old == new
 
 
 def dots(_=None):

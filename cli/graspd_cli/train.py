@@ -36,7 +36,7 @@ def train(
     ] = Path("out/training"),
     quick: Annotated[bool, typer.Option("--quick", help=f"A usable model sooner: --effort {QUICK_EFFORT}.")] = False,
     effort: Annotated[
-        float, typer.Option(min=1e-6, help="Samples to learn from, as a multiple of the shipped model's.")
+        float, typer.Option(min=1e-6, help="Samples to learn from, as a multiple of the recipe's.")
     ] = 1.0,
     seed: Seed = 0,
     jobs: Jobs = CORES,

@@ -24,7 +24,7 @@ class Run:
     """Generated data and checkpoints."""
     seed: int = 0
     effort: float = 1.0
-    """The share of the shipped model's samples to learn from."""
+    """The share of the recipe's samples to learn from."""
     jobs: int = 1
     command: str = NO_COMMAND
     """For the manifest. Only the command line knows what was run."""
