@@ -11,6 +11,8 @@ _EXTRA_OF_MODULE = {
     "h5py": "sim",
     "joblib": "sim",
     "mujoco": "sim",
+    "trimesh": "sim",
+    "vhacdx": "sim",
     "pyrealsense2": "cameras",
     "ray": "ray",
     "rosbags": "cameras",
