@@ -47,11 +47,11 @@ def draw_plan(frame: Frame, plan: Plan) -> Array:
     seen = cv2.resize(
         seen, (max(round(seen.shape[1] * HEIGHT / seen.shape[0]), 1), HEIGHT), interpolation=cv2.INTER_AREA
     )
-    _caption(seen, f"{len(plan.grasps)} grasps, the best (green) {grasps[0].score:.2f}" if grasps else "no grasp")
+    caption(seen, f"{len(plan.grasps)} grasps, the best (green) {grasps[0].score:.2f}" if grasps else "no grasp")
     shapes = {label: transform(measured_from_result, cloud) for label, cloud in plan.shapes.items()}
     side, side_from_camera, intrinsics = _draw_shapes(frame, shapes)
     _draw_grasps(side, grasps, side_from_camera @ measured_from_result, intrinsics)
-    _caption(side, "predicted shapes, from the side")
+    caption(side, "predicted shapes, from the side")
     return np.hstack([seen, side])
 
 
@@ -134,6 +134,6 @@ def _draw_grasps(image: Array, grasps: Sequence[Grasp], camera_from_result: Arra
         cv2.polylines(image, line, False, BEST if rank == 0 else OTHER, width, cv2.LINE_AA)
 
 
-def _caption(image: Array, text: str) -> None:
+def caption(image: Array, text: str) -> None:
     image[:26] //= 3
     cv2.putText(image, text, (8, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255, 255, 255), 1, cv2.LINE_AA)

@@ -1,1 +1,1 @@
-"""The clutter-removal benchmark (Breyer et al., 2020), for any planner. docs/benchmarks.md states the protocol."""
+"""Benchmarks for any planner: clutter removal, and real work. docs/benchmarks.md states the protocols."""

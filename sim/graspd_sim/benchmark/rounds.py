@@ -1,22 +1,20 @@
 """Playing rounds."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-import joblib
 import numpy as np
 from numpy.random import Generator
 
-from graspd.errors import InvalidInput
 from graspd.geometry import Array, shifted
 from graspd.protocols import GraspPlanner
 from graspd.values.frame import Frame
 from graspd.values.grippers import FRANKA_HAND, Gripper
 from graspd.values.plan import Grasp, Mode, PlanArguments
 from graspd_sim.benchmark import settings
+from graspd_sim.benchmark.playing import MakePlanner, best_grasp, play_in_batches
 from graspd_sim.benchmark.scores import Attempt, Round
 from graspd_sim.benchmark.table import TABLE_HEIGHT, SceneKind, Table
 from graspd_sim.physics.world import World
@@ -42,13 +40,9 @@ class Benchmark:
     """If so, a round is one view and one attempt, at one mostly visible object whose mask the planner is given."""
     tight: bool = False
 
-    def run(self, make_planner: Callable[[], GraspPlanner], rounds: int, jobs: int = 1) -> Iterator[Round]:
+    def run(self, make_planner: MakePlanner, rounds: int, jobs: int = 1) -> Iterator[Round]:
         """Rounds in order. Each depends on the seed and its own number alone, however many jobs there are."""
-        tasks = (range(first, min(first + ROUNDS_PER_TASK, rounds)) for first in range(0, rounds, ROUNDS_PER_TASK))
-        for played in joblib.Parallel(jobs, return_as="generator")(
-            joblib.delayed(self._play_all)(make_planner, task) for task in tasks
-        ):
-            yield from played
+        return play_in_batches(self._play_all, make_planner, range(rounds), ROUNDS_PER_TASK, jobs)
 
     def play(self, planner: GraspPlanner, table: Table, number: int) -> Round:
         rng = np.random.default_rng([self.seed, number])
@@ -99,17 +93,11 @@ class Benchmark:
             options["gripper"] = self.gripper
         if self.mode != "free":
             options["mode"] = self.mode
-        try:
-            return next(iter(planner.plan(frame, **options).grasps), None)
-        except InvalidInput:  # A refused frame is one with no grasp offered.
-            return None
+        return best_grasp(planner, frame, **options)
 
-    def _play_all(self, make_planner: Callable[[], GraspPlanner], numbers: range) -> list[Round]:
-        with ExitStack() as stack:
-            planner = make_planner()
-            if isinstance(planner, AbstractContextManager):
-                stack.enter_context(planner)
-            table = Table(stack.enter_context(World()), self.scene, self.assets, self.split, self.gripper, self.tight)
+    def _play_all(self, planner: GraspPlanner, numbers: Sequence[int]) -> list[Round]:
+        with World() as world:
+            table = Table(world, self.scene, self.assets, self.split, self.gripper, self.tight)
             return [self.play(planner, table, number) for number in numbers]
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -24,22 +24,34 @@ class Round:
     empty_plans: int = 0
 
 
-def score(rounds: Sequence[Round]) -> dict[str, dict[str, float]]:
-    """Percentages with 95% intervals. Whole rounds are resampled, since attempts in one round are not independent."""
-    counts = np.array(
-        [
-            (sum(not a.fault for a in r.attempts), sum(a.touched for a in r.attempts), len(r.attempts), r.objects)
-            for r in rounds
-        ]
-    )
-    weights = np.random.default_rng(0).multinomial(len(rounds), np.full(len(rounds), 1 / len(rounds)), RESAMPLES)
+class Rate(TypedDict):
+    """A percentage, and its 95% interval."""
+
+    percent: float
+    low: float
+    high: float
+    of: int
+
+
+def rate(parts: Sequence[float], wholes: Sequence[int]) -> Rate:
+    """From each round's counts. Whole rounds are resampled, since attempts in one round are not independent."""
+    counts = np.column_stack([parts, wholes])
+    weights = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), RESAMPLES)
     totals = np.vstack([counts.sum(0), weights @ counts])
-    scores = {}
-    for name, part, whole in (("gsr", 0, 2), ("dr", 0, 3), ("touched", 1, 2)):
-        rates = 100 * totals[:, part] / np.maximum(totals[:, whole], 1)
-        low, high = np.percentile(rates[1:], (2.5, 97.5))
-        scores[name] = {"percent": float(rates[0]), "low": float(low), "high": float(high), "of": int(totals[0, whole])}
-    return scores
+    rates = 100 * totals[:, 0] / np.maximum(totals[:, 1], 1)
+    low, high = np.percentile(rates[1:], (2.5, 97.5))
+    return {"percent": float(rates[0]), "low": float(low), "high": float(high), "of": int(totals[0, 1])}
+
+
+def score(rounds: Sequence[Round]) -> dict[str, Rate]:
+    attempts = [len(each.attempts) for each in rounds]
+    successes = [sum(not attempt.fault for attempt in each.attempts) for each in rounds]
+    touches = [sum(attempt.touched for attempt in each.attempts) for each in rounds]
+    return {
+        "gsr": rate(successes, attempts),
+        "dr": rate(successes, [each.objects for each in rounds]),
+        "touched": rate(touches, attempts),
+    }
 
 
 def count_faults(rounds: Sequence[Round]) -> dict[str, int]:
