@@ -1,4 +1,5 @@
 import os
+import secrets
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from graspd_sim.stacking.recording import record_attempt
 from staging import photograph, set_table
 
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps Ray on loopback.
+os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}  # Nothing is written to ~/.ray.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -40,8 +42,9 @@ def split(server, split_log):
         yield servers
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def client(server):
+    """One for each file, as it remembers the failures that it reports."""
     with Client(server.address) as connected:
         yield connected
 

@@ -1,7 +1,10 @@
 """Work spread over a real Ray cluster on loopback."""
 
 import json
+import subprocess
+import sys
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -13,12 +16,23 @@ from staging import free_port, graspd
 
 @pytest.fixture(scope="module")
 def cluster():
-    from ray.cluster_utils import Cluster
-
-    node = {"num_cpus": 2, "node_ip_address": "127.0.0.1", "include_dashboard": False, "object_store_memory": 1 << 27}
-    made = Cluster(initialize_head=True, head_node_args=node)
-    yield made.address
-    made.shutdown()
+    """Started as users start it, in a process of its own. Ray forks with a `preexec_fn`, which runs gRPC's fork
+    handlers: from a process that has an open channel, as this one may, they kill a few children in a hundred."""
+    port = free_port()
+    head = ["start", "--head", "--block", "--num-cpus=2", f"--object-store-memory={1 << 27}", "--disable-usage-stats"]
+    head += ["--node-ip-address=127.0.0.1", f"--port={port}", "--include-dashboard=false"]
+    head += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
+    head += [f"--ray-client-server-port={free_port()}"]  # Its default is the same for every run on the machine.
+    # pytest's own folders have paths too long for Ray's sockets.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        command = [sys.executable, "-u", "-m", "ray.scripts.scripts", *head, f"--temp-dir={folder}"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                assert any("--block" in line for line in process.stdout), "Ray did not start"
+                yield f"127.0.0.1:{port}"
+            finally:
+                process.terminate()
+                process.communicate()
 
 
 def test_shards_are_made_on_the_cluster_and_kept_here(cluster, tmp_path):
