@@ -76,6 +76,11 @@ def outside_data():
 
 
 @pytest.fixture(scope="session")
+def rs():
+    return pytest.importorskip("pyrealsense2", reason="the RealSense SDK needs libusb", exc_type=ImportError)
+
+
+@pytest.fixture(scope="session")
 def recorded_attempts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("attempts")
     for number in range(2):

@@ -11,7 +11,9 @@ class SoftwareCamera:
     """Its colour camera is `baseline` to the right of its depth camera. Each image comes with its intrinsics."""
 
     def __init__(self, depth, color, metres_per_unit, baseline, serial="1234"):
-        self.device, self.running, self.closed = rs.software_device(), threading.Event(), False
+        self.device, self.closed = rs.software_device(), False
+        self.sending = threading.Lock()
+        """Hold it to stall the camera."""
         self.device.register_info(rs.camera_info.serial_number, serial)
         self.units, self.images = metres_per_unit, [np.rint(depth[0] / metres_per_unit).astype(np.uint16), color[0]]
         self.sensors = [self.device.add_sensor(name) for name in ("Depth", "Color")]
@@ -27,7 +29,6 @@ class SoftwareCamera:
         self.thread = threading.Thread(target=self._feed)
 
     def __enter__(self):
-        self.running.set()
         self.thread.start()
         return self
 
@@ -48,7 +49,7 @@ class SoftwareCamera:
         number = 0
         while not self.closed:
             time.sleep(1 / 30)
-            if self.running.is_set():
+            with self.sending:
                 self.send(number := number + 1)
 
     def _stream(self, index, kind, pixel_format, pinhole):

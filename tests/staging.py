@@ -51,23 +51,42 @@ def block_held(grasp):
     return int(np.argmin([np.linalg.norm(grasp.pose[:2, 3] - spot) for _, spot in BLOCKS]))
 
 
-def assert_path_is_clear(grasp, points, gripper=FRANKA_HAND):
+def passes_through(grasp, points, gripper=FRANKA_HAND):
+    """Whether the open hand meets any of the points on its way in."""
     local = transform(invert(grasp.pose), points)
     local = local[np.linalg.norm(local, axis=1) < 0.4]
-    for back in np.linspace(0, APPROACH_DISTANCE, 11):
-        assert not gripper.contains(local + np.array([0, 0, back]), grasp.opening).any()
+    assert len(local), "no point is near the grasp; are both in the same frame?"
+    backs = np.linspace(0, APPROACH_DISTANCE, 11)
+    return any(gripper.contains(local + np.array([0, 0, back]), grasp.opening).any() for back in backs)
 
 
-def assert_keeps_out(grasp, low, high, gripper=FRANKA_HAND):
-    """No part of the hand enters the box, from the pre-grasp to the retreat."""
+def assert_path_is_clear(grasp, points, gripper=FRANKA_HAND):
+    assert not passes_through(grasp, points, gripper)
+
+
+def enters(grasp, low, high, gripper=FRANKA_HAND):
+    """Whether any part of the hand enters the box, from the pre-grasp to the retreat."""
     points = np.random.default_rng(0).uniform(low, high, (20_000, 3))
-    assert_path_is_clear(grasp, points, gripper)
     local = transform(invert(grasp.pose), points)
-    for share in np.linspace(0, 1, 11):
-        assert not gripper.contains(local - share * np.array(grasp.lift), grasp.width).any()
+    lifts = np.linspace((0, 0, 0), grasp.lift, 11)
+    on_the_way_out = any(gripper.contains(local - lift, grasp.width).any() for lift in lifts)
+    return on_the_way_out or passes_through(grasp, points, gripper)
+
+
+def assert_keeps_out(plan, low, high, gripper=FRANKA_HAND):
+    """There are grasps, and none enters the box."""
+    assert plan.grasps, plan.reason
+    assert not any(enters(grasp, low, high, gripper) for grasp in plan.grasps)
+
+
+def assert_would_enter(plan, low, high):
+    """The control: without the thing in the box, the planner does go there."""
+    assert any(enters(grasp, low, high) for grasp in plan.grasps)
 
 
 def summary(plan):
+    """For comparing plans. Two empty ones would agree whatever had gone wrong."""
+    assert plan.grasps, plan.reason
     grasps = [
         (g.pose.tolist(), g.opening, g.score, g.object_id, g.width, g.retreat.round(6).tolist()) for g in plan.grasps
     ]

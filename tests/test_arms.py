@@ -65,7 +65,8 @@ def test_exports_refuse_what_would_send_an_arm_to_the_wrong_place(client, frame)
             export(in_camera, *more)
     with pytest.raises(InvalidInput, match="flange_yaw"):
         exports.flange_pose(client.plan(frame, gripper="wsg50").grasps[0])
-    assert exports.twin(client.plan(frame, gripper=GRIPPERS["robotiq_2f85"]).grasps[0])
+    symmetric = client.plan(frame, gripper=GRIPPERS["robotiq_2f85"]).grasps[0]
+    assert np.allclose(exports.twin(symmetric).pose, symmetric.pose * (-1, -1, 1, 1))
     with pytest.raises(InvalidInput, match="one side"):
         exports.twin(
             client.plan(frame, gripper=replace(FRANKA_HAND, boxes=[((0.03, 0, -0.1), (0.06, 0.02, -0.05))])).grasps[0]

@@ -1,4 +1,4 @@
-"""The real RealSense SDK on its software device, and recordings written by rosbags and by that SDK."""
+"""Recordings written by rosbags, folders of frames, and mounts."""
 
 import io
 import json
@@ -13,7 +13,7 @@ from PIL import Image
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from graspd import CameraError, EndOfFrames, Intrinsics, InvalidInput
+from graspd import CameraError, EndOfFrames, InvalidInput
 from graspd.cameras.folder import Folder
 from graspd.cameras.mounts import WristCamera
 from graspd.cameras.recording import Recording
@@ -22,60 +22,7 @@ from graspd.cameras.ros_topics import Stream, Topics
 from graspd.cameras.ros_transforms import Transforms
 from graspd.files.optics import matrix_of
 from graspd.geometry import quat_xyzw_of
-from staging import at, graspd, save_frame, set_table
-
-rs = pytest.importorskip("pyrealsense2", exc_type=ImportError)
-from graspd.cameras.realsense import RealSense  # noqa: E402
-from software_camera import SoftwareCamera  # noqa: E402
-
-WIDE, BASELINE = Intrinsics(420, 420, 322, 236), 0.03
-
-
-@pytest.fixture
-def device(world, frame):
-    """Its colour camera is where `frame` was taken from. Its depth camera is wider, and reads in 0.1 mm."""
-    set_table(world)
-    depth = world.render(frame.world_from_camera @ at(-BASELINE, 0, 0), WIDE, (480, 640))[1]
-    return SoftwareCamera((depth, WIDE), (frame.color.copy(), frame.intrinsics), 0.0001, BASELINE)
-
-
-def assert_shows(read, frame):
-    assert np.allclose(list(vars(read.intrinsics).values()), list(vars(frame.intrinsics).values()))
-    assert np.array_equal(read.color, frame.color)
-    assert (np.abs(read.depth - frame.depth) < 0.006).mean() > 0.96
-
-
-def test_a_realsense_gives_aligned_metres_and_recovers_from_a_stall(device, frame):
-    with device, RealSense(device=device.device, timeout=1) as camera:
-        assert_shows(camera.read(), frame)
-        device.running.clear()
-        time.sleep(0.2)
-        with pytest.raises(CameraError, match="no new frame"):
-            camera.read()
-        resumed = time.time()
-        device.running.set()
-        assert camera.read().timestamp > resumed
-
-
-def test_a_realsense_that_is_not_plugged_in_is_named():
-    with pytest.raises(CameraError, match="no-such-serial: not connected"):
-        RealSense("no-such-serial").read()
-
-
-def test_the_sdks_own_recording_is_read_in_its_units(device, frame, tmp_path):
-    recorder = rs.recorder(str(tmp_path / "own.db3"), device.device)
-    for sensor, profile in zip(recorder.query_sensors(), device.profiles, strict=True):
-        sensor.open(profile)
-        sensor.start(lambda _: None)
-    for number in range(3):
-        device.send(number + 1)
-        time.sleep(0.05)
-    for sensor in recorder.query_sensors():
-        sensor.stop()
-        sensor.close()
-    del recorder, sensor
-    with Recording(tmp_path / "own.db3") as recording:
-        assert_shows(recording.read(), frame)
+from staging import at, graspd, save_frame
 
 
 def write_bag(path, frame, count=3):
@@ -139,7 +86,7 @@ def test_a_ros_recording_gives_each_frame_and_then_ends(frame, tmp_path, suffix)
     assert [each.timestamp for each in frames] == [1, 2, 3]
     assert np.array_equal(frames[2].depth, frame.depth)
     assert np.array_equal(frames[2].color, frame.color)
-    assert suffix == ".bag" or np.allclose(frames[2].world_from_camera, frame.world_from_camera)
+    assert frames[2].world_from_camera == (None if suffix == ".bag" else pytest.approx(frame.world_from_camera))
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(InvalidInput, match="cannot read"):
         Recording(path)

@@ -21,8 +21,8 @@ def test_plan_prints_the_pipelines_grasps_in_process_and_through_a_server(argume
     for extra in (["--picture", tmp_path / "new/plan.png"], ["--server", server.address]):
         printed = json.loads(graspd(*arguments, "--json", *extra).stdout)
         assert printed["grasps"][0].keys() == {"pose", "opening", "score", "object_id", "width", "pregrasp", "retreat"}
-    for name, value in printed["grasps"][0].items():
-        assert np.allclose(value, getattr(best, name), rtol=0, atol=1e-12)
+        for name, value in printed["grasps"][0].items():
+            assert np.allclose(value, getattr(best, name), rtol=0, atol=1e-12)
         assert (printed["reason"], printed["frame"]) == ("", "world")
     picture = np.asarray(Image.open(tmp_path / "new/plan.png"))
     assert (picture == (0, 230, 60)).all(2).any(), "the best grasp is drawn in green"
@@ -45,7 +45,9 @@ def test_bad_input_is_one_line(arguments, extra, cause):
 
 def test_the_picture_never_replaces_an_input(arguments):
     before = arguments[1].read_bytes()
-    assert graspd(*arguments, "--picture", arguments[1]).returncode == 1
+    result = graspd(*arguments, "--picture", arguments[1])
+    assert result.returncode == 1
+    assert result.stderr.count("--picture") == len(result.stderr.splitlines()) == 1
     assert arguments[1].read_bytes() == before
 
 

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
@@ -75,13 +73,15 @@ def test_confident_matches_are_the_better_ones(client, pairs):
         errors += np.linalg.norm(next(charts) - next(charts)[found.indices], axis=1).tolist()
         confidence += found.confidence.tolist()
     sure = np.array(confidence) > 0.5
+    assert 0 < sure.mean() < 1
     assert np.median(np.array(errors)[sure]) < min(0.12, np.median(np.array(errors)[~sure]) / 2)
 
 
-@settings(max_examples=10)
-@given(st.integers(0, 99), st.floats(0, 6.28), st.floats(-20, 20))
-def test_descriptors_follow_their_points_through_any_order_turn_and_shift(client, cloud, seed, yaw, shift):
-    order, expected = np.random.default_rng(seed).permutation(len(cloud)), client.embed(cloud)
+@pytest.mark.parametrize("seed", range(10))
+def test_descriptors_follow_their_points_through_any_order_turn_and_shift(client, cloud, seed):
+    rng = np.random.default_rng(seed)
+    order, yaw, shift = rng.permutation(len(cloud)), rng.uniform(0, 2 * np.pi), rng.uniform(-20, 20)
+    expected = client.embed(cloud)
     assert np.allclose(client.embed(cloud[order]), expected[order], atol=1e-3)
     moved = client.embed(Rotation.from_euler("z", yaw).apply(cloud) + np.array([shift, 1, 0.7]), table_height=0.7)
     assert np.abs(moved @ SYMMETRIES - expected).mean((1, 2)).min() < 0.01
@@ -98,6 +98,7 @@ def test_a_dense_cloud_gets_the_descriptors_of_a_sparse_one(client):
 def test_marks_are_found_on_a_turned_garment_with_pinches_that_clear_the_table(client, kind):
     (reference, corners), (points, turned) = flat(kind, 0), flat(kind, 2.2)
     found = client.locate(points + np.array([0, 0, 0.5]), client.mark(reference, corners[:4], kind), table_height=0.5)
+    assert len(found.points) == 4
     for point, pinch in zip(found.points, found.pinches, strict=True):
         assert np.linalg.norm(turned + np.array([0, 0, 0.5]) - point, axis=1).min() < 0.04
         assert np.linalg.norm(pinch.pose[:3, 3] - point) < 0.025
@@ -150,6 +151,7 @@ def test_the_service_answers_alike_alone_and_through_a_gateway(server, client, c
         assert np.array_equal(direct.embed(cloud), client.embed(cloud))
         assert np.array_equal(through.embed(cloud), client.embed(cloud))
         alone.process.kill()
+        alone.process.wait()
         with pytest.raises(Unavailable, match="the embedding service"):
             through.embed(cloud)
 

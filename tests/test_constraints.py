@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.spatial.transform import Rotation
@@ -15,7 +15,17 @@ from graspd.geometry import make_pose, unit
 from graspd.values.grippers import FRANKA_HAND, GRIPPERS
 from graspd_models.grasp.sweeps import hits_boxes
 from graspd_sim.physics.hand import FloatingHand
-from staging import BLOCKS, assert_keeps_out, at, block_held, graspd, photograph, save_frame, set_table
+from staging import (
+    BLOCKS,
+    assert_keeps_out,
+    assert_would_enter,
+    at,
+    block_held,
+    graspd,
+    photograph,
+    save_frame,
+    set_table,
+)
 
 SEEDS = st.integers(0, 2**32)
 SIDEWAYS = ((-1, 0, -0.2), 0.15)
@@ -42,8 +52,8 @@ def test_the_opening_narrows_in_clutter(pipeline, world):
     assert opening([-0.062, 0.062]) < opening([]) - 0.005
 
 
-@settings(max_examples=10)
-@given(SEEDS, st.sampled_from([0, 0.05, 0.6]))
+@pytest.mark.parametrize("angle", [0, 0.05, 0.6])
+@pytest.mark.parametrize("seed", range(4))
 def test_every_approach_is_in_the_cone(pipeline, frame, seed, angle):
     direction = unit(np.append(np.random.default_rng(seed).uniform(-0.6, 0.6, 2), -1))
     grasps = pipeline.plan(frame, approach=(3 * direction, angle)).grasps
@@ -51,13 +61,14 @@ def test_every_approach_is_in_the_cone(pipeline, frame, seed, angle):
     assert max(np.linalg.norm(grasp.pose[:3, 2] - direction) for grasp in grasps) <= angle + 1e-5
 
 
-@settings(max_examples=10)
-@given(SEEDS)
-def test_the_hand_keeps_out_of_obstacle_boxes(pipeline, frame, seed):
-    rng = np.random.default_rng(seed)
-    middle, half = rng.uniform((-0.1, -0.1, 0.1), (0.1, 0.1, 0.25)), rng.uniform(0.002, 0.08, 3)
-    for grasp in pipeline.plan(frame, obstacles=[(middle - half, middle + half)], min_score=0).grasps:
-        assert_keeps_out(grasp, middle - half, middle + half)
+@pytest.mark.parametrize("seed", range(10))
+def test_the_hand_keeps_out_of_a_box_on_a_path_that_it_would_take(pipeline, frame, seed):
+    rng, free = np.random.default_rng(seed), pipeline.plan(frame, min_score=0)
+    pose = rng.choice(free.grasps).pose
+    middle = pose[:3, 3] - rng.uniform(0.06, 0.15) * pose[:3, 2] + rng.uniform(-0.015, 0.015, 3)
+    box = middle + np.outer((-1, 1), rng.uniform(0.002, 0.04, 3))
+    assert_would_enter(free, *box)
+    assert_keeps_out(pipeline.plan(frame, obstacles=[box], min_score=0), *box)
 
 
 @given(SEEDS)
@@ -104,7 +115,7 @@ def test_nothing_is_lifted_into_a_shelf(pipeline, world):
         frame, labels = photograph(world, tilt=80, azimuth=0)
         plan = pipeline.plan(frame, labels=labels, approach=SIDEWAYS)
         assert bool(plan.grasps) == lifts
-        assert lifts or "no room to lift" in plan.reason
+    assert "no room to lift" in plan.reason
 
 
 def test_a_held_object_is_not_carried_into_a_bar_or_a_box_above_it(pipeline, world):
@@ -120,21 +131,12 @@ def test_a_held_object_is_not_carried_into_a_bar_or_a_box_above_it(pipeline, wor
     assert "no room to lift" in plan.reason
 
 
-def test_a_thing_that_gives_no_depth_is_avoided_in_front_of_the_target_too(pipeline, world):
-    set_table(world, [((0.04, 0.04, 0.06), (0, 0)), ((0.03, 0.03, 0.1), (0.04, 0))])
-    frame, labels = photograph(world, 45, 0)
-    for grasp in pipeline.plan(replace(frame, depth=frame.depth * (labels != 2))).grasps[:1]:
-        assert_keeps_out(grasp, (0.027, -0.013, 0), (0.053, 0.013, 0.095))
-
-
 def test_rising_fingers_start_above_the_table(pipeline, world):
     set_table(world, [((0.06, 0.06, 0.12), (0, 0))])
     plan = pipeline.plan(
         photograph(world, 50, 0)[0], gripper="robotiq_2f140", approach=((-1, 0, 0.09), 0.005), min_score=0
     )
-    assert plan.grasps
-    for grasp in plan.grasps:
-        assert_keeps_out(grasp, (-0.1, -0.15, -0.02), (0.35, 0.15, 0), GRIPPERS["robotiq_2f140"])
+    assert_keeps_out(plan, (-0.1, -0.15, -0.02), (0.35, 0.15, 0), GRIPPERS["robotiq_2f140"])
 
 
 def test_the_papers_mode_finds_a_low_object_among_tall_wide_ones(pipeline, world):
@@ -144,24 +146,35 @@ def test_the_papers_mode_finds_a_low_object_among_tall_wide_ones(pipeline, world
     assert pipeline.plan(frame, labels=labels, mode="top_down").grasps[0].object_id == 1
 
 
-@pytest.mark.parametrize("tilt", [5, 45])
-def test_a_thing_that_gives_no_depth_is_avoided(pipeline, world, tilt):
-    set_table(world, [((0.04, 0.04, 0.04), (0, 0)), ((0.06, 0.06, 0.14), (0, 0.075))])
+@pytest.mark.parametrize(
+    ("target", "size", "spot", "tilt"),
+    [
+        ((0.04, 0.04, 0.04), (0.06, 0.06, 0.14), (0, 0.075), 5),
+        ((0.04, 0.04, 0.04), (0.06, 0.06, 0.14), (0, 0.075), 45),
+        ((0.04, 0.04, 0.06), (0.03, 0.03, 0.1), (0.06, 0), 45),
+        ((0.04, 0.12, 0.06), (0.03, 0.03, 0.1), (0.04, 0), 45),
+    ],
+    ids=["beside, from above", "beside", "in front", "close in front"],
+)
+def test_a_thing_that_gives_no_depth_is_avoided(pipeline, world, target, size, spot, tilt):
+    inside = np.array([*spot, size[2] / 2]) + np.outer((-1, 1), np.divide(size, 2) - 0.0025)
+    set_table(world, [(target, (0, 0)), (size, spot)])
     frame, labels = photograph(world, tilt, azimuth=0)
-    plan = pipeline.plan(replace(frame, depth=frame.depth * (labels != 2)), min_score=0)
-    assert plan.grasps
-    for grasp in plan.grasps:
-        assert_keeps_out(grasp, (-0.027, 0.048, 0), (0.027, 0.102, 0.137))
+    assert_keeps_out(pipeline.plan(replace(frame, depth=frame.depth * (labels != 2)), min_score=0), *inside)
+    world.remove(world.objects[1])
+    assert_would_enter(pipeline.plan(photograph(world, tilt, azimuth=0)[0], min_score=0), *inside)
 
 
 def test_the_space_behind_a_wall_is_not_entered(pipeline, world):
+    def plan():
+        frame, labels = photograph(world, tilt=65, azimuth=0)
+        return pipeline.plan(frame, labels=labels, min_score=0)
+
+    behind = (-0.1, 0.08, 0), (0.09, 0.3, 0.17)
     set_table(world, [((0.04, 0.04, 0.1), (0, 0))])
+    assert_would_enter(plan(), *behind)
     world.add_block((0.01, 0.3, 0.25), at(0.1, 0.19, 0.125))
-    frame, labels = photograph(world, tilt=65, azimuth=0)
-    plan = pipeline.plan(frame, labels=labels, min_score=0)
-    assert plan.grasps
-    for grasp in plan.grasps:
-        assert_keeps_out(grasp, (-0.1, 0.08, 0), (0.09, 0.3, 0.17))
+    assert_keeps_out(plan(), *behind)
 
 
 def test_the_papers_mode_goes_straight_down_and_lifts_its_target(client, world):

@@ -46,7 +46,7 @@ def test_commands(code, folder, server):
     for line in re.findall(r"^graspd (.*)", code, re.M):
         name, *arguments = shlex.split(line, comments=True)
         if ONLY_PARSED.search(line):
-            assert program.commands[name].make_context(name, arguments).params
+            program.commands[name].make_context(name, arguments)  # It raises on a wrong option.
         else:
             served = ["--server", server.address] * (name == "stack")
             assert not program.main([name, *arguments, *served], standalone_mode=False)
@@ -54,8 +54,6 @@ def test_commands(code, folder, server):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python(code, folder, server, client, frame, world):
-    if "graspd_models.search" in code:
-        pytest.importorskip("torch", reason="searching needs the train extra")
     set_table(world)
     frames, (right, labels) = [replace(frame, timestamp=None)], photograph(world, azimuth=170)
     trustme.CA().cert_pem.write_to_path("ca.pem")
@@ -74,7 +72,8 @@ def test_python(code, folder, server, client, frame, world):
     }  # fmt: skip
     code = code.replace("127.0.0.1:50051", server.address).replace("Client()", f"Client({server.address!r})")
     exec(code.replace("cell.example:50051", server.address), names)
-    assert names.get("make", object)()
+    if "def make" in code:
+        assert len(names["make"]().train.targets) == 900
 
 
 def test_the_sample_camera_file_is_read(folder):

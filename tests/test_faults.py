@@ -3,10 +3,10 @@
 import json
 import signal
 import subprocess
-from contextlib import contextmanager, suppress
+from collections import Counter
+from contextlib import contextmanager
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from graspd import Client, DeadlineExceeded, Overloaded, Unavailable
@@ -25,8 +25,9 @@ class NearFromTheStart(Deadline):
 
 
 @pytest.fixture
-def apart(split):
+def apart(split, frame):
     with Client(split["gateway"].address) as client:
+        eventually(lambda: client.plan(frame))  # The last test may have left the gateway reconnecting to a stage.
         yield client
 
 
@@ -55,30 +56,41 @@ def test_a_search_cut_short_of_any_grasp_is_an_error_not_an_empty_table(pipeline
 def test_at_any_deadline_an_answer_is_whole_or_marked(client, apart, frame):
     whole = summary(client.plan(frame))
     for planner in (client, apart):
-        kinds = set()
-        for timeout in [*np.geomspace(0.005, 0.25, 70), 10]:
-            with suppress(DeadlineExceeded, Overloaded):
+        # The deadline starts too short, and then hovers about the time that this machine needs.
+        timeout, counts = 0.005, Counter()
+        while min(counts["whole"], counts["marked"]) < 5:
+            assert counts.total() < 1000, counts
+            try:
                 plan = planner.plan(frame, timeout=timeout)
-                assert plan.grasps if plan.partial else summary(plan) == whole
-                kinds.add(plan.partial)
-        assert kinds == {True, False}
+            except (DeadlineExceeded, Overloaded):
+                kind = "late"
+            else:
+                kind = "marked" if plan.partial else "whole"
+                assert plan.grasps
+                assert plan.partial or summary(plan) == whole
+            counts[kind] += 1
+            timeout *= 0.8 if kind == "whole" else 1.07
 
 
 def test_cancelling_frees_a_gateway_that_waits_on_a_stage(split, apart, frame):
-    assert apart.plan(frame).grasps
-    gateway, searches = split["gateway"], metric(split["grasp"], "graspd_requests_total")
-    ended = metric(gateway, "graspd_compute_seconds_count")
+    def counts():
+        return (
+            metric(split["detection"], "graspd_requests_total"),
+            metric(split["grasp"], "graspd_requests_total"),
+            metric(split["gateway"], "graspd_compute_seconds_count"),
+            metric(split["gateway"], "graspd_requests_total", code="CANCELLED"),
+        )
+
+    detections, searches, ended, cancelled = counts()
     with frozen(split["shape"]):
         answer = apart.send(grasping.plan(apart, frame))
-        eventually(lambda: metric(gateway, "graspd_pending_requests"))
-        answer.cancel()
-    eventually(lambda: metric(gateway, "graspd_compute_seconds_count") > ended)
-    assert metric(gateway, "graspd_requests_total", code="CANCELLED") >= 1
-    assert metric(split["grasp"], "graspd_requests_total") == searches
+        eventually(lambda: metric(split["detection"], "graspd_requests_total") > detections)
+        assert answer.cancel()
+        eventually(lambda: counts() == (detections + 1, searches, ended + 1, cancelled + 1))
 
 
 def test_a_frozen_stage_is_named_and_the_others_carry_on(split, apart, frame):
-    right = summary(eventually(lambda: apart.plan(frame)))
+    right = summary(apart.plan(frame))
     with frozen(split["grasp"]):
         for _ in range(3):  # While it is connected, while it connects again, and after that has failed.
             with pytest.raises(Unavailable, match="the grasp stage"):
@@ -94,6 +106,7 @@ def test_a_killed_stage_is_named_and_found_again(server, frame):
         with running_server("gateway", *addresses) as gateway, Client(gateway.address) as client:
             right = summary(client.plan(frame))
             shape.process.kill()
+            shape.process.wait()
             with pytest.raises(Unavailable, match="the shape stage") as caught:
                 client.plan(frame)
             assert caught.value.retryable
@@ -109,7 +122,8 @@ def test_sigterm_lets_accepted_requests_finish_though_nobody_reads_the_log(serve
             client.report(grasp, True)
         calls = [grasping.plan(client, frame, seed=seed) for seed in range(8)]
         answers = [client.send(call) for call in calls]
-        eventually(lambda: metric(own, "graspd_pending_requests") + metric(own, "graspd_plans_total") >= 9)
+        # In this order, a request that ends between the two looks is not counted twice.
+        eventually(lambda: metric(own, "graspd_plans_total") + metric(own, "graspd_pending_requests") >= 9)
         own.process.terminate()
         assert all(call.decode(answer.result()).grasps for call, answer in zip(calls, answers, strict=True))
         assert own.process.wait(30) == 0
@@ -122,7 +136,7 @@ def test_one_request_id_runs_through_every_services_log(apart, split_log, frame,
     assert (request_id == given) == kept
 
     def services():
-        events = [json.loads(line) for line in split_log.read_text().splitlines()]
+        events = [json.loads(line) for line in split_log.read_text().split("\n")[:-1]]  # Whole lines only.
         return {event["service"] for event in events if event.get("request_id") == request_id}
 
     assert eventually(lambda: services() == {"gateway", "detection", "shape", "grasp"})

@@ -18,10 +18,16 @@ def read(folder):
     return read_frame(folder / "depth.png", folder / "camera.json", folder / "color.png")
 
 
-def test_every_real_frame_gives_grasps_or_a_reason(client, outside_data):
-    plans = [client.plan(read(folder)) for folder in outside_data.glob("frames/*/*/")]
-    assert plans
-    assert all(bool(plan.grasps) != bool(plan.reason) for plan in plans)
+def test_real_frames_give_grasps_and_the_hard_ones_that_give_none_say_why(client, outside_data):
+    hard = ("rutgers_packed/", "tracebot/", "osd_uncropped/test42", "arc_tote/background")
+    folders = {f"{folder.parent.name}/{folder.name}": folder for folder in outside_data.glob("frames/*/*/")}
+    plans = {name: client.plan(read(folder)) for name, folder in folders.items()}
+    empty = [name for name, plan in plans.items() if not plan.grasps]
+    assert len(empty) < 0.25 * len(plans)
+    assert [name for name, plan in plans.items() if plan.reason] == empty
+    for name in empty:
+        # A frame whose best score is near the threshold may fall either side of it.
+        assert name.startswith(hard) or client.plan(read(folders[name]), min_score=0).grasps, name
 
 
 def test_the_best_grasp_is_sound_on_real_tabletops(client, outside_data):
@@ -60,8 +66,9 @@ def test_files_as_their_owners_saved_them_plan(client, outside_data, folder, dep
     frame = read_frame(*paths, scale)
     assert frame.intrinsics.fx == pytest.approx(fx, abs=0.01)
     assert 0.2 < np.median(frame.depth[frame.depth > 0]) < 2.5
-    plan = client.plan(frame)
-    assert plan.grasps or plan.reason
+    assert client.detect(frame).labels.max() >= 2
+    if folder != "npz":  # No finger fits between what that frame shows.
+        assert client.plan(frame, min_score=0).grasps
     if scale:
         with pytest.raises(InvalidInput, match=f"{scale:g} "):
             read_frame(*paths)
@@ -82,8 +89,8 @@ def test_each_tools_calibration_file_is_read(outside_data, name, cx):
     assert read_calibration(outside_data / "files/calib" / name).lens.intrinsics.cx == pytest.approx(cx, abs=0.001)
 
 
-def test_a_real_realsense_bag_is_aligned_as_its_own_sdk_aligns_it(outside_data, server):
-    rs, path = pytest.importorskip("pyrealsense2"), outside_data / "files/bag/realsense.bag"
+def test_a_real_realsense_bag_is_aligned_as_its_own_sdk_aligns_it(outside_data, rs):
+    path = outside_data / "files/bag/realsense.bag"
     pipeline, config = rs.pipeline(), rs.config()
     config.enable_device_from_file(str(path))
     pipeline.start(config)
@@ -94,4 +101,8 @@ def test_a_real_realsense_bag_is_aligned_as_its_own_sdk_aligns_it(outside_data, 
     both = (ours > 0) & (theirs > 0) & (theirs < 2)
     assert both.mean() > 0.3
     assert np.median(np.abs(ours - theirs)[both]) < 0.01
+
+
+def test_pick_plans_on_a_real_realsense_bag(outside_data, server):
+    path = outside_data / "files/bag/realsense.bag"
     assert "frame 0: " in graspd("pick", "--source", path, "--server", server.address, "--frames", 1).stdout

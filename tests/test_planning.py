@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from graspd import Frame, GraspdError, Intrinsics
@@ -24,7 +22,7 @@ from graspd_sim.physics.world import World
 from graspd_sim.scenes.layouts import bin_walls, make_layout
 from graspd_sim.sensors.depth_camera import Sensor
 from graspd_sim.sensors.views import random_camera, render_view
-from staging import BLOCKS, assert_path_is_clear, at, block_held, photograph, set_table, summary
+from staging import BLOCKS, assert_path_is_clear, at, block_held, passes_through, photograph, set_table, summary
 
 
 def test_detection_finds_each_object(pipeline, tabletop):
@@ -73,8 +71,9 @@ def test_the_seed_decides_the_answer(pipeline, frame):
     assert summary(pipeline.plan(frame, seed=3)) != summary(pipeline.plan(frame, seed=4))
 
 
-@settings(max_examples=5)
-@given(st.floats(-3, 3), st.lists(st.floats(-2, 2), min_size=3, max_size=3))
+@pytest.mark.parametrize(
+    ("yaw", "shift"), [(0, (2, -1, 0.7)), (1, (0, 0, 0)), (-3, (-2, 2, -2)), (np.pi / 2, (0.3, 0, 1)), (2.2, (1, 1, 0))]
+)
 def test_moving_the_camera_and_the_scene_together_moves_the_grasps(pipeline, frame, yaw, shift):
     motion = make_pose(Rotation.from_euler("z", yaw).as_matrix(), shift)
     moved = pipeline.plan(replace(frame, world_from_camera=motion @ frame.world_from_camera))
@@ -88,8 +87,7 @@ def test_without_a_pose_grasps_are_in_the_camera_frame(pipeline, tabletop):
     assert judge_grasp(plan.grasps[0], FRANKA_HAND, frame, tabletop[1]) == ""
 
 
-@settings(max_examples=15)
-@given(st.integers(0, 2**32))
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, *range(5, 16)])  # In 4, a low view of rows, the detector finds nothing.
 def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
     rng = np.random.default_rng(seed)
     with World(solver_iterations=20) as world:
@@ -99,7 +97,7 @@ def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
     shapes = pipeline.complete(frame, pipeline.detect(frame).labels)
     points = np.concatenate([frame.intrinsics.back_project(calmed(frame.depth))[frame.depth > 0], *shapes.values()])
     plan = pipeline.plan(frame, min_score=0)
-    assert plan.grasps or plan.reason
+    assert plan.grasps, plan.reason
     for grasp in plan.grasps:
         assert_path_is_clear(grasp, points)
 
@@ -117,13 +115,15 @@ def test_a_predicted_shape_never_erases_a_measured_obstacle(pipeline, tabletop):
 
 
 def test_a_thin_rod_over_an_object_is_avoided(pipeline, world):
+    rod = np.linspace((0, -0.2, 0.11), (0, 0.2, 0.11), 400)
     set_table(world, BLOCKS[1:2])
+    assert any(passes_through(grasp, rod) for grasp in pipeline.plan(photograph(world, noise=0)[0]).grasps)
     world.add_block((0.002, 1.0, 0.002), at(0, 0, 0.11))
     frame, _ = photograph(world, noise=0)
     plan = pipeline.plan(frame, min_score=0)
     assert plan.grasps
     for grasp in plan.grasps:
-        assert_path_is_clear(grasp, np.linspace((0, -0.2, 0.11), (0, 0.2, 0.11), 400))
+        assert_path_is_clear(grasp, rod)
 
 
 @pytest.mark.parametrize(("tilt", "walls"), [(0, False), (45, False), (70, False), (20, True)])

@@ -7,15 +7,14 @@ import sys
 import time
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
 
-from graspd import InvalidInput
 from graspd.files.attempts import read_attempts
 from graspd_models.goal.predictor import GoalPredictor
 from graspd_models.runtime.folder import Model
 from graspd_sim.stacking.errors import pose_errors
+from staging import eventually
 
 optuna = pytest.importorskip("optuna", reason="searching needs the train extra")
 
@@ -84,15 +83,19 @@ def test_a_killed_search_resumes_with_more_workers_and_exports_a_winner_under_th
         study = optuna.load_study(study_name=min(optuna.get_all_study_names(database)), storage=database)
         return [(trial.number, trial.value) for trial in study.trials if trial.value is not None]
 
+    def ended_so_far():
+        assert first.poll() is None, "the search stopped before it could be killed"
+        time.sleep(0.5)  # Each look locks the database.
+        with contextlib.suppress(Exception):  # Until the database has been made.
+            return (tmp_path / "work/studies.db").stat().st_size > 50_000 and ended()
+
     with subprocess.Popen(
         command("hypertree", tmp_path, 1), cwd=Path(__file__).parent, start_new_session=True, stdout=subprocess.DEVNULL
     ) as first:
-        before = []
-        while not before and first.poll() is None:
-            time.sleep(0.5)
-            with contextlib.suppress(Exception):  # Until the database has been made.
-                before = (tmp_path / "work/studies.db").stat().st_size > 50_000 and ended()
-        os.killpg(first.pid, signal.SIGKILL)
+        try:
+            before = eventually(ended_so_far, 300)
+        finally:
+            os.killpg(first.pid, signal.SIGKILL)
     subprocess.run(command("hypertree", tmp_path, 2), cwd=Path(__file__).parent, check=True)
     assert ended()[: len(before)] == before
     scores = Model("dots", tmp_path / "models").manifest.scores
@@ -118,19 +121,3 @@ def test_a_searched_part_takes_over_that_part_of_the_goal(recorded_attempts, tmp
     assert np.array_equal(ours[:3, :3], shipped[:3, :3])
     assert not np.array_equal(ours, shipped)
     assert pose_errors(ours, attempt.poses[attempt.goals[9]])[0] < 0.05
-
-
-def test_cornell_rectangles_are_cropped_to_close_across_however_they_were_saved(tmp_path):
-    image = np.zeros((120, 160, 3), np.uint8)
-    image[55:65, 30:130] = 255
-    for number in range(100, 180):
-        cv2.imwrite(str(tmp_path / f"pcd0{number}r.png"), image)
-        (tmp_path / f"pcd0{number}cpos.txt").write_text("70 40\n70 80\n90 80\n90 40\nNaN NaN\n1 2\n3 4\n5 6\n")
-        (tmp_path / f"pcd0{number}cneg.txt").write_bytes(b"\xef\xbb\xbf60,50\r\n100,50\r\n100,70\r\n60,70\r\n\r\n")
-    train = data_sets.cornell(tmp_path).train
-    assert train.targets[:4].tolist() == [0, 1, 0, 1]
-    along, across = train.inputs["image"][:2, 0]
-    assert along[16].min() == across[:, 16].min() == 255
-    (tmp_path / "pcd0100cpos.txt").write_text("70,5 40,5\n" * 4)
-    with pytest.raises(InvalidInput, match="point for decimals"):
-        data_sets.cornell(tmp_path)

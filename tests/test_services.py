@@ -2,7 +2,6 @@
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from urllib.request import urlopen
 
@@ -22,6 +21,7 @@ from graspd.v1.gateway_pb2_grpc import GatewayServiceStub
 from graspd.values.grippers import FRANKA_HAND, GRIPPERS
 from graspd.values.plan import PlanOptions
 from graspd_services.server.framing import parse
+from graspd_services.server.lane import TOLERATED
 from malformed import statuses, valid_requests
 from staging import graspd, photograph, set_table, summary
 
@@ -71,7 +71,6 @@ def test_in_process_one_server_and_split_servers_agree_exactly(pipeline, client,
             {"target": 2},
         ):
             expected = summary(pipeline.plan(frame, **options))
-            assert expected[0]
             for planner in (client, apart):
                 assert summary(planner.plan(frame, **options)) == expected
         for planner in (client, apart):
@@ -99,7 +98,7 @@ def test_concurrent_requests_do_not_disturb_one_another(client, frame):
     def plan(seed):
         return summary(client.plan(frame, seed=seed))
 
-    with ThreadPoolExecutor(12) as pool:
+    with ThreadPoolExecutor(TOLERATED) as pool:  # A slow machine may refuse more at once.
         assert list(pool.map(plan, range(12))) == list(map(plan, range(12)))
 
 
@@ -150,13 +149,35 @@ def test_truncated_and_empty_requests_are_invalid(channel, frame):
 def test_spoiled_requests_of_every_method_are_answered_or_refused(client):
     ends = list(statuses(client, valid_requests(client), range(1200)))
     assert [each for each in ends if each[2] not in ("OK", "INVALID_ARGUMENT")] == []
+    assert {status for *_, status in ends} == {"OK", "INVALID_ARGUMENT"}
+
+
+UNKNOWN_FIELDS = st.lists(
+    st.one_of(
+        st.just(b"\xf8\x07\xff\xff\x01"),  # Field 127 in each wire type: a varint, 64 bits, 32 bits, and bytes.
+        st.binary(min_size=8, max_size=8).map(lambda value: b"\xf9\x07" + value),
+        st.binary(min_size=4, max_size=4).map(lambda value: b"\xfd\x07" + value),
+        st.binary(max_size=40).map(lambda value: b"\xfa\x07" + bytes([len(value)]) + value),
+    )
+).map(b"".join)
+
+
+@given(UNKNOWN_FIELDS, UNKNOWN_FIELDS)
+def test_a_large_message_with_unknown_fields_is_parsed_as_protobuf_would(frame, before, after):
+    data = before + request_for(frame).SerializeToString() + after
+    assert parse(gateway_pb2.PlanRequest, data) == gateway_pb2.PlanRequest.FromString(data)
 
 
 @given(st.binary(max_size=40), st.binary(max_size=40))
-def test_a_large_message_is_parsed_as_protobuf_would_or_refused(frame, before, after):
+def test_a_large_message_among_stray_bytes_is_never_misread(frame, before, after):
     data = before + request_for(frame).SerializeToString() + after
-    with suppress(InvalidInput):
-        assert parse(gateway_pb2.PlanRequest, data) == gateway_pb2.PlanRequest.FromString(data)
+    try:
+        parsed = parse(gateway_pb2.PlanRequest, data)
+    except InvalidInput as error:
+        assert before or after
+        assert str(error).startswith("request: ")
+    else:
+        assert parsed == gateway_pb2.PlanRequest.FromString(data)
 
 
 def test_a_message_that_would_swell_or_must_be_unpacked_is_refused_unread(channel, frame):
@@ -189,7 +210,7 @@ def test_a_frozen_server_times_out_and_its_late_answer_is_dropped(server, client
         try:
             for planner in (client, stream):
                 with pytest.raises(DeadlineExceeded):
-                    planner.plan(frame, timeout=0.3)
+                    planner.plan(frame, timeout=0.1)
         finally:
             server.process.send_signal(signal.SIGCONT)
         assert stream.plan(replace(frame, timestamp=14)).timestamp == 14

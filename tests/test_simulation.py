@@ -80,7 +80,10 @@ def test_a_simulated_fingertip_is_where_its_description_says(world, name):
 
 def test_rounds_do_not_depend_on_how_many_are_played():
     benchmark = Benchmark("packed", "fixed", seed=5)
-    assert list(benchmark.run(TopDown, 3))[:2] == list(benchmark.run(TopDown, 2))
+    first, second = benchmark.run(TopDown, 2)
+    assert first.attempts
+    assert first != second
+    assert list(benchmark.run(TopDown, 3))[:2] == [first, second]
 
 
 @pytest.mark.parametrize(("setting", "looks"), [("fixed", 1), ("random", 3)])

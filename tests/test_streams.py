@@ -13,7 +13,7 @@ import pytest
 from graspd import AsyncClient, CameraError, Client, InvalidInput, Unavailable
 from graspd.picking import clear_table
 from graspd_services.process import running_server
-from staging import at, block_held, graspd, photograph, save_frame, set_table, summary
+from staging import at, block_held, eventually, graspd, photograph, save_frame, set_table, summary
 
 
 class StillCamera:
@@ -22,10 +22,12 @@ class StillCamera:
     def __init__(self, frame):
         self.frame, self.rng, self.running = frame, np.random.default_rng(0), threading.Event()
         self.running.set()
+        self.stamps = []
 
     def read(self):
         time.sleep(1 / 30)
         taken, noise = time.time(), self.rng.standard_normal(self.frame.depth.shape, np.float32) * 0.0007
+        self.stamps.append(taken)
         self.running.wait()
         return replace(self.frame, depth=self.frame.depth + noise * (self.frame.depth > 0), timestamp=taken)
 
@@ -51,8 +53,8 @@ def test_objects_keep_their_ids_as_others_go_and_the_camera_moves(client, world)
         assert not stream.plan(frame, target=ids[0]).grasps
 
 
-@pytest.mark.parametrize("change", ["moved", "blocked", "cone"])
-def test_the_last_best_grasp_is_dropped_once_it_is_wrong(client, world, change):
+@pytest.mark.parametrize("change", ["nothing", "moved", "blocked", "cone"])
+def test_the_last_best_grasp_is_kept_until_it_is_wrong(client, world, change):
     set_table(world, [((0.04, 0.04, 0.08), (0, 0))])
     with client.stream() as stream:
         old, options = stream.plan(photograph(world)[0]).grasps[0], {}
@@ -60,35 +62,40 @@ def test_the_last_best_grasp_is_dropped_once_it_is_wrong(client, world, change):
             world.place(world.objects[0], at(*(0.015 * old.pose[:2, 1]), 0.04))
         elif change == "blocked":
             options = {"obstacles": [old.pregrasp[:3, 3] + [[-0.005], [0.005]]]}
-        else:
+        elif change == "cone":
             options = {"approach": (old.pose[:3, 2] + 0.5 * old.pose[:3, 1], 0.1)}
-        grasps = stream.plan(photograph(world)[0], **options).grasps
-    assert not any(np.abs(grasp.pose - old.pose).max() < 0.003 for grasp in grasps)
+        # With another seed, only memory can bring the same grasp back.
+        grasps = stream.plan(photograph(world)[0], seed=1, **options).grasps
+    assert grasps
+    assert any(np.abs(grasp.pose - old.pose).max() < 0.003 for grasp in grasps) == (change == "nothing")
 
 
 def test_a_slow_consumer_gets_the_newest_frame(client, frame):
-    with client.watch(StillCamera(frame)) as watch:
+    with client.watch(camera := StillCamera(frame)) as watch:
         first = next(watch)
-        time.sleep(0.8)
-        halfway = time.time() - 0.4
+        eventually(lambda: len(camera.stamps) > first.frame_number + 20)
+        newest = len(camera.stamps) - 2  # The camera may still hold the last.
         second = next(watch)
-    assert second.timestamp > halfway
-    assert second.frame_number > first.frame_number + 3
+    assert second.frame_number >= newest
+    assert second.timestamp == camera.stamps[second.frame_number]
 
 
 def test_a_camera_that_stalls_gives_a_named_error_and_then_recovers_with_no_stale_grasp(client, frame):
-    camera, errors, ages = StillCamera(frame), [], []
-    with client.watch(camera, on_error=errors.append) as watch:
+    camera, errors, held = StillCamera(frame), [], []
+
+    def resume_at_the_second(error):
+        errors.append(error)
+        if len(errors) == 2:  # By now the frame that the camera holds is well past its age.
+            held.append(len(camera.stamps) - 1)
+            camera.running.set()
+
+    with client.watch(camera, on_error=resume_at_the_second) as watch:
         next(watch)
         camera.running.clear()
-        resumes = time.time() + 6
-        threading.Timer(6, camera.running.set).start()
-        for plan in watch:
-            ages.append(time.time() - plan.timestamp)
-            if plan.timestamp > resumes:
-                break
+        recovered = next(plan for plan in watch if held)
     assert {type(error) for error in errors} == {CameraError}
-    assert max(ages) < 1.1
+    assert recovered.frame_number > held[0]
+    assert recovered.timestamp > camera.stamps[held[0]] + 1
 
 
 def test_a_target_set_while_a_plan_is_awaited_holds_and_cancelled_waits_do_not_pile_up(server, frame):
@@ -137,7 +144,7 @@ def test_both_clients_reconnect(server, frame):
             await client.detect(frame)
         async with client, client.watch(StillCamera(frame), on_error=(errors := []).append) as watch:
             waiting = asyncio.ensure_future(anext(watch))
-            await asyncio.sleep(0.3)
+            await asyncio.to_thread(eventually, lambda: errors)
             with running_server("gateway", *stages, "--port", first.address.split(":")[1]), blocking:
                 assert (await asyncio.wait_for(waiting, 20)).grasps
                 with blocking.watch(StillCamera(frame), on_error=errors.append) as again:

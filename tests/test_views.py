@@ -9,7 +9,7 @@ from graspd import GraspdError, Intrinsics
 from graspd.geometry import shifted
 from graspd.values.grippers import FRANKA_HAND
 from graspd_sim.physics.hand import FloatingHand
-from staging import assert_keeps_out, block_held, photograph, set_table, summary
+from staging import block_held, enters, photograph, set_table, summary
 
 SCREEN = ((0.04, 0.2, 0.2), (0.05, 0))
 HIDDEN = ((0.04, 0.04, 0.05), (-0.07, 0))
@@ -25,7 +25,7 @@ def test_each_object_keeps_the_first_views_id(pipeline, client, world):
     assert not FloatingHand.generated(world, FRANKA_HAND).attempt(plan.grasps[0].pose, plan.grasps[0].opening).fault
 
 
-def test_an_object_that_only_the_second_view_shows_can_be_grasped_or_avoided(pipeline, world):
+def test_an_object_that_only_the_second_view_shows_can_be_grasped(pipeline, world):
     set_table(world, [SCREEN, HIDDEN])
     (front, labels), (back, _) = photograph(world, 55, 0), photograph(world, 45, 180)
     assert not (labels == 2).any()
@@ -33,8 +33,19 @@ def test_an_object_that_only_the_second_view_shows_can_be_grasped_or_avoided(pip
     assert not pipeline.plan(front, **behind).grasps
     assert pipeline.plan([front, back], **behind).grasps[0].object_id > pipeline.detect(front).labels.max()
     assert not pipeline.plan([front, back], labels=labels, **behind).grasps, "it is not among the caller's objects"
-    for grasp in pipeline.plan([front, back], target=1, min_score=0).grasps:
-        assert_keeps_out(grasp, (-0.09, -0.02, 0), (-0.05, 0.02, 0.05))
+
+
+def test_an_object_that_only_the_second_view_shows_is_avoided(pipeline, world):
+    set_table(world, [((0.04, 0.2, 0.1), (0.02, 0)), ((0.02, 0.06, 0.07), (-0.02, 0))])
+    (front, labels), (back, _) = photograph(world, 65, 0), photograph(world, 45, 180)
+    assert not (labels == 2).any()
+
+    def hits(views):
+        plans = [pipeline.plan(views, target=1, min_score=0, seed=seed) for seed in range(3)]
+        return {enters(grasp, (-0.03, -0.03, 0), (-0.01, 0.03, 0.07)) for plan in plans for grasp in plan.grasps}
+
+    assert True in hits([front])
+    assert hits([front, back]) == {False}
 
 
 def test_a_later_view_does_not_merge_the_callers_objects(pipeline, world):

@@ -1,0 +1,63 @@
+"""The real RealSense SDK, on its software device."""
+
+import time
+from threading import Semaphore
+
+import numpy as np
+import pytest
+
+from graspd import CameraError, Intrinsics
+from graspd.cameras.recording import Recording
+from staging import at, set_table
+
+rs = pytest.importorskip("pyrealsense2", reason="the RealSense SDK needs libusb", exc_type=ImportError)
+from graspd.cameras.realsense import RealSense  # noqa: E402
+from software_camera import SoftwareCamera  # noqa: E402
+
+WIDE, BASELINE = Intrinsics(420, 420, 322, 236), 0.03
+
+
+@pytest.fixture
+def device(world, frame):
+    """Its colour camera is where `frame` was taken from. Its depth camera is wider, and reads in 0.1 mm."""
+    set_table(world)
+    depth = world.render(frame.world_from_camera @ at(-BASELINE, 0, 0), WIDE, (480, 640))[1]
+    return SoftwareCamera((depth, WIDE), (frame.color.copy(), frame.intrinsics), 0.0001, BASELINE)
+
+
+def assert_shows(read, frame):
+    assert np.allclose(list(vars(read.intrinsics).values()), list(vars(frame.intrinsics).values()))
+    assert np.array_equal(read.color, frame.color)
+    assert (np.abs(read.depth - frame.depth) < 0.006).mean() > 0.96
+
+
+def test_a_realsense_gives_aligned_metres_and_recovers_from_a_stall(device, frame):
+    with device, RealSense(device=device.device, timeout=1) as camera:
+        assert_shows(camera.read(), frame)
+        with device.sending:
+            time.sleep(0.2)  # The SDK's own threads pass on what was last sent, and give no sign of it.
+            with pytest.raises(CameraError, match="no new frame"):
+                camera.read()
+            resumed = time.time()
+        assert camera.read().timestamp > resumed
+
+
+def test_a_realsense_that_is_not_plugged_in_is_named():
+    with pytest.raises(CameraError, match="no-such-serial: not connected"):
+        RealSense("no-such-serial").read()
+
+
+def test_the_sdks_own_recording_is_read_in_its_units(device, frame, tmp_path):
+    recorder, arrivals = rs.recorder(str(tmp_path / "own.db3"), device.device), Semaphore(0)
+    for sensor, profile in zip(recorder.query_sensors(), device.profiles, strict=True):
+        sensor.open(profile)
+        sensor.start(lambda _: arrivals.release())
+    for number in range(3):
+        device.send(number + 1)
+        assert all(arrivals.acquire(timeout=60) for _ in device.profiles)
+    for sensor in recorder.query_sensors():
+        sensor.stop()
+        sensor.close()
+    del recorder, sensor
+    with Recording(tmp_path / "own.db3") as recording:
+        assert_shows(recording.read(), frame)
