@@ -21,7 +21,9 @@ from graspd import GRIPPERS, Capture, Client, Frame, Intrinsics, Memory
 from graspd.rpc.calls import cloth, grasping, stacking
 from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, gateway_pb2, shape_pb2
+from graspd.values.options import PlanOptions
 from graspd_models.scene.scan import Labelled, reduce_frame
+from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
 from graspd_services import stage_wire
 from graspd_services.process import running_server
@@ -61,7 +63,7 @@ def valid_requests(client: Client) -> list[tuple[str, Any]]:
     ]
     requests = [(call.method, _request_type(call.method).FromString(call.request)) for call in calls]
     encoded, shapes = stage_wire.encode_scene(scene, True), {1: scene.points[labels == 1]}
-    search = Search(GRIPPERS["robotiq_2f85"], 0, 0, [1], avoid=[pose], favourite=pose)
+    search = Search(PlanOptions(gripper=GRIPPERS["robotiq_2f85"], min_score=0), [1], avoid=[pose], favourite=pose)
     return [
         *requests,
         ("graspd.v1.GatewayService/PlanStream", gateway_pb2.PlanStreamRequest(request=requests[0][1])),
@@ -71,7 +73,10 @@ def valid_requests(client: Client) -> list[tuple[str, Any]]:
             "graspd.v1.ShapeService/Complete",
             shape_pb2.CompleteRequest(scene=encoded, labels=values.encode_labels(labels)),
         ),
-        ("graspd.v1.GraspService/Search", stage_wire.encode_search([Labelled(scene, labels)] * 2, shapes, search)),
+        (
+            "graspd.v1.GraspService/Search",
+            stage_wire.encode_search(Scene([Labelled(scene, labels)] * 2, shapes), search),
+        ),
     ]
 
 

@@ -12,9 +12,7 @@ import numpy as np
 import typer
 from rich.progress import track
 
-from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.planner import Planner
-from graspd_models.grasp.space import Space
 from graspd_models.local import load_pipeline
 from graspd_models.pipeline import Pipeline
 from graspd_models.shape.visible import VisiblePoints
@@ -32,8 +30,9 @@ class _NoCem(Planner):
 class _NoCritic(_NoCem):
     """Any collision-free candidate will do."""
 
-    def score(self, space: Space, candidates: Candidates) -> Candidates:
-        return replace(candidates, scores=np.random.default_rng(len(candidates)).uniform(0.5, 1, len(candidates)))
+    def __init__(self) -> None:
+        super().__init__()
+        self.critic = lambda _, covered: np.random.default_rng(len(covered)).uniform(0.5, 1, len(covered))
 
 
 def _without(stage: str) -> Pipeline:

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from graspd import InvalidInput
 from graspd.geometry import make_pose, unit
 from graspd.values.grippers import FRANKA_HAND, GRIPPERS
-from graspd_models.grasp.sweeps import hits_boxes
+from graspd_models.collision.sweeps import hits_boxes
 from graspd_sim.physics.hand import FloatingHand
 from staging import (
     BLOCKS,

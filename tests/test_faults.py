@@ -12,7 +12,7 @@ import pytest
 from graspd import Client, DeadlineExceeded, Overloaded, Unavailable
 from graspd.geometry import transform
 from graspd.rpc.calls import grasping
-from graspd.values.plan import PlanOptions
+from graspd.values.options import PlanOptions
 from graspd_models.runtime.deadline import Deadline
 from graspd_services.process import running_server
 from staging import SHEET, assert_path_is_clear, eventually, metric, summary

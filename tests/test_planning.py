@@ -9,10 +9,12 @@ from scipy.spatial.transform import Rotation
 from graspd import Frame, GraspdError, Intrinsics
 from graspd.geometry import make_pose
 from graspd.values.grippers import FRANKA_HAND
+from graspd.values.options import PlanOptions
 from graspd_models.grasp.candidates import alike
 from graspd_models.runtime.folder import Model
 from graspd_models.scene.noise import calmed
 from graspd_models.scene.scan import Labelled, reduce_frame, reduce_labels
+from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
 from graspd_sim.benchmark.measures import chamfer, judge_grasp, overlap_f
 from graspd_sim.physics.hand import FloatingHand
@@ -108,7 +110,7 @@ def test_a_predicted_shape_never_erases_a_measured_obstacle(pipeline, tabletop):
     shrunk = {
         label: 0.88 * cloud + 0.12 * cloud.mean(0) for label, cloud in pipeline.shape.complete(scan, labels).items()
     }
-    found = pipeline.grasp.search([Labelled(scan, labels)], shrunk, Search(FRANKA_HAND, min_score=0, seed=0))
+    found = pipeline.grasp.search(Scene([Labelled(scan, labels)], shrunk), Search(PlanOptions(min_score=0)))
     assert found.grasps
     for grasp in found.grasps:
         assert_path_is_clear(grasp, scan.points[scan.depth > 0])

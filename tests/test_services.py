@@ -19,7 +19,7 @@ from graspd.rpc.wire import plans
 from graspd.v1 import gateway_pb2
 from graspd.v1.gateway_pb2_grpc import GatewayServiceStub
 from graspd.values.grippers import FRANKA_HAND, GRIPPERS
-from graspd.values.plan import PlanOptions
+from graspd.values.options import PlanOptions
 from graspd_services.server.framing import parse
 from graspd_services.server.lane import TOLERATED
 from malformed import statuses, valid_requests

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from graspd import GRIPPERS, Frame, GraspdError, Intrinsics
 from graspd.rpc.wire import plans
 from graspd.v1 import gateway_pb2
-from graspd.values.plan import PlanOptions
+from graspd.values.options import PlanOptions
 
 DEPTH, CAMERA = np.full((48, 64), 0.6), Intrinsics(54, 54, 32, 24)
 

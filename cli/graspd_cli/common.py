@@ -11,7 +11,7 @@ import typer
 from graspd import GRIPPERS, Client, Credentials, Gripper, InvalidInput
 from graspd.geometry import as_numbers
 from graspd.values.grippers import find_gripper
-from graspd.values.plan import Mode, PlanArguments
+from graspd.values.options import Mode, PlanArguments
 from graspd_services.process import running_server
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Generator
 
 from graspd import Camera, Client, EndOfFrames, Frame, GraspdError, Plan
-from graspd.values.plan import PlanArguments
+from graspd.values.options import PlanArguments
 
 
 def follow(

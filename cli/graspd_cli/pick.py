@@ -7,7 +7,7 @@ import typer
 
 from graspd import Frame, InvalidInput, Plan, Robot
 from graspd.picking import clear_table
-from graspd.values.plan import PlanArguments
+from graspd.values.options import PlanArguments
 from graspd_cli.common import (
     Approach,
     AsJson,

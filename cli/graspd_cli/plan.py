@@ -7,7 +7,7 @@ import typer
 
 from graspd import InvalidInput, Plan
 from graspd.rpc.saved_calls import saved_plan
-from graspd.values.plan import PlanArguments
+from graspd.values.options import PlanArguments
 from graspd_cli.common import (
     Approach,
     AsJson,
@@ -105,7 +105,11 @@ def plan(
 
 def json_of(result: Plan, **more: object) -> str:
     grasps = [{name: np.asarray(getattr(grasp, name)).tolist() for name in _GRASP_FIELDS} for grasp in result.grasps]
-    return json.dumps({"grasps": grasps, **{name: getattr(result, name) for name in _PLAN_FIELDS}, **more})
+    plain = {name: getattr(result, name) for name in _PLAN_FIELDS}
+    rejections = {code.name: count for code, count in result.rejections.items()}
+    return json.dumps(
+        {"grasps": grasps, **plain, "reason_code": result.reason_code.name, "rejections": rejections, **more}
+    )
 
 
 def _as_table(result: Plan) -> str:

@@ -10,6 +10,8 @@ from graspd.rpc.saved_calls import SavedCall
 from graspd_cli.common import AsJson, Models, Server, check_either, connected
 
 DIFFERS = 3
+ROUNDING = 1e-5  # A kernel that has just been compiled rounds a score otherwise than one read from the cache.
+NOT_COMPARED = {"timings", "reason_code", "rejections"}  # The last two repeat what `reason` says.
 
 
 def replay(
@@ -42,16 +44,26 @@ def replay(
     texts = [
         json_format.MessageToJson(each, preserving_proto_field_name=True, indent=None) for each in (before, answer)
     ]
-    old, new = (json.loads(text, parse_float=lambda number: round(float(number), 9)) for text in texts)
-    changed = sorted(name for name in {*old, *new} - {"timings"} if old.get(name) != new.get(name))
+    old, new = map(json.loads, texts)
+    changed = sorted(name for name in {*old, *new} - NOT_COMPARED if not _agree(old.get(name), new.get(name)))
     if as_json:
         print(texts[1])
-    if getattr(before, "partial", False):
+    if was_partial := getattr(before, "partial", False):
         verdict = "it was answered in full; a deadline had cut the saved answer short"
     elif saved.response is None:
         verdict = "it was answered; the saved call had no answer"
     else:
         verdict = f"the answer differs in {', '.join(changed)}" if changed else "the same answer"
     typer.echo(f"{method.name}: {verdict}", err=as_json)
-    if changed and saved.response is not None:
+    if changed and saved.response is not None and not was_partial:
         raise typer.Exit(DIFFERS)
+
+
+def _agree(old: object, new: object) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_agree(old[name], new[name]) for name in old)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_agree, old, new))
+    if isinstance(old, float) and isinstance(new, float):
+        return abs(old - new) <= ROUNDING
+    return old == new

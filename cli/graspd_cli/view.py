@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graspd import InvalidInput
-from graspd.values.plan import PlanArguments
+from graspd.values.options import PlanArguments
 from graspd_cli.common import (
     CameraFile,
     DepthScale,

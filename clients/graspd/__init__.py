@@ -21,6 +21,7 @@ from graspd.values.frame import Frame, Intrinsics
 from graspd.values.grippers import GRIPPERS, Gripper
 from graspd.values.memory import Memory
 from graspd.values.plan import Detection, Grasp, Plan
+from graspd.values.reasons import Reason
 
 __all__ = [
     "GRIPPERS",
@@ -48,6 +49,7 @@ __all__ = [
     "Overloaded",
     "Plan",
     "PlanStream",
+    "Reason",
     "Robot",
     "ServerError",
     "Unauthenticated",

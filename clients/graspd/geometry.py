@@ -12,6 +12,7 @@ from graspd.errors import InvalidInput
 Array = NDArray[Any]
 
 RIGID_TOLERANCE = 2e-3  # Passes a rotation typed to three decimals.
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 _IDENTITY = np.eye(4)
 
 
@@ -116,6 +117,12 @@ def transform(pose: Array, points: Array) -> Array:
     pose = pose.astype(points.dtype)
     moved: Array = points @ pose[:3, :3].T + pose[:3, 3]
     return moved
+
+
+def cross(a: Array, b: Array) -> Array:
+    """Of (..., 3) vectors. `np.cross` takes three times as long over a few hundred."""
+    product: Array = a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
+    return product
 
 
 def unit(vectors: Array) -> Array:

@@ -9,7 +9,8 @@ from graspd.errors import DeadlineExceeded, GraspdError, InvalidInput
 from graspd.live.freshness import FrameClock
 from graspd.protocols import Camera, GraspPlanner, Robot
 from graspd.values.frame import Frame
-from graspd.values.plan import Grasp, Plan, PlanArguments
+from graspd.values.options import PlanArguments
+from graspd.values.plan import Grasp, Plan
 
 MAX_FAILURES_IN_A_ROW = 3
 MAX_AGE = 5.0  # Seconds. Longer than a stream's, as the arm waits and the scene is still.

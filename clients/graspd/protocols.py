@@ -4,7 +4,8 @@ from typing import Protocol, Unpack
 
 from graspd.geometry import Array
 from graspd.values.frame import Frame
-from graspd.values.plan import Grasp, Plan, PlanArguments
+from graspd.values.options import PlanArguments
+from graspd.values.plan import Grasp, Plan
 
 
 class Camera(Protocol):

@@ -1,8 +1,5 @@
 """The one pipeline. The gateway gives it local or remote stages; the command line calls it directly."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -10,19 +7,24 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, exactly_rigid, invert, transform
+from graspd.values.constraints import check_box_units
 from graspd.values.frame import Frame, Frames, as_views
-from graspd.values.plan import Detection, FrameName, Plan, PlanArguments, PlanOptions, Target, checked_labels
+from graspd.values.labels import checked_labels
+from graspd.values.options import PlanArguments, PlanOptions
+from graspd.values.plan import Detection, FrameName, Plan
+from graspd.values.reasons import Reason
 from graspd_models.naming.matching import known_name, name_masks
+from graspd_models.runtime.clock import Clock
 from graspd_models.runtime.deadline import Deadline
 from graspd_models.scene.depth_scale import rescale_to_table
-from graspd_models.scene.fusion import Perceived, fuse
+from graspd_models.scene.fusion import fuse
 from graspd_models.scene.lids import any_lies_flat, lower_support
+from graspd_models.scene.percept import Percept, check_upright, result_from_table
 from graspd_models.scene.scan import Labelled, Scan, expand_labels, reduce_frame, reduce_labels, stride_for
-from graspd_models.scene.targets import choose_targets
-from graspd_models.scene.tracking import relabelled, track
+from graspd_models.scene.scene import Scene
+from graspd_models.scene.targets import Targets, at_pixel, follow_mask, under_mask, with_label
+from graspd_models.scene.tracking import Tracks, track
 from graspd_models.stages import DetectionStage, Found, GraspStage, Naming, NamingStage, Search, ShapeStage
-
-STEEPEST_SUPPORT = np.cos(np.radians(50))  # Past any sloping bin. A pose in other axes is further off.
 
 
 @dataclass(frozen=True)
@@ -33,45 +35,17 @@ class Pipeline:
     naming: NamingStage
 
     def plan(self, frame: Frames, **options: Unpack[PlanArguments]) -> Plan:
-        return self.run(as_views(frame), PlanOptions(**options))
+        return self.run(as_views(frame), PlanOptions.of(options))
 
     def run(self, frames: list[Frame], options: PlanOptions, deadline: Deadline | None = None) -> Plan:
-        clock = _Clock(deadline or Deadline())
-        frame, memory = frames[0], options.memory
-        options.constraints.check_units(frame.result_from_camera[:3, 3])
-        view, as_measured, depth_scale = self._look(frame, options.labels, options, clock)
-        result_from_table, target = _result_from_table(view.scan, frame), options.target
-        tracked = memory if options.labels is None else None  # A caller's own labels are their own ids.
-        if tracked and isinstance(target, int):
-            ids, _ = track([view], result_from_table, tracked)
-            target = next((label for label, identity in ids.items() if identity == target), 0)
-        labels, targets, missing = self._targets(view.labels, as_measured, frame, target, clock)
-        views, shapes, found = [Labelled(view.scan, labels)], dict[int, Array](), Found([], missing)
-        if not missing:
-            views += [self._look(each, None, options, clock)[0] for each in frames[1:]]
-            with clock.stage("shape"):
-                perceived = [
-                    Perceived(view, self.shape.complete(*view), _result_from_table(view.scan, each))
-                    for view, each in zip(views, frames, strict=True)
-                ]
-                views, shapes = fuse(perceived, options.labels is not None or isinstance(target, np.ndarray))
-            if options.labels is not None and len(views) > 1 and not targets:
-                # What only the other views show is not among the caller's objects.
-                targets = list(perceived[0].shapes)
-                shapes = shapes if targets else {}
-            with clock.stage("grasp"):
-                found = self.grasp.search(views, shapes, _search(options, targets, result_from_table, clock.deadline))
-        ids, memory = track(views, result_from_table, tracked) if tracked else ({}, memory)
-        plan = _plan_of(found, frame, options, result_from_table, ids)
-        if memory and plan.grasps:
-            memory = replace(memory, favourite=plan.grasps[0].pose)
-        if options.details:
-            plan = replace(
-                plan,
-                labels=expand_labels(relabelled(labels, ids) if ids else labels, as_measured, frame),
-                shapes={ids.get(label, label): transform(result_from_table, cloud) for label, cloud in shapes.items()},
-            )
-        return replace(plan, depth_scale=depth_scale, timings=clock.timings, memory=memory)
+        clock = Clock(deadline or Deadline())
+        check_box_units(options.workspace, options.obstacles, camera=frames[0].result_from_camera[:3, 3])
+        percepts = self._perceive(frames, options, clock)
+        scene = _fuse(percepts, options, clock)
+        tracks = track(scene, options.memory, labels_are_ids=options.labels is not None)
+        targets = self._select(percepts, tracks, options, clock)
+        found = self._search(scene, targets, options, clock)
+        return _plan_of(found, percepts[0], scene, tracks, options, clock)
 
     def detect(self, frame: Frame, *, names: bool = False) -> Detection:
         scan = reduce_frame(frame)
@@ -79,48 +53,69 @@ class Pipeline:
         return Detection(expand_labels(labels, scan, frame), self._names(frame, labels)[1] if names else {})
 
     def complete(self, frame: Frame, labels: Array) -> dict[int, Array]:
-        labels, scan = self._objects(reduce_frame(frame), frame, labels)
-        shapes, result_from_table = self.shape.complete(scan, labels), _result_from_table(scan, frame)
-        return {label: transform(result_from_table, cloud) for label, cloud in shapes.items()}
+        scan, labels = self._label(reduce_frame(frame), frame, labels)
+        pose = result_from_table(scan, frame)
+        return {label: transform(pose, cloud) for label, cloud in self.shape.complete(scan, labels).items()}
 
-    def _look(
-        self, frame: Frame, given: Array | None, options: PlanOptions, clock: "_Clock"
-    ) -> tuple[Labelled, Scan, float]:
-        """The frame's objects in the rescaled scene; the scene before that; and the scale."""
+    def _perceive(self, frames: list[Frame], options: PlanOptions, clock: Clock) -> list[Percept]:
+        """A caller's labels and target are drawn on the first frame alone."""
+        first = self._perceive_one(frames[0], options, clock)
+        return [
+            first,
+            *(self._perceive_one(each, replace(options, labels=None, target=None), clock) for each in frames[1:]),
+        ]
+
+    def _perceive_one(self, frame: Frame, options: PlanOptions, clock: Clock) -> Percept:
         with clock.stage("reduce"):
-            measured = reduce_frame(frame)
+            reduced = reduce_frame(frame)
         with clock.stage("detection"):
             # On the depth as measured, so that object ids are the ones that `detect` gives.
-            labels, supported = self._objects(measured, frame, given)
-        scan, depth_scale = rescale_to_table(supported, frame, options, table_hidden=supported is not measured)
-        if frame.world_from_camera is not None and (up := _result_from_table(scan, frame)[2, 2]) < STEEPEST_SUPPORT:
-            raise InvalidInput(
-                f"world_from_camera: it tilts the table by {np.degrees(np.arccos(max(up, -1))):.0f}°; expected the "
-                "optical frame's pose (x right, y down, z forward) in a world whose z is up, with the table in view"
-            )
-        return Labelled(scan, labels), supported, depth_scale
+            as_measured, labels = self._label(reduced, frame, options.labels)
+        scan, depth_scale = rescale_to_table(as_measured, frame, options, table_hidden=as_measured is not reduced)
+        check_upright(scan, frame)
+        if isinstance(options.target, np.ndarray):
+            labels = follow_mask(labels, as_measured, frame, options.target)
+        with clock.stage("shape"):
+            shapes = self.shape.complete(scan, labels)
+        scene = Scene([Labelled(scan, labels)], shapes, result_from_table(scan, frame))
+        return Percept(frame, as_measured, depth_scale, scene)
 
-    def _targets(
-        self, labels: Array, scan: Scan, frame: Frame, target: Target | None, clock: "_Clock"
-    ) -> tuple[Array, list[int], str]:
-        """The labels, those among them that are the target, and why there are none if one was asked for."""
-        if not isinstance(target, str):
-            return choose_targets(labels, scan, frame, target)
-        with clock.stage("naming"):
-            naming, names = self._names(frame, labels)
-        wanted = known_name(target, naming)
-        targets = sorted(label for label, name in names.items() if name == wanted)
-        recognised = ", ".join(sorted(set(names.values()))) or "nothing"
-        return labels, targets, "" if targets else f"no {wanted} was found; recognised: {recognised}"
-
-    def _objects(self, scan: Scan, frame: Frame, given: Array | None) -> tuple[Array, Scan]:
-        """The labels, and the scene with its support under them."""
+    def _label(self, scan: Scan, frame: Frame, given: Array | None) -> Labelled:
+        """The objects, with the support put under them."""
         if given is None:
             labels = self.detection.detect(scan)
-            return labels, lower_support(scan, labels)
+            return Labelled(lower_support(scan, labels), labels)
         labels = reduce_labels(checked_labels(given, frame.depth.shape), frame)
-        # A flat mask may be a lid or the table itself, and only the detector can tell which.
-        return labels, lower_support(scan, self.detection.detect(scan)) if any_lies_flat(scan, labels) else scan
+        if any_lies_flat(scan, labels):  # It may be a lid or the table itself, and only the detector can tell which.
+            scan = lower_support(scan, self.detection.detect(scan))
+        return Labelled(scan, labels)
+
+    def _select(self, percepts: list[Percept], tracks: Tracks, options: PlanOptions, clock: Clock) -> Targets:
+        first = percepts[0]
+        match options.target:
+            case None if options.labels is not None and len(percepts) > 1:
+                # What only the other views show is not among the caller's objects.
+                own = list(first.scene.shapes)
+                return Targets(own) if own else Targets((), "no objects were found", Reason.NO_OBJECTS)
+            case None:
+                return Targets()
+            case int(identity):
+                return with_label(first, tracks.label_of(identity))
+            case tuple((column, row)):
+                return at_pixel(first, column, row)
+            case str(name):
+                with clock.stage("naming"):
+                    return self._named(first, name)
+            case mask:
+                return under_mask(first, mask)
+
+    def _named(self, percept: Percept, name: str) -> Targets:
+        naming, names = self._names(percept.frame, percept.labels)
+        wanted = known_name(name, naming)
+        if labels := sorted(label for label, each in names.items() if each == wanted):
+            return Targets(labels)
+        recognised = ", ".join(sorted(set(names.values()))) or "nothing"
+        return Targets(missing=f"no {wanted} was found; recognised: {recognised}")
 
     def _names(self, frame: Frame, labels: Array) -> tuple[Naming, dict[int, str]]:
         if frame.color is None:
@@ -128,50 +123,49 @@ class Pipeline:
         naming = self.naming.name(frame.color)
         return naming, name_masks(labels, naming, stride_for(frame.depth.shape))
 
+    def _search(self, scene: Scene, targets: Targets, options: PlanOptions, clock: Clock) -> Found:
+        if targets.missing:
+            return Found([], targets.missing, targets.reason_code)
+        table_from_result = invert(scene.result_from_table)
+        avoid = [table_from_result @ exactly_rigid(grasp.pose) for grasp in options.avoid]
+        favourite = options.memory.favourite if options.memory else None
+        if favourite is not None:
+            favourite = table_from_result @ exactly_rigid(favourite)
+        with clock.stage("grasp"):
+            return self.grasp.search(scene, Search(options, targets.labels, avoid, favourite, clock.deadline))
 
-def _result_from_table(scan: Scan, frame: Frame) -> Array:
-    return exactly_rigid(frame.result_from_camera) @ scan.camera_from_table
+
+def _fuse(percepts: list[Percept], options: PlanOptions, clock: Clock) -> Scene:
+    drawn_by_caller = options.labels is not None or isinstance(options.target, np.ndarray)
+    with clock.stage("shape"):
+        return fuse([each.scene for each in percepts], drawn_by_caller)
 
 
-def _plan_of(found: Found, frame: Frame, options: PlanOptions, result_from_table: Array, ids: dict[int, int]) -> Plan:
-    name: FrameName = "camera" if frame.world_from_camera is None else "world"
+def _plan_of(found: Found, first: Percept, scene: Scene, tracks: Tracks, options: PlanOptions, clock: Clock) -> Plan:
+    """In the caller's frame and with the caller's ids."""
+    pose = scene.result_from_table
+    name: FrameName = "camera" if first.frame.world_from_camera is None else "world"
     grasps = [
         replace(
-            grasp,
-            pose=result_from_table @ grasp.pose,
-            object_id=ids.get(grasp.object_id, grasp.object_id),
-            frame=name,
-            gripper=options.gripper,
+            each, pose=pose @ each.pose, object_id=tracks.id_of(each.object_id), frame=name, gripper=options.gripper
         )
-        for grasp in found.grasps
+        for each in found.grasps
     ]
-    return Plan(grasps, found.reason, name, options.gripper.name, frame.timestamp, partial=found.partial)
-
-
-def _search(options: PlanOptions, targets: list[int], result_from_table: Array, deadline: Deadline) -> Search:
-    table_from_result, favourite = invert(result_from_table), options.memory.favourite if options.memory else None
-    avoid = [table_from_result @ exactly_rigid(grasp.pose) for grasp in options.avoid]
-    return Search(
-        options.gripper,
-        options.min_score,
-        options.seed,
-        targets,
-        options.constraints,
-        result_from_table,
-        avoid,
-        options.mode,
-        None if favourite is None else table_from_result @ exactly_rigid(favourite),
-        deadline,
+    plan = Plan(
+        grasps=grasps,
+        reason=found.reason,
+        reason_code=found.reason_code,
+        rejections=found.rejections,
+        partial=found.partial,
+        frame=name,
+        gripper=options.gripper.name,
+        timestamp=first.frame.timestamp,
+        depth_scale=first.depth_scale,
+        timings=clock.timings,
+        memory=replace(tracks.memory, favourite=grasps[0].pose) if tracks.memory and grasps else tracks.memory,
     )
-
-
-class _Clock:
-    def __init__(self, deadline: Deadline) -> None:
-        self.deadline, self.timings = deadline, dict[str, float]()
-
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        self.deadline.remaining()
-        start = time.perf_counter()
-        yield
-        self.timings[name] = self.timings.get(name, 0) + time.perf_counter() - start
+    if not options.details:
+        return plan
+    labels = expand_labels(tracks.relabel(first.labels), first.as_measured, first.frame)
+    shapes = {tracks.id_of(label): transform(pose, cloud) for label, cloud in scene.shapes.items()}
+    return replace(plan, labels=labels, shapes=shapes)

@@ -1,33 +1,28 @@
 """What the pipeline needs of each stage, whether it runs here or behind gRPC."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-import numpy as np
-
 from graspd.geometry import Array
-from graspd.values.constraints import Constraints
-from graspd.values.grippers import Gripper
-from graspd.values.plan import Grasp, Mode
+from graspd.values.options import PlanOptions
+from graspd.values.plan import Grasp
+from graspd.values.reasons import Reason
 from graspd_models.runtime.deadline import Deadline
-from graspd_models.scene.scan import Labelled, Scan
+from graspd_models.scene.scan import Scan
+from graspd_models.scene.scene import Scene
 
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """A plan's options, as the grasp stage needs them."""
+    """What the grasp stage is asked."""
 
-    gripper: Gripper
-    min_score: float
-    seed: int
+    options: PlanOptions = field(default_factory=PlanOptions)
+    """It reads those that bear on the search. The fields below stand in for `target`, `avoid` and `memory`."""
     targets: Sequence[int] = ()
     """The labels that may be grasped; empty for any."""
-    constraints: Constraints = field(default_factory=Constraints)
-    result_from_table: Array = field(default_factory=lambda: np.eye(4))
     avoid: Sequence[Array] = ()
     """Poses in the table frame."""
-    mode: Mode = "free"
     favourite: Array | None = None
     """An earlier best grasp's pose in the table frame."""
     deadline: Deadline = field(default_factory=Deadline)
@@ -37,7 +32,9 @@ class Search:
 class Found:
     grasps: list[Grasp]
     """Best first, in the table frame."""
-    reason: str
+    reason: str = ""
+    reason_code: Reason = Reason.NONE
+    rejections: Mapping[Reason, int] = field(default_factory=dict)
     partial: bool = False
 
 
@@ -67,4 +64,4 @@ class ShapeStage(Protocol):
 
 
 class GraspStage(Protocol):
-    def search(self, views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> Found: ...
+    def search(self, scene: Scene, search: Search) -> Found: ...

@@ -1,6 +1,6 @@
 """A gateway's calls to services that run elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -19,7 +19,8 @@ from graspd.rpc.transport import REQUEST_ID, translated_errors
 from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, shape_pb2
 from graspd_models.pipeline import Pipeline
-from graspd_models.scene.scan import Labelled, Scan
+from graspd_models.scene.scan import Scan
+from graspd_models.scene.scene import Scene
 from graspd_models.stages import Found, NamedBox, Naming, Search
 from graspd_services import stage_wire
 from graspd_services.server.service import Context, Service
@@ -93,9 +94,8 @@ class _Calls:
         )
         return values.decode_clouds(self._call("shape", "Complete", request).clouds)
 
-    def search(self, views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> Found:
-        response = self._call("grasp", "Search", stage_wire.encode_search(views, shapes, search))
-        return Found([values.decode_grasp(grasp) for grasp in response.grasps], response.reason, response.partial)
+    def search(self, scene: Scene, search: Search) -> Found:
+        return stage_wire.decode_found(self._call("grasp", "Search", stage_wire.encode_search(scene, search)))
 
     def _call(self, stage: str, method: str, request: Message) -> Any:
         return self.peers[stage].call(method, request, self.context)

@@ -10,12 +10,15 @@ import numpy as np
 from graspd.errors import InvalidInput
 from graspd.geometry import Array
 from graspd.rpc.wire import values
-from graspd.rpc.wire.constraints import decode_constraints, encode_constraints
+from graspd.rpc.wire.options import decode_options, encode_options
+from graspd.rpc.wire.reasons import decode_reasons, encode_reasons
 from graspd.v1 import grasp_pb2, shape_pb2, types_pb2
 from graspd.values.frame import MAX_VIEWS
-from graspd.values.plan import MAX_AVOIDED, MAX_OBJECTS, PlanOptions, checked_labels
+from graspd.values.labels import MAX_OBJECTS, checked_labels
+from graspd.values.options import MAX_AVOIDED, PlanOptions
 from graspd_models.scene.scan import MAX_RANGE, WORKING_PIXELS, Labelled, Scan
-from graspd_models.stages import Search
+from graspd_models.scene.scene import Scene
+from graspd_models.stages import Found, Search
 
 MAX_SCENE_PIXELS = 4 * WORKING_PIXELS
 MAX_CLOUD_POINTS = 4096
@@ -76,23 +79,22 @@ def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> dict[int, Array]
     return shapes
 
 
-def encode_search(views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> grasp_pb2.SearchRequest:
+def encode_search(scene: Scene, search: Search) -> grasp_pb2.SearchRequest:
     first, *others = (
-        grasp_pb2.LabelledScene(scene=encode_scene(scan), labels=values.encode_labels(labels)) for scan, labels in views
+        grasp_pb2.LabelledScene(scene=encode_scene(scan), labels=values.encode_labels(labels))
+        for scan, labels in scene.views
     )
     return grasp_pb2.SearchRequest(
         scene=first.scene,
         labels=first.labels,
         other_views=others,
-        clouds=values.encode_clouds(shapes),
-        gripper=values.encode_gripper(search.gripper),
+        clouds=values.encode_clouds(scene.shapes),
+        gripper=values.encode_gripper(search.options.gripper),
         targets=search.targets,
-        result_from_table=values.encode_pose(search.result_from_table),
+        result_from_table=values.encode_pose(scene.result_from_table),
         avoid=map(values.encode_pose, search.avoid),
-        min_score=search.min_score,
-        seed=search.seed,
         favourite=None if search.favourite is None else values.encode_pose(search.favourite),
-        **encode_constraints(search.constraints, search.mode),
+        **encode_options(search.options, grasp_pb2.SearchRequest),
     )
 
 
@@ -101,25 +103,26 @@ def decode_labelled(message: grasp_pb2.SearchRequest | grasp_pb2.LabelledScene |
     return Labelled(scan, decode_labels(message.labels, scan.depth.shape))
 
 
-def decode_search(request: grasp_pb2.SearchRequest) -> tuple[list[Labelled], dict[int, Array], Search]:
+def decode_search(request: grasp_pb2.SearchRequest) -> tuple[Scene, Search]:
     if max(len(request.avoid), len(request.targets)) > MAX_AVOIDED:
         raise InvalidInput(f"avoid, targets: expected at most {MAX_AVOIDED} of each")
     if len(request.other_views) >= MAX_VIEWS:
         raise InvalidInput(f"other_views: expected at most {MAX_VIEWS - 1}")
     views = [decode_labelled(request), *map(decode_labelled, request.other_views)]
-    shapes, options = (
-        decode_shapes(request.clouds),
-        PlanOptions(min_score=request.min_score, **decode_constraints(request)),
-    )
+    shapes = decode_shapes(request.clouds)
     search = Search(
-        gripper=values.decode_gripper(request.gripper),
-        min_score=options.min_score,
-        seed=request.seed,
+        options=PlanOptions(gripper=values.decode_gripper(request.gripper), **decode_options(request)),
         targets=list(request.targets),
-        constraints=options.constraints,
-        result_from_table=values.decode_pose(request.result_from_table, "result_from_table"),
         avoid=[values.decode_pose(pose, "avoid") for pose in request.avoid],
-        mode=options.mode,
         favourite=values.decode_pose(request.favourite, "favourite") if request.HasField("favourite") else None,
     )
-    return views, shapes, search
+    return Scene(views, shapes, values.decode_pose(request.result_from_table, "result_from_table")), search
+
+
+def encode_found(found: Found) -> grasp_pb2.SearchResponse:
+    grasps = map(values.encode_grasp, found.grasps)
+    return grasp_pb2.SearchResponse(grasps=grasps, partial=found.partial, **encode_reasons(found))
+
+
+def decode_found(response: grasp_pb2.SearchResponse) -> Found:
+    return Found(list(map(values.decode_grasp, response.grasps)), partial=response.partial, **decode_reasons(response))

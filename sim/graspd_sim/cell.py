@@ -10,7 +10,7 @@ from graspd.geometry import invert, make_pose, shifted
 from graspd.protocols import Camera
 from graspd.values.frame import Frame
 from graspd.values.grippers import FRANKA_HAND
-from graspd.values.plan import PlanArguments
+from graspd.values.options import PlanArguments
 from graspd_sim.benchmark.settings import AIM
 from graspd_sim.benchmark.table import CENTRE, TABLE_HEIGHT, SceneKind, Table
 from graspd_sim.physics.world import World

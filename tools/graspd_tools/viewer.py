@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import viser
 import websockets.asyncio.server
 from scipy.spatial import ConvexHull
 
+from graspd.errors import GraspdError
 from graspd.geometry import Array, transform
 from graspd.values.frame import Frame
 from graspd.values.plan import Grasp, Plan
@@ -96,17 +95,34 @@ class Viewer:
 @contextmanager
 def open_viewer(port: int) -> Iterator[tuple[Viewer, str]]:
     """On loopback, at the first free port from `port` on; and its address."""
-    # Any web page may open a websocket to loopback, and viser lets it in. Only this page may see the camera.
-    with patch.object(websockets.asyncio.server, "serve", partial(_serve_own_page, websockets.asyncio.server.serve)):
-        server = viser.ViserServer(HOST, port, label="graspd", verbose=False)
+    server = _own_page_only(port)
     try:
         yield Viewer(server), f"http://{HOST}:{server.get_port()}"
     finally:
         server.stop()
 
 
-def _serve_own_page(serve: Any, handler: Any, host: str, port: int, **options: Any) -> Any:
-    return serve(handler, host, port, origins=[f"http://{name}:{port}" for name in (HOST, "localhost")], **options)
+def _own_page_only(port: int) -> viser.ViserServer:
+    """Any web page may open a websocket to loopback, and viser lets it in. Only this page may see the camera.
+
+    viser takes no list of origins, so the call that it listens with is wrapped while it starts.
+    """
+    library: Any = websockets.asyncio.server
+    serve, guarded_ports = library.serve, []
+
+    def guarded(handler: Any, host: str, port: int, **options: Any) -> Any:
+        guarded_ports.append(port)
+        return serve(handler, host, port, origins=[f"http://{name}:{port}" for name in (HOST, "localhost")], **options)
+
+    library.serve = guarded
+    try:
+        server = viser.ViserServer(HOST, port, label="graspd", verbose=False)
+    finally:
+        library.serve = serve
+    if not guarded_ports:
+        server.stop()
+        raise GraspdError(f"viser {viser.__version__} cannot be kept from other web pages; install viser 1.1")
+    return server
 
 
 def _mesh_of(grasp: Grasp, whole: bool) -> tuple[Array, Array]:

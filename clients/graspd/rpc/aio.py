@@ -13,7 +13,8 @@ from graspd.protocols import Camera
 from graspd.rpc.calls import cloth, grasping, stacking
 from graspd.rpc.connection import Call, Connection, Result
 from graspd.rpc.watching import MAX_AGE, Watch
-from graspd.values.plan import Plan, PlanArguments
+from graspd.values.options import PlanArguments
+from graspd.values.plan import Plan
 
 Arguments = ParamSpec("Arguments")
 

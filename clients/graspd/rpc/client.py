@@ -14,7 +14,8 @@ from graspd.rpc.connection import Call, Connection, Result
 from graspd.rpc.watching import MAX_AGE, Watch
 from graspd.values.frame import Frames, as_views
 from graspd.values.memory import Memory
-from graspd.values.plan import Grasp, Plan, PlanArguments
+from graspd.values.options import PlanArguments
+from graspd.values.plan import Grasp, Plan
 
 Arguments = ParamSpec("Arguments")
 

@@ -12,7 +12,8 @@ from graspd.rpc.transport import GATEWAY, MAX_MESSAGE_BYTES
 from graspd.rpc.wire import plans
 from graspd.v1 import gateway_pb2
 from graspd.values.frame import Frames, as_views
-from graspd.values.plan import Plan, PlanArguments, PlanOptions
+from graspd.values.options import PlanArguments, PlanOptions
+from graspd.values.plan import Plan
 
 FORMAT = 1
 _MANIFEST, _REQUEST, _RESPONSE = "manifest.json", "request.pb", "response.pb"
@@ -56,6 +57,6 @@ class SavedCall:
 def saved_plan(frame: Frames, options: PlanArguments, plan: Plan | None) -> SavedCall:
     """For a plan made by any planner, such as one in this process."""
     request = gateway_pb2.PlanRequest()
-    plans.write_request(request, as_views(frame), PlanOptions(**options))
+    plans.write_request(request, as_views(frame), PlanOptions.of(options))
     response = None if plan is None else plans.encode_plan(plan).SerializeToString()
     return SavedCall(f"{GATEWAY}/Plan", request.SerializeToString(), response)

@@ -18,7 +18,8 @@ from graspd.rpc.calls import grasping
 from graspd.rpc.connection import Call, Connection, checked_seconds
 from graspd.values.frame import Frame
 from graspd.values.memory import Memory
-from graspd.values.plan import Plan, PlanArguments, PlanOptions
+from graspd.values.options import PlanArguments, PlanOptions
+from graspd.values.plan import Plan
 
 MAX_AGE = 1.0
 IN_FLIGHT = 2  # One frame is planned while the last is finished, so a slow core does not halve the rate.
@@ -46,7 +47,7 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
         on_error: Callable[[GraspdError], object] | None,
         options: PlanArguments,
     ) -> None:
-        PlanOptions(**options)
+        PlanOptions.of(options)
         self._connection, self._max_age, self._on_error = connection, checked_seconds(max_age, "max_age"), on_error
         self._memory = options.pop("memory", None) or Memory()
         self.options = options

@@ -291,8 +291,10 @@ class PlanResponse(google.protobuf.message.Message):
     LABELS_FIELD_NUMBER: builtins.int
     CLOUDS_FIELD_NUMBER: builtins.int
     PARTIAL_FIELD_NUMBER: builtins.int
+    REASON_CODE_FIELD_NUMBER: builtins.int
+    REJECTIONS_FIELD_NUMBER: builtins.int
     reason: builtins.str
-    """Why there is no grasp; empty when there is one."""
+    """Why there is no grasp, for people to read; empty when there is one."""
     frame: global___ResultFrame.ValueType
     """The result frame."""
     gripper: builtins.str
@@ -303,6 +305,8 @@ class PlanResponse(google.protobuf.message.Message):
     """The factor by which the first view's depth was multiplied to agree with table_height; otherwise 1."""
     partial: builtins.bool
     """The deadline cut the search short. The grasps passed every check, but more time might have found better."""
+    reason_code: graspd.v1.types_pb2.Reason.ValueType
+    """The main cause of there being no grasp: REASON_LOW_SCORE if any pose passed every check, else the commonest."""
     @property
     def grasps(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
         """Best first, in the result frame."""
@@ -323,6 +327,10 @@ class PlanResponse(google.protobuf.message.Message):
     def clouds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.ObjectCloud]:
         """With details: the predicted shapes, in the result frame."""
 
+    @property
+    def rejections(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Rejection]:
+        """Where a search found no grasp: what became of its poses."""
+
     def __init__(
         self,
         *,
@@ -337,9 +345,11 @@ class PlanResponse(google.protobuf.message.Message):
         labels: graspd.v1.types_pb2.Image | None = ...,
         clouds: collections.abc.Iterable[graspd.v1.types_pb2.ObjectCloud] | None = ...,
         partial: builtins.bool = ...,
+        reason_code: graspd.v1.types_pb2.Reason.ValueType = ...,
+        rejections: collections.abc.Iterable[graspd.v1.types_pb2.Rejection] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "labels", b"labels", "memory", b"memory", "timestamp", b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "partial", b"partial", "reason", b"reason", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_timestamp", b"_timestamp"]) -> typing.Literal["timestamp"] | None: ...
 
 global___PlanResponse = PlanResponse

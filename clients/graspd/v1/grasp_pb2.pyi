@@ -154,13 +154,21 @@ class SearchResponse(google.protobuf.message.Message):
     GRASPS_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
     PARTIAL_FIELD_NUMBER: builtins.int
+    REASON_CODE_FIELD_NUMBER: builtins.int
+    REJECTIONS_FIELD_NUMBER: builtins.int
     reason: builtins.str
-    """Why there is no grasp; empty when there is one."""
+    """Why there is no grasp, for people to read; empty when there is one."""
     partial: builtins.bool
     """Whether the deadline cut the search short."""
+    reason_code: graspd.v1.types_pb2.Reason.ValueType
+    """The main cause of there being no grasp: REASON_LOW_SCORE if any pose passed every check, else the commonest."""
     @property
     def grasps(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
         """Best first, in the table frame."""
+
+    @property
+    def rejections(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Rejection]:
+        """Where a search found no grasp: what became of its poses."""
 
     def __init__(
         self,
@@ -168,7 +176,9 @@ class SearchResponse(google.protobuf.message.Message):
         grasps: collections.abc.Iterable[graspd.v1.types_pb2.Grasp] | None = ...,
         reason: builtins.str = ...,
         partial: builtins.bool = ...,
+        reason_code: graspd.v1.types_pb2.Reason.ValueType = ...,
+        rejections: collections.abc.Iterable[graspd.v1.types_pb2.Rejection] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["grasps", b"grasps", "partial", b"partial", "reason", b"reason"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["grasps", b"grasps", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections"]) -> None: ...
 
 global___SearchResponse = SearchResponse

@@ -71,6 +71,86 @@ SEARCH_MODE_TOP_DOWN: SearchMode.ValueType  # 1
 """Straight down on the support surface, over position and yaw, as in Yan et al."""
 global___SearchMode = SearchMode
 
+class _Reason:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _ReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Reason.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    REASON_UNSPECIFIED: _Reason.ValueType  # 0
+    """There is a grasp."""
+    REASON_NO_OBJECTS: _Reason.ValueType  # 1
+    """No objects were found, or only specks."""
+    REASON_NO_TARGET: _Reason.ValueType  # 2
+    """The target was not found, or has too few depth readings."""
+    REASON_LOW_SCORE: _Reason.ValueType  # 3
+    """It passed every check, and scored under min_score."""
+    REASON_MISSES: _Reason.ValueType  # 4
+    """The fingers would miss the object."""
+    REASON_TOO_WIDE: _Reason.ValueType  # 5
+    """The object is too wide there for the gripper."""
+    REASON_HITS_TABLE: _Reason.ValueType  # 6
+    """The gripper would hit the table."""
+    REASON_FROM_BELOW: _Reason.ValueType  # 7
+    """The approach comes from below."""
+    REASON_OUTSIDE_CONE: _Reason.ValueType  # 8
+    """The approach is outside the request's cone."""
+    REASON_OUTSIDE_WORKSPACE: _Reason.ValueType  # 9
+    """The TCP is outside the request's workspace."""
+    REASON_OUT_OF_REACH: _Reason.ValueType  # 10
+    """The TCP would leave the request's reach."""
+    REASON_HITS_BOX: _Reason.ValueType  # 11
+    """The gripper or its load would enter one of the request's obstacles."""
+    REASON_COLLIDES: _Reason.ValueType  # 12
+    """The gripper would meet a surface, or a hole in the depth."""
+    REASON_PINCHES_TWO: _Reason.ValueType  # 13
+    """The fingers would close on two things."""
+    REASON_UNSEEN: _Reason.ValueType  # 14
+    """The fingers would close on no measured surface."""
+    REASON_ENTERS_BLIND: _Reason.ValueType  # 15
+    """The gripper would enter space hidden behind an obstacle."""
+    REASON_CANNOT_LIFT: _Reason.ValueType  # 16
+    """There is no room to lift."""
+
+class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
+    """Why there is no grasp. From REASON_LOW_SCORE on, each is also what can become of one pose. More may be added."""
+
+REASON_UNSPECIFIED: Reason.ValueType  # 0
+"""There is a grasp."""
+REASON_NO_OBJECTS: Reason.ValueType  # 1
+"""No objects were found, or only specks."""
+REASON_NO_TARGET: Reason.ValueType  # 2
+"""The target was not found, or has too few depth readings."""
+REASON_LOW_SCORE: Reason.ValueType  # 3
+"""It passed every check, and scored under min_score."""
+REASON_MISSES: Reason.ValueType  # 4
+"""The fingers would miss the object."""
+REASON_TOO_WIDE: Reason.ValueType  # 5
+"""The object is too wide there for the gripper."""
+REASON_HITS_TABLE: Reason.ValueType  # 6
+"""The gripper would hit the table."""
+REASON_FROM_BELOW: Reason.ValueType  # 7
+"""The approach comes from below."""
+REASON_OUTSIDE_CONE: Reason.ValueType  # 8
+"""The approach is outside the request's cone."""
+REASON_OUTSIDE_WORKSPACE: Reason.ValueType  # 9
+"""The TCP is outside the request's workspace."""
+REASON_OUT_OF_REACH: Reason.ValueType  # 10
+"""The TCP would leave the request's reach."""
+REASON_HITS_BOX: Reason.ValueType  # 11
+"""The gripper or its load would enter one of the request's obstacles."""
+REASON_COLLIDES: Reason.ValueType  # 12
+"""The gripper would meet a surface, or a hole in the depth."""
+REASON_PINCHES_TWO: Reason.ValueType  # 13
+"""The fingers would close on two things."""
+REASON_UNSEEN: Reason.ValueType  # 14
+"""The fingers would close on no measured surface."""
+REASON_ENTERS_BLIND: Reason.ValueType  # 15
+"""The gripper would enter space hidden behind an obstacle."""
+REASON_CANNOT_LIFT: Reason.ValueType  # 16
+"""There is no room to lift."""
+global___Reason = Reason
+
 @typing.final
 class Pose(google.protobuf.message.Message):
     """A rigid transform."""
@@ -476,3 +556,25 @@ class Grasp(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["object_id", b"object_id", "opening", b"opening", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat", "score", b"score", "width", b"width"]) -> None: ...
 
 global___Grasp = Grasp
+
+@typing.final
+class Rejection(google.protobuf.message.Message):
+    """How many of a search's poses met one end."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    REASON_FIELD_NUMBER: builtins.int
+    POSES_FIELD_NUMBER: builtins.int
+    reason: global___Reason.ValueType
+    """The first that applied to them."""
+    poses: builtins.int
+    """A count."""
+    def __init__(
+        self,
+        *,
+        reason: global___Reason.ValueType = ...,
+        poses: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["poses", b"poses", "reason", b"reason"]) -> None: ...
+
+global___Rejection = Rejection

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_box, as_boxes, as_number, as_numbers
+from graspd.geometry import Array, as_boxes, as_number, as_numbers
 
 MAX_OBSTACLES = 256
 MAX_REACH = 20.0  # Metres. A longer one is in millimetres.
@@ -27,50 +27,39 @@ class Sphere(NamedTuple):
     radius: float
 
 
-class Constraints:
-    """docs/api.md describes each."""
-
-    def __init__(
-        self,
-        workspace: ArrayLike | None = None,
-        approach: tuple[ArrayLike, float] | None = None,
-        obstacles: Sequence[ArrayLike] | Array | None = None,
-        reach: tuple[ArrayLike, float] | None = None,
-    ) -> None:
-        self.workspace = None if workspace is None else as_box(workspace, "workspace")
-        self.approach = None if approach is None else _checked_cone(approach)
-        boxes = as_boxes(() if obstacles is None else obstacles, "obstacles", MAX_OBSTACLES)
-        self.obstacles = boxes.clip(-MAX_COORDINATE, MAX_COORDINATE)
-        self.reach = None if reach is None else _checked_sphere(reach)
-
-    def check_units(self, camera: Array) -> None:
-        """A box in millimetres would bound nothing, and the arm would go where it was told not to."""
-        if self.workspace is not None:
-            sides = self.workspace[1] - self.workspace[0]
-            if MILLIMETRE_SIDES[0] <= sides.min() and sides.max() <= MILLIMETRE_SIDES[1]:
-                raise InvalidInput(f"workspace: its shortest side is {sides.min():g} m; give metres, or leave it out")
-        for index, (low, high) in enumerate(self.obstacles):
-            if (distance := np.linalg.norm(camera.clip(low, high) - camera)) > FURTHEST_OBSTACLE:
-                raise InvalidInput(
-                    f"obstacles[{index}]: it is {distance:.4g} m from the camera; give metres, or leave it out"
-                )
+def check_box_units(workspace: Array | None, obstacles: Array, camera: Array) -> None:
+    """A box in millimetres would bound nothing, and the arm would go where it was told not to."""
+    if workspace is not None:
+        sides = workspace[1] - workspace[0]
+        if MILLIMETRE_SIDES[0] <= sides.min() and sides.max() <= MILLIMETRE_SIDES[1]:
+            raise InvalidInput(f"workspace: its shortest side is {sides.min():g} m; give metres, or leave it out")
+    for index, (low, high) in enumerate(obstacles):
+        if (distance := np.linalg.norm(camera.clip(low, high) - camera)) > FURTHEST_OBSTACLE:
+            raise InvalidInput(
+                f"obstacles[{index}]: it is {distance:.4g} m from the camera; give metres, or leave it out"
+            )
 
 
-def _checked_cone(cone: tuple[ArrayLike, float]) -> Cone:
-    direction, angle = _vector_and_number(cone, "approach", "(direction, angle)")
+def as_obstacles(obstacles: Sequence[ArrayLike] | Array | None, field: str) -> Array:
+    boxes = as_boxes(() if obstacles is None else obstacles, field, MAX_OBSTACLES)
+    return boxes.clip(-MAX_COORDINATE, MAX_COORDINATE)
+
+
+def as_cone(cone: tuple[ArrayLike, float], field: str) -> Cone:
+    direction, angle = _vector_and_number(cone, field, "(direction, angle)")
     if not 0 <= angle <= np.pi:
-        raise InvalidInput(f"approach: expected an angle of 0 to π radians, got {angle:g}; is it in degrees?")
+        raise InvalidInput(f"{field}: expected an angle of 0 to π radians, got {angle:g}; is it in degrees?")
     if not 1e-6 < np.abs(direction).max() < 1e6:
-        raise InvalidInput("approach: expected a direction of about unit length")
+        raise InvalidInput(f"{field}: expected a direction of about unit length")
     length = float(np.linalg.norm(direction))
     # Left alone if it is one already, so that passing through the wire changes nothing.
     return Cone(direction if abs(length - 1) < 1e-12 else direction / length, angle)
 
 
-def _checked_sphere(sphere: tuple[ArrayLike, float]) -> Sphere:
-    centre, radius = _vector_and_number(sphere, "reach", "(centre, radius)")
+def as_sphere(sphere: tuple[ArrayLike, float], field: str) -> Sphere:
+    centre, radius = _vector_and_number(sphere, field, "(centre, radius)")
     if not 0 < radius <= MAX_REACH or np.abs(centre).max() > MAX_COORDINATE:
-        raise InvalidInput(f"reach: expected metres, with a radius above 0 and up to {MAX_REACH:g}")
+        raise InvalidInput(f"{field}: expected metres, with a radius above 0 and up to {MAX_REACH:g}")
     return Sphere(centre, radius)
 
 

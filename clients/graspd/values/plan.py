@@ -1,27 +1,19 @@
-"""What a plan asks for, and what comes back."""
+"""What comes back from a plan."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypedDict, get_args
+from typing import Literal
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_number, as_pose, shifted
-from graspd.values.constraints import Constraints
-from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
+from graspd.geometry import Array, as_pose, shifted
+from graspd.values.grippers import FRANKA_HAND, Gripper
 from graspd.values.memory import Memory
+from graspd.values.reasons import Reason
 
-MAX_OBJECTS = 128
-MAX_AVOIDED = 256
 APPROACH_DISTANCE = 0.1
 """Metres along −z from which the straight path to a grasp is checked for collisions."""
 RETREAT_DISTANCE = 0.1
 
-Mode = Literal["free", "top_down"]
 FrameName = Literal["world", "camera"]
-Target = Array | tuple[int, int] | int | str
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +52,7 @@ class Plan:
     grasps: list[Grasp]
     """Best first."""
     reason: str
-    """Why there is no grasp; empty when there is one."""
+    """Why there is no grasp, for people to read; empty when there is one."""
     frame: FrameName
     gripper: str
     timestamp: float | None = None
@@ -80,6 +72,10 @@ class Plan:
     """In a stream: seconds from when the frame was taken to when the plan was handed over."""
     partial: bool = False
     """The deadline cut the search short. The grasps passed every check, but more time might have found better."""
+    reason_code: Reason = Reason.NONE
+    """The main cause of there being no grasp."""
+    rejections: Mapping[Reason, int] = field(default_factory=dict)
+    """Where a search found no grasp: how many of its poses met each end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,115 +84,3 @@ class Detection:
     """H×W integers: 0 for background, then 1, 2, ... from the largest object down."""
     names: Mapping[int, str] = field(default_factory=dict)
     """The class of each label that has one, where names were asked for."""
-
-
-class PlanArguments(TypedDict, total=False):
-    """The keywords of `plan`; docs/api.md describes each."""
-
-    gripper: str | Gripper
-    target: Target | None
-    labels: Array | None
-    workspace: ArrayLike | None
-    table_height: float | None
-    depth_scale_tolerance: float
-    avoid: Sequence[Grasp] | None
-    min_score: float
-    seed: int
-    approach: tuple[ArrayLike, float] | None
-    obstacles: Sequence[ArrayLike] | Array | None
-    reach: tuple[ArrayLike, float] | None
-    mode: Mode
-    details: bool
-    memory: Memory | None
-
-
-class PlanOptions:
-    """`PlanArguments`, checked and with their defaults."""
-
-    def __init__(
-        self,
-        gripper: str | Gripper = FRANKA_HAND.name,
-        target: Target | None = None,
-        labels: Array | None = None,
-        workspace: ArrayLike | None = None,
-        table_height: float | None = None,
-        depth_scale_tolerance: float = 0.02,
-        avoid: Sequence[Grasp] | None = None,
-        min_score: float = 0.5,
-        seed: int = 0,
-        approach: tuple[ArrayLike, float] | None = None,
-        obstacles: Sequence[ArrayLike] | Array | None = None,
-        reach: tuple[ArrayLike, float] | None = None,
-        mode: Mode = "free",
-        details: bool = False,
-        memory: Memory | None = None,
-    ) -> None:
-        if not isinstance(memory, Memory | None):
-            raise InvalidInput("memory: expected an earlier plan's memory, or Memory() to begin")
-        self.details, self.memory = bool(details), memory
-        self.gripper = find_gripper(gripper)
-        self.target = _checked_target(target)
-        self.labels = labels
-        """Checked against the frame, by `checked_labels`."""
-        self.constraints = Constraints(workspace, approach, obstacles, reach)
-        if not isinstance(mode, str) or mode not in get_args(Mode):
-            raise InvalidInput(f"mode: no mode {mode!r:.64}; known: {', '.join(get_args(Mode))}")
-        self.mode = mode
-        self.table_height = None if table_height is None else as_number(table_height, "table_height")
-        self.depth_scale_tolerance = _within(depth_scale_tolerance, "depth_scale_tolerance", 0.5)
-        avoid = () if avoid is None else avoid
-        if (
-            not isinstance(avoid, Sequence)
-            or len(avoid) > MAX_AVOIDED
-            or not all(isinstance(grasp, Grasp) for grasp in avoid)
-        ):
-            raise InvalidInput(f"avoid: expected a list of at most {MAX_AVOIDED} Grasp values")
-        self.avoid = list(avoid)
-        self.min_score = _within(min_score, "min_score", 1)
-        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
-            raise InvalidInput(f"seed: expected a whole number from 0 to 2^64 − 1, got {seed!r}")
-        self.seed = int(seed)
-
-
-def _within(value: float, name: str, most: float) -> float:
-    number = as_number(value, name)
-    if not 0 <= number <= most:
-        raise InvalidInput(f"{name}: expected 0 to {most}, got {number:g}")
-    return number
-
-
-def checked_labels(values: Array, size: tuple[int, ...], most: int = MAX_OBJECTS) -> Array:
-    """An int32 label image of the given size, from one such image or from N×H×W boolean masks."""
-    labels = np.asarray(values)
-    if labels.shape[1:] == size:
-        if len(labels) > most or labels.dtype != bool:
-            raise InvalidInput(f"labels: expected at most {most} boolean masks, got {len(labels)} of {labels.dtype}")
-        masks, labels = labels, np.zeros(size, np.int32)
-        # Where masks overlap the smaller wins, as it is usually the one on top.
-        for index in np.argsort(-np.count_nonzero(masks, axis=(1, 2)), kind="stable"):
-            labels[masks[index]] = index + 1
-    if labels.shape != size:
-        raise InvalidInput(f"labels: their shape is {labels.shape}, but the depth's is {size}")
-    if labels.dtype.kind not in "iub" or labels.min() < 0 or labels.max() >= 2**31:
-        raise InvalidInput("labels: expected integers from 0, for background, to 2^31 − 1")
-    if labels.max() > most and np.count_nonzero(np.unique(labels)) > most:
-        raise InvalidInput(f"labels: expected at most {most} objects")
-    return np.array(labels, np.int32, order="C")
-
-
-def _checked_target(target: Target | None) -> Target | None:
-    if target is None:
-        return None
-    if isinstance(target, str):
-        if not 0 < len(target) <= 64 or not target.isprintable():
-            raise InvalidInput("target: expected a name of 1 to 64 printable characters")
-        return target
-    try:
-        values = np.asarray(target)
-    except ValueError:
-        values = np.empty(0)  # Ragged, and refused below.
-    if values.ndim == 2 and values.dtype == bool:
-        return values.copy()
-    if values.dtype.kind in "iu" and values.shape in ((), (2,)) and ((values >= 0) & (values < 2**31)).all():
-        return int(values) if values.ndim == 0 else (int(values[0]), int(values[1]))
-    raise InvalidInput("target: expected an H×W boolean mask, a (column, row) pixel, an object id or a name")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.values.plan import MAX_OBJECTS
+from graspd.values.labels import MAX_OBJECTS
 from graspd_models.detection.features import features
 from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces

@@ -1,5 +1,6 @@
 """Candidate grasps, as parallel arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,13 +16,39 @@ SAME_DIRECTION = np.cos(np.radians(30))
 class Candidates:
     poses: Array
     """N×4×4 in the table frame."""
-    openings: Array
     objects: Array
-    """Indices into the search's objects."""
-    widths: Array
+    """Rows of the surroundings' objects."""
+    standoffs: Array
+    """How far from the object to put the palm; negative keeps the pose's depth if it is free."""
     offsets: Array
     """From the middle of the object to the TCP, along the closing axis."""
+    widths: Array
+    openings: Array
     scores: Array
+    rows: Array
+    """Where each stood in the batch that it was sifted from."""
+
+    @classmethod
+    def at(cls, poses: Array, objects: Array, offsets: Array, standoffs: Array | None = None) -> "Candidates":
+        """Not yet fitted or scored."""
+        count = len(poses)
+        standoffs = np.full(count, -1, np.float32) if standoffs is None else standoffs
+        unknown = np.zeros(count, np.float32)
+        return cls(
+            poses, objects, standoffs, offsets.astype(np.float32), unknown, unknown, np.zeros(count), np.arange(count)
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    @property
+    def half_held(self) -> Array:
+        """From the TCP to the further side of the object, along the closing axis."""
+        half: Array = self.widths / 2 + np.abs(self.offsets)
+        return half
 
     def __len__(self) -> int:
         return len(self.poses)
@@ -30,7 +57,11 @@ class Candidates:
         return Candidates(*(values[rows] for values in vars(self).values()))
 
     def __add__(self, other: "Candidates") -> "Candidates":
-        return Candidates(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Candidates.joined([self, other])
+
+    def where(self, mask: Array) -> "Candidates":
+        (rows,) = mask.nonzero()
+        return self if len(rows) == len(mask) else self[rows]
 
     def distinct(self, priority: Array, count: int) -> "Candidates":
         """Up to `count`, by falling priority, leaving out each that is like a better one."""

@@ -43,6 +43,12 @@ def refine(
         spread = np.where(count > 0, np.maximum(np.sqrt(variance), MIN_SPREAD * first), first)
 
 
+def stepped(seeds: Array, steps: Array) -> Array:
+    """M·S×4×4 float32 poses, from M seeds and M×S×6 steps in their own frames."""
+    poses: Array = (seeds[:, None] @ small_motions(steps)).astype(np.float32)
+    return poses.reshape(-1, 4, 4)
+
+
 def small_motions(steps: Array) -> Array:
     """(..., 4, 4) poses from (..., 6) translations and rotation vectors, by the Cayley map."""
     half = steps[..., 3:] / 2

@@ -1,129 +1,77 @@
-"""One scene's search space: where poses are drawn, fitted, and described for the critic."""
+"""One tool's search space in one scene: where poses are drawn, sifted, scored and put in order."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array
-from graspd_models.grasp.candidates import Candidates
-from graspd_models.grasp.clearance import Body, Surroundings
-from graspd_models.grasp.encoding import encode
-from graspd_models.grasp.facts import covered_shares, object_facts
-from graspd_models.grasp.fitting import contact_widths, fit_hand
-from graspd_models.grasp.hand import Hand, f32
-from graspd_models.grasp.limits import Limits
-from graspd_models.grasp.load import cores_of
-from graspd_models.grasp.obstacles import collect_obstacles, fixed_part
-from graspd_models.grasp.proposals import SITES, propose, surface_sites
-from graspd_models.grasp.verdicts import FITS, REJECTIONS
-from graspd_models.grasp.visibility import Sight, has_walls
+from graspd_models.collision.surroundings import Surroundings
+from graspd_models.grasp.candidates import Candidates, alike
+from graspd_models.grasp.checks.constraints import may_hold, pose_checks
+from graspd_models.grasp.checks.paths import path_checks
+from graspd_models.grasp.cone import aim, cone_of
+from graspd_models.grasp.sieve import Sieve
+from graspd_models.grasp.tool import Tool
 from graspd_models.scene.scan import Labelled
 from graspd_models.stages import Search
 
-INPUTS = ("points", "touch", "sides", "vectors", "scalars")
 PROPOSALS_AT_ONCE, MAX_BATCHES = 600, 5
 SPECK_PIXELS, SPECK_HEIGHT = 100, 0.03
-MAX_STANDOFF = 0.6  # Of the fingers' length.
-FIRST_OFFSET = 0.001  # Metres, as a standard deviation.
+OBJECT_REACH = 0.04  # An earlier grasp belongs to the object with a surface this close to its TCP.
 
 
 class Space:
-    def __init__(self, views: Sequence[Labelled], shapes: dict[int, Array], search: Search) -> None:
-        self.labels = np.array(list(shapes), np.int32)
-        self.clouds = np.ascontiguousarray(np.stack(list(shapes.values())).transpose(0, 2, 1))
-        self.verdicts = np.zeros(1 + len(REJECTIONS), int)
-        """How many poses have met each verdict so far."""
-        self._hand, self._body = Hand.of(search.gripper), Body.of(search.gripper)
-        obstacles, limits = (
-            collect_obstacles(views, shapes, search.gripper),
-            Limits.of(search.constraints, search.result_from_table),
-        )
-        self._around = Surroundings(
-            obstacles, fixed_part(obstacles), Sight.of(views), limits, any(map(has_walls, views))
-        )
-        self._cores = cores_of(self.clouds)
-        self.covered = covered_shares(self.clouds)
-        self._facts = object_facts(
-            self.clouds, self.labels, self.covered, self._around.sight, views[0].scan.points[..., 2]
-        )
-        self._eye = views[0].scan.table_from_camera[:3, 3].astype(f32)
-        wanted = np.isin(self.labels, search.targets or np.concatenate([_substantial(view) for view in views]))
-        allowed = wanted & limits.may_hold(self.clouds, float(self._hand.tip + self._hand.half_opening))
+    def __init__(self, tool: Tool, around: Surroundings, search: Search) -> None:
+        self.tool, self.around, self.search = tool, around, search
+        options, scene = search.options, around.scene
+        self.cone = cone_of(options, scene.result_from_table)
+        bounds = pose_checks(options, scene.result_from_table)
+        self.sieve = Sieve(tool, bounds, path_checks(options, tool, around))
+        wanted = np.isin(around.labels, search.targets or np.concatenate([_substantial(view) for view in scene.views]))
+        allowed = wanted & may_hold(bounds, around.clouds, tool.span)
         # With none allowed the poses are still tried, so that the answer can say what stopped them.
         self.targets = np.flatnonzero(allowed if allowed.any() else wanted)
+        self.failed_objects = [self.object_at(pose) for pose in search.avoid]
 
     def draw(self, wanted: int, rng: Generator) -> Candidates:
-        """Up to `wanted` collision-free candidates, unscored, trying each object equally often."""
-        points, normals, middles = self._sites
-        found, hand = None, self._hand
-        for _ in range(MAX_BATCHES):
-            which, site = np.arange(PROPOSALS_AT_ONCE) % len(points), rng.integers(0, SITES, PROPOSALS_AT_ONCE)
-            surface = points[which, site], normals[which, site], middles[which]
-            poses = propose(*surface, float(hand.half_opening), self._around.limits, rng)
-            standoffs = rng.random(len(poses), f32) ** 2 * (MAX_STANDOFF * (hand.tip - hand.face))
-            offsets = FIRST_OFFSET * rng.standard_normal(len(poses), f32)
-            self.aim(poses)
-            fitted, _ = self._fit(poses, self.targets[which], standoffs, offsets, wanted - len(found or ()))
-            found = fitted if found is None else found + fitted
-            if len(found) == wanted:
-                break
-        assert found is not None
-        return found
+        """Up to `wanted` new candidates that pass every check, unscored."""
+        found: list[Candidates] = []
+        while wanted and len(found) < MAX_BATCHES:
+            proposals = self.tool.propose(self.targets, self.cone, PROPOSALS_AT_ONCE, rng)
+            aim(proposals.poses, self.cone)
+            found.append(self.sieve.first(wanted, proposals))
+            wanted -= len(found[-1])
+        return Candidates.joined(found)
 
-    def aim(self, poses: Array) -> None:
-        self._around.limits.aim(poses)
+    def score(self, candidates: Candidates) -> Candidates:
+        return replace(candidates, scores=self.tool.score(candidates)) if len(candidates) else candidates
 
-    def adjust(self, poses: Array, objects: Array, offsets: Array) -> tuple[Candidates, Array]:
-        """Those of `poses` that are collision-free once centred and then offset, and their rows."""
-        return self._fit(poses, objects, np.full(len(poses), -1, f32), offsets.astype(f32), len(poses))
+    def evaluate(self, poses: Array, objects: Array, offsets: Array) -> tuple[Candidates, Array]:
+        """The scored candidates among S poses for each of M objects, and M×S values for the cross-entropy method."""
+        scored = self.score(self.sieve.all(Candidates.at(poses, objects.repeat(offsets.shape[1]), offsets.ravel())))
+        values = np.full(len(poses), -np.inf)
+        values[scored.rows] = self.priority(scored)
+        return scored, values.reshape(offsets.shape)
 
-    def contact_widths(self, candidates: Candidates) -> Array:
-        return contact_widths(candidates.poses, candidates.openings, candidates.objects, self.clouds, self._hand)
+    def priority(self, candidates: Candidates) -> Array:
+        """Acceptable before unacceptable; then by how few failures each repeats, in object or place; then by score."""
+        repeats = np.zeros(len(candidates))
+        for pose, index in zip(self.search.avoid, self.failed_objects, strict=True):
+            repeats += candidates.objects == index
+            repeats += alike(candidates.poses, pose.astype(np.float32))
+        most_repeats = 2 * len(self.search.avoid)
+        acceptable = candidates.scores >= self.search.options.min_score
+        tiers = np.where(acceptable, 1 + most_repeats - repeats, 0)
+        # One number, since the search compares across batches. Scores are under 1, so the tier decides first.
+        priority: Array = tiers + candidates.scores
+        return priority
 
-    def describe(self, candidates: Candidates) -> dict[str, Array]:
-        """The critic's inputs."""
-        arrays = encode(
-            candidates.poses,
-            candidates.openings,
-            candidates.widths,
-            candidates.objects,
-            self.clouds,
-            self.labels,
-            self._facts,
-            self._around.obstacles,
-            self._around.sight,
-            self._hand,
-            self._body.probes,
-            self._eye,
-        )
-        return dict(zip(INPUTS, arrays, strict=True))
-
-    @cached_property
-    def _sites(self) -> tuple[Array, Array, Array]:
-        clouds = self.clouds[self.targets]
-        return *surface_sites(clouds), clouds.mean(2)
-
-    def _fit(
-        self, poses: Array, objects: Array, standoffs: Array, offsets: Array, wanted: int
-    ) -> tuple[Candidates, Array]:
-        verdicts, openings, widths = fit_hand(
-            poses,
-            objects,
-            standoffs,
-            offsets,
-            wanted,
-            self.clouds,
-            self._cores,
-            self.labels,
-            self._hand,
-            self._body,
-            self._around,
-        )
-        self.verdicts += np.bincount(verdicts, minlength=len(self.verdicts))
-        rows = np.flatnonzero(verdicts == FITS)
-        return Candidates(poses, openings, objects, widths, offsets, np.zeros(len(poses)))[rows], rows
+    def object_at(self, pose: Array) -> int:
+        """The index of the object that an earlier grasp was for; −1 if it is gone."""
+        offsets = self.around.clouds[..., ::4] - pose[:3, 3, None].astype(np.float32)
+        distances = np.linalg.norm(offsets, axis=1).min(1)
+        return int(distances.argmin()) if distances.min() < OBJECT_REACH else -1
 
 
 def _substantial(view: Labelled) -> Array:

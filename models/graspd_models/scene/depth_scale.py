@@ -7,7 +7,7 @@ import numpy as np
 from graspd.errors import InvalidInput
 from graspd.geometry import make_pose, transform
 from graspd.values.frame import Frame
-from graspd.values.plan import PlanOptions
+from graspd.values.options import PlanOptions
 from graspd_models.scene.scan import Scan
 from graspd_models.scene.support import LEVEL
 

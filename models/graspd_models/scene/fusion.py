@@ -1,7 +1,7 @@
 """Several views of one still scene, as one: the same table frame, and one label and one shape for each object."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress, count, permutations
 from typing import NamedTuple
 
@@ -9,19 +9,13 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, evenly, invert, transform
-from graspd.values.plan import MAX_OBJECTS
+from graspd.values.labels import MAX_OBJECTS
 from graspd_models.scene.scan import Labelled
+from graspd_models.scene.scene import Scene
 
 SAMPLES, SHAPE_SAMPLES = 48, 400
 SAME_OBJECT, NO_MATCH = 0.008, 0.025  # Metres from measured points to a predicted shape: on average, and at most.
 FLOATING, MAX_FLOATING_SHARE = 0.015, 0.3
-
-
-@dataclass(frozen=True)
-class Perceived:
-    view: Labelled
-    shapes: dict[int, Array]
-    result_from_table: Array
 
 
 class _Object(NamedTuple):
@@ -40,33 +34,35 @@ class _Object(NamedTuple):
         )
 
 
-def fuse(perceived: Sequence[Perceived], first_is_given: bool) -> tuple[list[Labelled], dict[int, Array]]:
-    """In the first view's table frame and with its labels. Objects that only later views show get unused ones.
+def fuse(scenes: Sequence[Scene], first_is_given: bool) -> Scene:
+    """Scenes of one view each, in the first one's table frame and with its labels. Other objects get unused ones.
 
     Args:
         first_is_given: The caller drew the first view's masks, so no later detection may enlarge one.
     """
-    if len(perceived) == 1:
-        return [perceived[0].view], perceived[0].shapes
-    moved = [_in_frame_of(perceived[0], each) for each in perceived]
-    _check_agreement([each.view for each in moved])
-    views, taken = [moved[0].view], np.unique(moved[0].view.labels)
+    first = scenes[0]
+    if len(scenes) == 1:
+        return first
+    others = [_in_frame_of(first, each) for each in scenes[1:]]
+    _check_agreement([each.views[0] for each in (first, *others)])
+    views, taken = [first.views[0]], np.unique(first.views[0].labels)
     unused = (label for label in count(1) if label not in taken)
-    objects = {label: _Object.of(views[0], label, cloud) for label, cloud in moved[0].shapes.items()}
-    clouds = {label: [cloud] for label, cloud in moved[0].shapes.items()}
-    for each in moved[1:]:
-        known, labels = dict(objects), np.zeros_like(each.view.labels)
+    objects = {label: _Object.of(views[0], label, cloud) for label, cloud in first.shapes.items()}
+    clouds = {label: [cloud] for label, cloud in first.shapes.items()}
+    for each in others:
+        (view,) = each.views
+        known, labels = dict(objects), np.zeros_like(view.labels)
         bounds = np.array([other.bounds for other in known.values()]).reshape(-1, 2, 3)
         for own, cloud in each.shapes.items():
-            seen, mask = _Object.of(each.view, own, cloud), each.view.labels == own
+            seen, mask = _Object.of(view, own, cloud), view.labels == own
             overlapping = ((bounds[:, 0] < seen.bounds[1]) & (bounds[:, 1] > seen.bounds[0])).all(1)
             near = list(compress(known, overlapping))
             within = {label: _gap(seen.measured, known[label].shape) for label in near}
             covered = [label for label in near if _gap(known[label].measured, seen.shape) < SAME_OBJECT]
             label = covered[0] if covered else min(within, key=within.__getitem__, default=0)
-            outgrown = first_is_given and label in moved[0].shapes and within[label] > SAME_OBJECT
+            outgrown = first_is_given and label in first.shapes and within[label] > SAME_OBJECT
             if len(covered) > 1 or (covered and outgrown):
-                labels[mask] = _share_out(each.view.scan.points[mask], {label: known[label] for label in covered})
+                labels[mask] = _share_out(view.scan.points[mask], {label: known[label] for label in covered})
                 continue
             if not covered and within.get(label, NO_MATCH) > SAME_OBJECT:
                 if len(objects) >= MAX_OBJECTS:
@@ -75,17 +71,18 @@ def fuse(perceived: Sequence[Perceived], first_is_given: bool) -> tuple[list[Lab
                 objects[label] = seen
             clouds.setdefault(label, []).append(cloud)
             labels[mask] = label
-        views.append(Labelled(each.view.scan, labels))
-    return views, {label: _one_shape(guesses, views) for label, guesses in clouds.items()}
+        views.append(Labelled(view.scan, labels))
+    return Scene(
+        views, {label: _one_shape(guesses, views) for label, guesses in clouds.items()}, first.result_from_table
+    )
 
 
-def _in_frame_of(first: Perceived, other: Perceived) -> Perceived:
-    if other is first:
-        return first
-    first_from_own, (scan, labels) = invert(first.result_from_table) @ other.result_from_table, other.view
+def _in_frame_of(first: Scene, other: Scene) -> Scene:
+    first_from_own = invert(first.result_from_table) @ other.result_from_table
+    ((scan, labels),) = other.views
     scan = replace(scan, camera_from_table=scan.camera_from_table @ invert(first_from_own))
     shapes = {label: transform(first_from_own, cloud) for label, cloud in other.shapes.items()}
-    return Perceived(Labelled(scan, labels), shapes, first.result_from_table)
+    return Scene([Labelled(scan, labels)], shapes, first.result_from_table)
 
 
 def _check_agreement(views: list[Labelled]) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graspd.geometry import Array, make_pose, unit
+from graspd.geometry import Array, cross, make_pose, unit
 from graspd_kernels import fast_kernel, kernel
 
 HYPOTHESES = 160
@@ -78,7 +78,7 @@ def _hypotheses(voters: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     partners = voters[rng.integers(0, len(voters), (HYPOTHESES, 5))] - first[:, None]
     order = np.argsort(np.einsum("ijk,ijk->ij", partners, partners), axis=1)
     each = np.arange(HYPOTHESES)
-    normals = unit(np.cross(partners[each, order[:, 0]], partners[each, order[:, 1]]))
+    normals = unit(cross(partners[each, order[:, 0]], partners[each, order[:, 1]]))
     normals[~normals.any(1)] = (0, 0, -1)
     offsets = -np.einsum("ij,ij->i", normals, first)
     return normals * np.where(offsets < 0, -1, 1)[:, None], np.abs(offsets)
@@ -147,5 +147,5 @@ def thinnest_direction(scatter: Array) -> tuple[float, float, float]:
 def _table_frame(normal: Array, offset: float) -> Array:
     """The origin is under the camera, and y leads away from it."""
     ahead = np.array([0, -0.05, 1.0]) if abs(normal[2]) < 0.97 else np.array([0, -1.0, 0])
-    x = unit(np.cross(ahead, normal))
-    return make_pose(np.column_stack([x, np.cross(normal, x), normal]), -offset * normal)
+    x = unit(cross(ahead, normal))
+    return make_pose(np.column_stack([x, cross(normal, x), normal]), -offset * normal)

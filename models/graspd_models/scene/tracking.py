@@ -1,32 +1,53 @@
 """Keeping each object's id from frame to frame, by where it is and how large."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from graspd.geometry import Array, transform
 from graspd.values.memory import MAX_TRACKED, Memory, Tracked
 from graspd_models.scene.scan import Labelled
+from graspd_models.scene.scene import Scene
 
 MIN_REACH = 0.02  # Metres. An object may move this far between two plans, or as far as its own radius.
 SAME_SIZE, SIZE_SLACK = 1.8, 0.004  # The ratio of radii, with a slack in metres for objects of a few pixels.
 REMEMBERED_FOR = 90  # Plans: three seconds of being hidden by the arm, at camera rate.
+WORST_COST = 1.75  # Of a pair that is just within every limit.
+LOST_COST = 0.25  # What was seen last has the better claim: an object can move to where a lost one was.
 
 
-def track(views: Sequence[Labelled], result_from_table: Array, memory: Memory) -> tuple[dict[int, int], Memory]:
-    """The id for each label, and the memory with these views in it. With an empty memory, ids are the labels."""
-    labels, centres, radii = _measure(views)
-    centres, known = transform(result_from_table, centres), memory.objects
-    old_centres, old_radii = np.reshape([each.centre for each in known], (-1, 3)), np.array([k.radius for k in known])
-    reach = np.maximum(np.maximum(radii[:, None], old_radii), MIN_REACH)
-    moved = np.linalg.norm(centres[:, None] - old_centres, axis=2) / reach
-    grown = np.abs(np.log((radii[:, None] + SIZE_SLACK) / (old_radii + SIZE_SLACK))) / np.log(SAME_SIZE)
-    # What was seen last has the better claim: an object can move to where a lost one was.
-    costs = moved + grown / 2 + 0.25 * np.array([each.unseen > 0 for each in known])
-    ids: dict[int, int] = {}
-    for row, column in sorted(np.argwhere((moved < 1) & (grown < 1)).tolist(), key=lambda pair: costs[*pair]):
-        if labels[row] not in ids and known[column].id not in ids.values():
-            ids[labels[row]] = known[column].id
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    memory: Memory | None
+    """With this scene in it."""
+    ids: dict[int, int] | None = None
+    """For each label. With none, the labels are the ids."""
+
+    def id_of(self, label: int) -> int:
+        return (self.ids or {}).get(label, label)
+
+    def label_of(self, identity: int) -> int:
+        """0 if that object is not in the scene."""
+        if self.ids is None:
+            return identity
+        return next((label for label, each in self.ids.items() if each == identity), 0)
+
+    def relabel(self, labels: Array) -> Array:
+        if not self.ids:
+            return labels
+        table = np.zeros(max(labels.max(), *self.ids) + 1, np.int32)
+        table[list(self.ids)] = list(self.ids.values())
+        return table[labels]
+
+
+def track(scene: Scene, memory: Memory | None, labels_are_ids: bool = False) -> Tracks:
+    """With an empty memory, each object's id is its label."""
+    if memory is None or labels_are_ids:
+        return Tracks(memory)
+    labels, centres, radii = _measure(scene.views)
+    centres = transform(scene.result_from_table, centres)
+    ids = {labels[row]: memory.objects[column].id for row, column in _match(centres, radii, memory.objects)}
     fresh = [label for label in labels if label not in ids]
     first_ids = fresh if memory.next_id == 1 else range(memory.next_id, memory.next_id + len(fresh))
     ids.update(zip(fresh, first_ids, strict=True))
@@ -36,18 +57,27 @@ def track(views: Sequence[Labelled], result_from_table: Array, memory: Memory) -
     ]
     lost = [
         each._replace(unseen=each.unseen + 1)
-        for each in known
+        for each in memory.objects
         if each.id not in ids.values() and each.unseen < REMEMBERED_FOR
     ]
     next_id = max([memory.next_id - 1, *first_ids]) + 1
-    return ids, Memory(tuple(seen + lost)[:MAX_TRACKED], next_id, memory.favourite)
+    return Tracks(Memory(tuple(seen + lost)[:MAX_TRACKED], next_id, memory.favourite), ids)
 
 
-def relabelled(labels: Array, ids: dict[int, int]) -> Array:
-    table = np.zeros(labels.max() + 1, np.int32)
-    for label, identity in ids.items():
-        table[label : label + 1] = identity
-    return table[labels]
+def _match(centres: Array, radii: Array, known: Sequence[Tracked]) -> list[tuple[int, int]]:
+    """Pairs of an object's row and a remembered one's."""
+    from scipy.optimize import linear_sum_assignment  # It is slow to import, and a single plan has no use for it.
+
+    old_centres = np.reshape([each.centre for each in known], (-1, 3))
+    old_radii = np.array([each.radius for each in known])
+    reach = np.maximum(np.maximum(radii[:, None], old_radii), MIN_REACH)
+    moved = np.linalg.norm(centres[:, None] - old_centres, axis=2) / reach
+    grown = np.abs(np.log((radii[:, None] + SIZE_SLACK) / (old_radii + SIZE_SLACK))) / np.log(SAME_SIZE)
+    costs = moved + grown / 2 + LOST_COST * np.array([each.unseen > 0 for each in known])
+    # Squared, so that an object that has not moved never gives up its id to make two doubtful pairs.
+    likeness = np.where((moved < 1) & (grown < 1), np.square(WORST_COST - costs), 0)
+    rows, columns = linear_sum_assignment(likeness, maximize=True)
+    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if likeness[pair] > 0]
 
 
 def _measure(views: Sequence[Labelled]) -> tuple[list[int], Array, Array]:

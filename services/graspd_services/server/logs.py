@@ -4,43 +4,49 @@ import json
 import logging
 import os
 import sys
-from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
-from threading import Event, Thread
+from logging.handlers import QueueHandler, QueueListener
+from queue import SimpleQueue
+from threading import Event
 
-BACKLOG, FLUSH_SECONDS = 4096, 0.1
+BACKLOG, FLUSH_SECONDS = 4096, 0.5
+_LAST = logging.makeLogRecord({})
 
 
-class JsonLines(logging.Handler):
-    """Lines are written in batches, off the request's path. A reader that stalls loses some, and stalls nothing."""
+class JsonLines(QueueHandler):
+    """Lines are written off the request's path. A reader that stalls loses some, and stalls nothing."""
 
     def __init__(self, service: str) -> None:
-        super().__init__()
-        self._service, self._records, self._closing = service, deque[logging.LogRecord](maxlen=BACKLOG), Event()
-        self._writer = Thread(target=self._write, name="graspd-log", daemon=True)
+        self._waiting = SimpleQueue[logging.LogRecord]()
+        super().__init__(self._waiting)
+        self._writer = _Writer(self._waiting, service)
         self._writer.start()
 
-    def emit(self, record: logging.LogRecord) -> None:
-        self._records.append(record)
+    def enqueue(self, record: logging.LogRecord) -> None:
+        if self._waiting.qsize() < BACKLOG:
+            super().enqueue(record)
 
     def close(self) -> None:
-        self._closing.set()
-        self._writer.join(0.5)
+        # The listener's own `stop` would wait for the last line to be read, which may be never.
+        self._waiting.put(_LAST)
+        self._writer.finished.wait(FLUSH_SECONDS)
 
-    def _write(self) -> None:
-        with suppress(OSError):
-            while not self._closing.wait(FLUSH_SECONDS) or self._records:
-                while self._records:
-                    # Unbuffered: a buffer's lock, held at exit, would abort Python.
-                    os.write(sys.stderr.fileno(), self._line(self._records.popleft()))
 
-    def _line(self, record: logging.LogRecord) -> bytes:
-        moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+class _Writer(QueueListener):
+    def __init__(self, waiting: SimpleQueue[logging.LogRecord], service: str) -> None:
+        super().__init__(waiting)
+        self._service, self.finished = service, Event()
+
+    def handle(self, record: logging.LogRecord) -> None:
+        if record is _LAST:
+            return self.finished.set()
         event = {
-            "time": moment,
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "service": self._service,
-            "message": self.format(record),
+            "message": record.message,
+            **getattr(record, "fields", {}),
         }
-        return json.dumps(event | getattr(record, "fields", {})).encode() + b"\n"
+        with suppress(OSError):  # Not through a stream handler: its lock, held at exit, would hang Python.
+            os.write(sys.stderr.fileno(), json.dumps(event).encode() + b"\n")

@@ -1,13 +1,11 @@
 """Prometheus metrics. No label takes a caller's text."""
 
-import re
-
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from graspd.rpc.transport import STATUS_OF
 from graspd.values.grippers import GRIPPERS
 from graspd.values.plan import Plan
-from graspd_models.grasp.verdicts import CONSTRAINTS, REJECTIONS
+from graspd.values.reasons import Reason
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 # The library's own buckets are too coarse where a plan's latency lies.
@@ -28,13 +26,13 @@ MODELS = Gauge("graspd_model_info", "1 for each model being served.", ["model", 
 SWAPS = Counter("graspd_model_swaps", "Changes to the models folder: swapped or refused.", ["outcome"])
 STALE = Gauge("graspd_models_refused", "1 while the models folder holds a change that was refused.")
 
-# The first of these patterns that a plan's reason fits gives its label. It counts filters from the largest down.
-EMPTY_REASONS = {
-    "no_objects": "^no objects|^only specks",
-    "no_target": "the target|; recognised: ",
-    "low_score": "min_score",
-    "constraints": rf"tried, \d+ ({'|'.join(REJECTIONS[code] for code in CONSTRAINTS)})",
-    "no_room": "",
+_CONSTRAINTS = (Reason.OUTSIDE_CONE, Reason.OUTSIDE_WORKSPACE, Reason.OUT_OF_REACH, Reason.HITS_BOX)
+EMPTY_LABELS = {
+    **dict.fromkeys(Reason, "no_room"),
+    **dict.fromkeys(_CONSTRAINTS, "constraints"),
+    Reason.NO_OBJECTS: "no_objects",
+    Reason.NO_TARGET: "no_target",
+    Reason.LOW_SCORE: "low_score",
 }
 OTHER_GRIPPER = "other"
 ATTEMPTS = Counter("graspd_attempts", "Executed grasps, as controllers report them.", ["gripper", "outcome"])
@@ -45,7 +43,7 @@ for _gripper in (*GRIPPERS, OTHER_GRIPPER):  # A rate cannot see the first count
         ATTEMPTS.labels(_gripper, _outcome)
 for _counter, _labels in (
     (PLANS, ("grasps", "partial", "empty")),
-    (EMPTY_PLANS, EMPTY_REASONS),
+    (EMPTY_PLANS, EMPTY_LABELS.values()),
     (SWAPS, ("swapped", "refused")),
 ):
     for _label in _labels:
@@ -75,4 +73,4 @@ def observe_plan(plan: Plan, age: float | None) -> None:
         FRAME_AGE.observe(age)
     PLANS.labels("partial" if plan.partial else "grasps" if plan.grasps else "empty").inc()
     if not plan.grasps:
-        EMPTY_PLANS.labels(next(name for name, words in EMPTY_REASONS.items() if re.search(words, plan.reason))).inc()
+        EMPTY_PLANS.labels(EMPTY_LABELS[plan.reason_code]).inc()

@@ -2,15 +2,14 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from threading import Event
 
 from graspd.errors import GraspdError, InvalidInput
 from graspd_services.server import metrics
+from graspd_services.server.changes import Changes
 from graspd_services.server.service import Service
 
-POLL_SECONDS = 0.5
 log = logging.getLogger("graspd")
 
 
@@ -18,7 +17,8 @@ class Serving:
     """A request keeps the services that it began with, so none sees a mixture of old and new models."""
 
     def __init__(self, load: Callable[[Path | None], Sequence[Service]], models: Path | None) -> None:
-        self._load, self._models, self._tried = load, models, _listing(models)
+        self._load, self._models = load, models
+        self._changes = Changes(models) if models else None
         self.services, doubtful = self._tried_out()
         if doubtful:
             log.warning("Serving %s as asked, although it fails an easy case", doubtful)
@@ -28,11 +28,8 @@ class Serving:
         return self.services[name]
 
     def watch(self, stopping: Event) -> None:
-        last = self._tried
-        while self._models and not stopping.wait(POLL_SECONDS):
-            before, last = last, _listing(self._models)
-            if last == before != self._tried:  # It has stopped changing, so a copy is likely whole.
-                self._tried = last
+        if self._changes:
+            for _ in self._changes.settled(stopping):
                 self._swap()
 
     def _swap(self) -> None:
@@ -79,12 +76,3 @@ class Serving:
         for sha256, manifest in manifests.items():
             metrics.MODELS.labels(manifest.model, sha256[:12]).set(1)
             log.info("Serving the %s model %s", manifest.model, sha256[:12])
-
-
-def _listing(models: Path | None) -> set[tuple[Path, int, int, int]]:
-    listing = set()
-    with suppress(OSError):
-        for path in models.glob("[!.]*/*") if models else ():
-            status = path.stat()
-            listing.add((path, status.st_ino, status.st_size, status.st_ctime_ns))
-    return listing

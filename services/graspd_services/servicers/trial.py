@@ -3,7 +3,10 @@
 import numpy as np
 
 from graspd.values.frame import Frame, Intrinsics
+from graspd.values.memory import Memory
 from graspd_models.scene.scan import Labelled, expand_labels, reduce_frame, reduce_labels
+from graspd_models.scene.scene import Scene
+from graspd_models.scene.tracking import track
 
 
 def block_on_a_table() -> Labelled:
@@ -14,4 +17,6 @@ def block_on_a_table() -> Labelled:
     scan, labels = reduce_frame(frame), reduce_labels(labels, frame)
     expand_labels(labels, scan, frame)
     assert scan.points.any()
-    return Labelled(scan, labels)
+    view = Labelled(scan, labels)
+    track(Scene([view], {}), Memory())
+    return view

@@ -12,7 +12,8 @@ from graspd.geometry import Array, shifted
 from graspd.protocols import GraspPlanner
 from graspd.values.frame import Frame
 from graspd.values.grippers import FRANKA_HAND, Gripper
-from graspd.values.plan import Grasp, Mode, PlanArguments
+from graspd.values.options import Mode, PlanArguments
+from graspd.values.plan import Grasp
 from graspd_sim.benchmark import settings
 from graspd_sim.benchmark.playing import MakePlanner, best_grasp, play_in_batches
 from graspd_sim.benchmark.scores import Attempt, Round

@@ -9,7 +9,9 @@ from graspd.rpc.transport import GATEWAY
 from graspd.rpc.wire import plans, values
 from graspd.v1 import gateway_pb2 as pb
 from graspd.values.frame import Frame, Frames, as_views
-from graspd.values.plan import Detection, Grasp, Plan, PlanArguments, PlanOptions, checked_labels
+from graspd.values.labels import checked_labels
+from graspd.values.options import PlanArguments, PlanOptions
+from graspd.values.plan import Detection, Grasp, Plan
 
 
 def plan(
@@ -23,7 +25,7 @@ def plan(
     if options.get("avoid") is None:
         name = "camera" if views[0].world_from_camera is None else "world"
         options["avoid"] = [grasp for grasp in connection.failures.copy() if grasp.frame == name]
-    checked = PlanOptions(**options)
+    checked = PlanOptions.of(options)
     plans.write_request(request, views, checked)
     return connection.prepare(
         f"{GATEWAY}/Plan",

@@ -9,9 +9,7 @@ from graspd.values.memory import MAX_TRACKED, Memory, Tracked
 MAX_ID = 2**31 - 1 - MAX_TRACKED  # Ids are sent as int32 labels.
 
 
-def encode_memory(memory: Memory | None) -> pb.Memory | None:
-    if memory is None:
-        return None
+def encode_memory(memory: Memory) -> pb.Memory:
     return pb.Memory(
         objects=[pb.TrackedObject(**each._asdict()) for each in memory.objects],
         next_id=memory.next_id,
@@ -19,10 +17,7 @@ def encode_memory(memory: Memory | None) -> pb.Memory | None:
     )
 
 
-def decode_memory(holder: pb.PlanRequest | pb.PlanResponse) -> Memory | None:
-    if not holder.HasField("memory"):
-        return None
-    message = holder.memory
+def decode_memory(message: pb.Memory) -> Memory:
     if len(message.objects) > MAX_TRACKED or message.next_id > MAX_ID:
         raise InvalidInput(f"memory: expected at most {MAX_TRACKED} objects and ids up to {MAX_ID}; begin a new one")
     objects = tuple(_decode_tracked(each, message.next_id) for each in message.objects)

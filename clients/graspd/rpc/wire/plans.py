@@ -2,17 +2,19 @@
 
 from graspd.errors import InvalidInput
 from graspd.rpc.wire import values
-from graspd.rpc.wire.constraints import decode_constraints, encode_constraints
 from graspd.rpc.wire.memory import decode_memory, encode_memory
+from graspd.rpc.wire.options import decode_options, encode_options
+from graspd.rpc.wire.reasons import decode_reasons, encode_reasons
 from graspd.v1 import gateway_pb2 as pb
 from graspd.v1 import types_pb2
 from graspd.values.frame import Frame
-from graspd.values.grippers import FRANKA_HAND, Gripper
-from graspd.values.plan import MAX_AVOIDED, FrameName, Grasp, Plan, PlanOptions, Target, checked_labels
+from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
+from graspd.values.labels import checked_labels
+from graspd.values.options import MAX_AVOIDED, PlanOptions, Target
+from graspd.values.plan import FrameName, Grasp, Plan
 
 _FRAMES: dict[FrameName, pb.ResultFrame.ValueType] = {"world": pb.RESULT_FRAME_WORLD, "camera": pb.RESULT_FRAME_CAMERA}
 _FRAME_NAMES = {number: name for name, number in _FRAMES.items()}
-_OPTIONAL_NUMBERS = ("table_height", "depth_scale_tolerance", "min_score")
 
 
 def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOptions) -> None:
@@ -22,11 +24,7 @@ def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOpti
     settings = pb.PlanRequest(
         gripper_description=values.encode_gripper(options.gripper),
         avoid=[types_pb2.Grasp(pose=values.encode_pose(grasp.pose)) for grasp in options.avoid],
-        seed=options.seed,
-        details=options.details,
-        memory=encode_memory(options.memory),
-        **encode_constraints(options.constraints, options.mode),
-        **{name: getattr(options, name) for name in _OPTIONAL_NUMBERS},
+        **encode_options(options, pb.PlanRequest),
     )
     match options.target:
         case None:
@@ -48,21 +46,20 @@ def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOpti
 def decode_request(request: pb.PlanRequest) -> tuple[list[Frame], PlanOptions]:
     if len(request.avoid) > MAX_AVOIDED:
         raise InvalidInput(f"avoid: expected at most {MAX_AVOIDED} grasps, got {len(request.avoid)}")
-    described = request.HasField("gripper_description")
     options = PlanOptions(
-        gripper=values.decode_gripper(request.gripper_description)
-        if described
-        else request.gripper_name or FRANKA_HAND.name,
+        gripper=_decode_gripper(request),
         target=_decode_target(request),
         labels=values.decode_labels(request.labels) if request.HasField("labels") else None,
         avoid=[Grasp(values.decode_pose(grasp.pose, "avoid.pose"), 0, 0, 0) for grasp in request.avoid],
-        seed=request.seed,
-        details=request.details,
-        memory=decode_memory(request),
-        **decode_constraints(request),
-        **{field.name: value for field, value in request.ListFields() if field.name in _OPTIONAL_NUMBERS},
+        **decode_options(request),
     )
     return values.decode_views(request.views), options
+
+
+def _decode_gripper(request: pb.PlanRequest) -> Gripper:
+    if request.HasField("gripper_description"):
+        return values.decode_gripper(request.gripper_description)
+    return find_gripper(request.gripper_name or FRANKA_HAND)
 
 
 def _decode_target(request: pb.PlanRequest) -> Target | None:
@@ -78,16 +75,16 @@ def _decode_target(request: pb.PlanRequest) -> Target | None:
 def encode_plan(plan: Plan) -> pb.PlanResponse:
     return pb.PlanResponse(
         grasps=map(values.encode_grasp, plan.grasps),
-        reason=plan.reason,
         partial=plan.partial,
         frame=_FRAMES[plan.frame],
         gripper=plan.gripper,
         timestamp=plan.timestamp,
         depth_scale=plan.depth_scale,
         timings=plan.timings,
-        memory=encode_memory(plan.memory),
+        memory=encode_memory(plan.memory) if plan.memory else None,
         labels=None if plan.labels is None else values.encode_labels(plan.labels),
         clouds=values.encode_clouds(plan.shapes),
+        **encode_reasons(plan),
     )
 
 
@@ -95,7 +92,6 @@ def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
     frame = _FRAME_NAMES[response.frame]
     return Plan(
         grasps=[values.decode_grasp(grasp, frame=frame, gripper=gripper) for grasp in response.grasps],
-        reason=response.reason,
         partial=response.partial,
         frame=frame,
         gripper=response.gripper,
@@ -104,5 +100,6 @@ def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
         timings=dict(response.timings),
         labels=values.decode_labels(response.labels).copy() if response.HasField("labels") else None,
         shapes=values.decode_clouds(response.clouds),
-        memory=decode_memory(response),
+        memory=decode_memory(response.memory) if response.HasField("memory") else None,
+        **decode_reasons(response),
     )

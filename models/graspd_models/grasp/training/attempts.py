@@ -9,12 +9,14 @@ from numpy.random import Generator
 
 from graspd.geometry import Array
 from graspd.values.grippers import Gripper
+from graspd.values.options import PlanOptions
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.candidates import Candidates
-from graspd_models.grasp.planner import Planner
+from graspd_models.grasp.planner import Planner, space_of
 from graspd_models.grasp.space import Space
 from graspd_models.scene.lids import lower_support
 from graspd_models.scene.scan import Labelled
+from graspd_models.scene.scene import Scene
 from graspd_models.shape.completer import Completer
 from graspd_models.shape.visible import VisiblePoints
 from graspd_models.stages import Search
@@ -103,11 +105,11 @@ def _try_a_view(
     shapes = (VisiblePoints() if rng.random() < VISIBLE_ONLY_SHARE else completer).complete(scan, labels)
     if not shapes or not view.labels.any():
         return {}
-    search = Search(gripper, min_score=0, seed=0, mode="top_down" if rng.random() < TOP_DOWN_SHARE else "free")
-    space = Space([Labelled(scan, labels)], shapes, search)
+    options = PlanOptions(gripper=gripper, min_score=0, mode="top_down" if rng.random() < TOP_DOWN_SHARE else "free")
+    space = space_of(Scene([Labelled(scan, labels)], shapes), Search(options), planner.critic if planner else _unjudged)
     if not len(space.targets):
         return {}
-    chosen = _picks(planner, space, search, rng) if planner else space.draw(APPROACHES_PER_VIEW, rng)
+    chosen = _picks(planner, space, rng) if planner else space.draw(APPROACHES_PER_VIEW, rng)
     poses = view.world_from_camera @ scan.camera_from_table @ chosen.poses
     clearance = np.array(list(map(physics.clearance, poses, chosen.openings.tolist())), np.float32)
     played = np.arange(len(chosen)) < FAVOURITES + DOUBTFUL + OTHERS
@@ -116,9 +118,9 @@ def _try_a_view(
     owners, bodies = owners_of(labels, view.labels), physics.world.objects
     lifted = [
         outcome.lifted is not None and bodies.index(outcome.lifted) + 1 in owners[label]
-        for outcome, label in zip(outcomes, space.labels[chosen.objects], strict=True)
+        for outcome, label in zip(outcomes, space.around.labels[chosen.objects], strict=True)
     ]
-    return {name: values.astype(np.float16) for name, values in space.describe(chosen).items()} | {
+    return {name: values.astype(np.float16) for name, values in space.tool.features(chosen).items()} | {
         "clearance": clearance,
         "played": played,
         "lifted": np.array(lifted, bool),
@@ -126,11 +128,16 @@ def _try_a_view(
     }
 
 
-def _picks(planner: Planner, space: Space, search: Search, rng: Generator) -> Candidates:
+def _unjudged(_: dict[str, Array], covered: Array) -> Array:
+    """Before there is a critic, all candidates are alike."""
+    return np.zeros(len(covered))
+
+
+def _picks(planner: Planner, space: Space, rng: Generator) -> Candidates:
     """The search's favourites, where the critic's mistakes matter most; some that it is unsure of; and a few more."""
     if rng.random() < ONE_TARGET_SHARE:  # The last object on a table is seldom the easiest one.
         space.targets = rng.choice(space.targets, 1)
-    seen = planner.explore(space, search, rng)
+    seen = planner.explore(space, rng)
     best, doubt = seen.distinct(seen.scores, FAVOURITES), seen.scores**2 * (1 - seen.scores)
     doubtful = np.argsort(-doubt * rng.random(len(seen)) ** 3)
     rows = np.concatenate([doubtful[:DOUBTFUL], rng.permutation(len(seen))[:OTHERS], doubtful[DOUBTFUL:]])

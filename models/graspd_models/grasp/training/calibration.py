@@ -15,8 +15,9 @@ from scipy.special import expit, logit
 
 from graspd import Frame, GraspPlanner, Plan
 from graspd.geometry import Array
-from graspd.values.plan import PlanArguments
-from graspd_models.grasp.planner import CEILING, Planner
+from graspd.values.options import PlanArguments
+from graspd_models.grasp.jaws.critic import CEILING
+from graspd_models.grasp.planner import Planner
 from graspd_models.local import load_pipeline
 from graspd_models.runtime.folder import TRAINABLE, WEIGHTS, Manifest, Model, read_checked
 from graspd_models.training.run import Run

@@ -8,8 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from graspd_models.grasp.encoding import POINT_VALUES, POINTS, SCALARS, SIDES, TOUCH, VECTORS, WHOLE_OBJECT
-from graspd_models.grasp.space import INPUTS
+from graspd_models.grasp.jaws.encoding import INPUTS, POINT_VALUES, POINTS, SCALARS, SIDES, TOUCH, VECTORS, WHOLE_OBJECT
 from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, mlp
 from graspd_models.training.loop import on_device

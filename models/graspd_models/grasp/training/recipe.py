@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
-from graspd_models.grasp.space import INPUTS
+from graspd_models.grasp.jaws.encoding import INPUTS
 from graspd_models.grasp.training.attempts import (
     ARM_ERROR,
     NEEDED_CLEARANCE,

@@ -1,24 +1,17 @@
-"""What the cameras say about the space that the hand would fill."""
+"""What the cameras say about the space that a tool would fill."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array
-from graspd.values.grippers import Gripper
-from graspd.values.plan import APPROACH_DISTANCE
 from graspd_kernels import fast_kernel
-from graspd_models.grasp.hand import Hand, Metres, f32
+from graspd_models.collision.points import Metres, f32
 from graspd_models.scene.scan import Labelled
 
-FINGER_PROBES, PALM_PROBES = 8, 45  # The first probes: each finger's, then the palm's. The critic reads these.
-COARSE_PROBES = 2 * FINGER_PROBES + PALM_PROBES
-SPACING, MAX_PER_SIDE = 0.03, 12  # Of the other probes.
 MAX_LAYER_PIXELS = 1 << 20
 BEHIND = 0.008  # Metres past a measured surface at which a point counts as hidden.
 FRINGE_PIXELS = 2  # Unlabelled pixels this near an object's edge are its own, or flying.
@@ -56,24 +49,6 @@ def has_walls(view: Labelled) -> bool:
     across = np.zeros((2 * FRINGE_PIXELS + 1,) * 2, np.uint8)
     across[::FRINGE_PIXELS, FRINGE_PIXELS] = across[FRINGE_PIXELS, ::FRINGE_PIXELS] = 1
     return bool(cv2.erode(standing.view(np.uint8), across).any())
-
-
-@lru_cache(maxsize=16)
-def probes_of(gripper: Gripper) -> Array:
-    """4×N: points on the hand and along its approach, and the share of half the opening that each adds to its y."""
-    hand = Hand.of(gripper)
-    xs, middle = (-hand.finger_x, hand.finger_x), (hand.tip + hand.face) / 2
-    fingers = product((-1, 1), xs, (f32(0), hand.tip_thickness), (hand.tip, middle))
-    probes: list[tuple[Any, ...]] = [(x, side * y, z, side) for side, x, y, z in fingers]
-    palm = product(np.linspace(-1, 1, 3) * hand.palm_x, np.linspace(-1, 1, 5) * hand.palm_y, (0, 0.05, 0.1))
-    probes += [(x, y, hand.face - back, 0) for x, y, back in palm]
-    probes += [(x, side * hand.base_thickness, hand.face + 0.01, side) for side, x in product((-1, 1), xs)]
-    swept = [((-hand.palm_x, -hand.palm_y, hand.back + APPROACH_DISTANCE), (hand.palm_x, hand.palm_y, hand.face))]
-    for low, high in np.array([*swept, *gripper.boxes]):
-        low[2] -= APPROACH_DISTANCE
-        counts = np.ceil((high - low) / SPACING).clip(1, MAX_PER_SIDE).astype(int) + 1
-        probes += [(x, y, z, 0) for x, y, z in product(*map(np.linspace, low, high, counts))]
-    return np.ascontiguousarray(np.array(probes, f32).T)
 
 
 @fast_kernel

@@ -1,40 +1,38 @@
-"""Straight moves of the hand, as boxes in the grasp frame, against points and against other boxes."""
+"""Straight moves of a tool, as boxes in the grasp frame, against points and against other boxes."""
 
 import numpy as np
 
 from graspd.geometry import Array
 from graspd.values.plan import APPROACH_DISTANCE, RETREAT_DISTANCE
 from graspd_kernels import fast_kernel, inlined
-from graspd_models.grasp.hand import Hand, Metres, f32, thickness_at, to_grasp_frame
-from graspd_models.grasp.obstacles import Nearby, Obstacles
+from graspd_models.collision.obstacles import Nearby, Obstacles
+from graspd_models.collision.points import Metres, f32, to_grasp_frame
 
-OWN_PARTS = 5  # The palm, and two boxes for each finger. A gripper's extra boxes follow them.
 STEEP = -0.5  # The z of an approach that is 60° from downward.
 Move = tuple[Metres, Metres, Metres]
+WAY_IN = f32(0), f32(0), f32(-APPROACH_DISTANCE)  # Swept backwards, from the grasp.
+
+
+@inlined
+def leaves_as_it_came(pose: Array) -> bool:
+    return bool(pose[2, 2] < STEEP)
 
 
 @fast_kernel
 def lift_of(pose: Array) -> Move:
     """In the grasp frame: back along a steep approach, and otherwise straight up."""
     length = f32(RETREAT_DISTANCE)
-    if pose[2, 2] < STEEP:
+    if leaves_as_it_came(pose):
         return f32(0), f32(0), -length
     return length * pose[2, 0], length * pose[2, 1], length * pose[2, 2]
 
 
 @fast_kernel
-def place_parts(hand: Hand, inner: Metres, half_opening: Metres, parts: Array) -> None:
-    """Fill in the first of K×2×3 `parts`, with fingers that reach in as far as `inner` from the middle."""
-    middle = (hand.face + hand.tip) / f32(2)
-    for part in range(OWN_PARTS):
-        x, low_y, high_y = hand.palm_x, -hand.palm_y, hand.palm_y
-        low_z, high_z = hand.back + f32(APPROACH_DISTANCE), hand.face
-        if part:
-            low_z, high_z = (hand.face, middle) if part & 1 else (middle, hand.tip)
-            outer = half_opening + thickness_at(hand, low_z)
-            x, (low_y, high_y) = hand.finger_x, (inner, outer) if part > 2 else (-outer, -inner)
-        parts[part, 0, 0], parts[part, 0, 1], parts[part, 0, 2] = -x, low_y, low_z
-        parts[part, 1, 0], parts[part, 1, 1], parts[part, 1, 2] = x, high_y, high_z
+def lifts_of(poses: Array) -> Array:
+    lifts = np.empty((len(poses), 3), f32)
+    for i in range(len(poses)):
+        lifts[i, 0], lifts[i, 1], lifts[i, 2] = lift_of(poses[i])
+    return lifts
 
 
 @inlined
@@ -62,7 +60,7 @@ def corners_of(boxes: Array, index: int) -> tuple[Move, Move]:
 
 @fast_kernel
 def hits_points(
-    parts: Array, pose: Array, move: Move, margin: Metres, obstacles: Obstacles, spared: int, scratch: Nearby
+    parts: Array, pose: Array, move: Move, margin: Metres, obstacles: Obstacles, spared: np.int32, scratch: Nearby
 ) -> bool:
     """Whether the parts meet a point that is not of the object `spared`. With −1, none is spared."""
     starts, radii, owners, reached = obstacles.starts, obstacles.radii, obstacles.owners, scratch.gaps

@@ -4,31 +4,15 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd_kernels import fast_kernel, greatest, inlined, kernel, least
-from graspd_models.grasp.facts import FACTS
-from graspd_models.grasp.hand import (
-    Hand,
-    Metres,
-    f32,
-    finger_distance,
-    finger_height,
-    palm_distance,
-    palm_height,
-    tip_at,
-    to_grasp_frame,
-)
-from graspd_models.grasp.obstacles import Nearby, Obstacles, find_nearby, scratch_for
-from graspd_models.grasp.visibility import (
-    BLIND,
-    COARSE_PROBES,
-    FINGER_PROBES,
-    HIDDEN,
-    PALM_PROBES,
-    UNKNOWN,
-    Sight,
-    count_of,
-    look,
-)
+from graspd_models.collision.obstacles import Nearby, Obstacles, scratch_for
+from graspd_models.collision.points import Metres, f32, to_grasp_frame
+from graspd_models.collision.visibility import BLIND, HIDDEN, UNKNOWN, Sight, count_of, look
+from graspd_models.grasp.jaws.facts import FACTS
+from graspd_models.grasp.jaws.hand import Hand, finger_distance, finger_height, palm_distance, palm_height, tip_at
+from graspd_models.grasp.jaws.nearby import find_nearby
+from graspd_models.grasp.jaws.probes import COARSE_PROBES, FINGER_PROBES, PALM_PROBES
 
+INPUTS = ("points", "touch", "sides", "vectors", "scalars")
 PREDICTED, MEASURED, FOREIGN = 40, 20, 24  # Points of the target's shape, of its measured surface, and of all else.
 POINTS, POINT_VALUES = PREDICTED + MEASURED + FOREIGN, 6
 COLUMNS, ROWS, GRID_LENGTH = 4, 6, f32(0.05)

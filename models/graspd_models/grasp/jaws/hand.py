@@ -2,19 +2,15 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from graspd.geometry import Array
-from graspd.values.grippers import Gripper
 from graspd.values.plan import APPROACH_DISTANCE
+from graspd.values.solid import JawSolid
 from graspd_kernels import fast_kernel, inlined
-
-f32 = np.float32
-Metres = np.float32
+from graspd_models.collision.points import Metres, f32
 
 
 class Hand(NamedTuple):
-    """Half sizes and z positions in the grasp frame, in float32 so that loops over points vectorise."""
+    """A solid's half sizes and z positions, in float32 so that loops over points vectorise. The critic reads them."""
 
     half_opening: Metres
     finger_x: Metres
@@ -32,19 +28,21 @@ class Hand(NamedTuple):
     """Where the back of the palm is when the approach begins."""
 
     @classmethod
-    def of(cls, gripper: Gripper) -> "Hand":
+    def of(cls, solid: JawSolid) -> "Hand":
+        (face, base_thickness), (knuckle, _), (tip, tip_thickness) = solid.profile
+        (_, _, back), (palm_x, palm_y, _) = solid.palm
         return cls(
-            half_opening=f32(gripper.max_opening / 2),
-            finger_x=f32(gripper.finger_width / 2),
-            tip=f32(gripper.tip_reach + gripper.tip_advance),
-            advance=f32(gripper.tip_advance),
-            tip_thickness=f32(gripper.tip_thickness),
-            base_thickness=f32(gripper.base_thickness),
-            taper=f32((gripper.base_thickness - gripper.tip_thickness) / gripper.taper_length),
-            palm_x=f32(gripper.palm_width / 2),
-            palm_y=f32(gripper.palm_span / 2),
-            face=f32(gripper.solid.palm_face),
-            back=f32(gripper.solid.palm_face - gripper.palm_height - APPROACH_DISTANCE),
+            half_opening=f32(solid.max_opening / 2),
+            finger_x=f32(solid.finger_half_width),
+            tip=f32(tip),
+            advance=f32(solid.tip_advance),
+            tip_thickness=f32(tip_thickness),
+            base_thickness=f32(base_thickness),
+            taper=f32((base_thickness - tip_thickness) / (tip - knuckle)),
+            palm_x=f32(palm_x),
+            palm_y=f32(palm_y),
+            face=f32(face),
+            back=f32(back - APPROACH_DISTANCE),
         )
 
 
@@ -87,15 +85,3 @@ def finger_height(hand: Hand, half_opening: Metres, pose: Array) -> Metres:
 def palm_height(hand: Hand, pose: Array) -> Metres:
     along = min(pose[2, 2] * hand.face, pose[2, 2] * hand.back)
     return f32(pose[2, 3] + along - abs(pose[2, 0]) * hand.palm_x - abs(pose[2, 1]) * hand.palm_y)
-
-
-@fast_kernel
-def to_grasp_frame(pose: Array, points: Array, start: int, stop: int, out: Array, at: int) -> None:
-    """Columns `start` to `stop` of 3×N points, written to `out` from column `at`."""
-    xs, ys, zs = points[0, start:stop], points[1, start:stop], points[2, start:stop]
-    for axis in range(3):
-        a, b, c = pose[0, axis], pose[1, axis], pose[2, axis]
-        offset = a * pose[0, 3] + b * pose[1, 3] + c * pose[2, 3]
-        row = out[axis, at:]
-        for i in range(len(xs)):
-            row[i] = a * xs[i] + b * ys[i] + c * zs[i] - offset

@@ -5,10 +5,9 @@ import numpy as np
 from graspd.geometry import Array, evenly
 from graspd.values.plan import RETREAT_DISTANCE
 from graspd_kernels import fast_kernel, greatest, least
-from graspd_models.grasp.hand import f32, to_grasp_frame
-from graspd_models.grasp.limits import Limits
-from graspd_models.grasp.obstacles import Nearby, Obstacles
-from graspd_models.grasp.sweeps import Move, corners_of, passes_over
+from graspd_models.collision.obstacles import Nearby, Obstacles
+from graspd_models.collision.points import f32, to_grasp_frame
+from graspd_models.collision.sweeps import Move, corners_of, passes_over
 
 CORE_POINTS = 256
 SKIN = 0.005  # Left off an object's core, so that it may slide up a wall that it leans on.
@@ -77,7 +76,7 @@ def _span(values: Array) -> tuple[f32, f32]:
 
 
 @fast_kernel
-def load_hits_boxes(cloud: Array, limits: Limits, in_result: Array, lift: Move) -> bool:
+def load_hits_boxes(cloud: Array, result_from_table: Array, in_result: Array, lift: Move, boxes: Array) -> bool:
     """Whether any of an object's points is carried into a box that it was not in."""
     m, still = in_result, (f32(0), f32(0), f32(0))
     back = (
@@ -87,13 +86,13 @@ def load_hits_boxes(cloud: Array, limits: Limits, in_result: Array, lift: Move) 
     )
     placed = np.empty(cloud.shape, f32)
     for axis in range(3):
-        a, b, c, shift = limits.result_from_table[axis]
+        a, b, c, shift = result_from_table[axis]
         for i in range(cloud.shape[1]):
             placed[axis, i] = a * cloud[0, i] + b * cloud[1, i] + c * cloud[2, i] + shift
     (left, right), (front, rear), (bottom, top) = _span(placed[0]), _span(placed[1]), _span(placed[2])
     radius = max(right - left, rear - front, top - bottom) / f32(2) + BOX_MARGIN
-    for box in range(len(limits.boxes)):
-        low, high = corners_of(limits.boxes, box)
+    for box in range(len(boxes)):
+        low, high = corners_of(boxes, box)
         if passes_over(low, high, back, (left + right) / 2, (front + rear) / 2, (bottom + top) / 2, radius):
             hit = False
             for i in range(cloud.shape[1]):

@@ -1,21 +1,17 @@
-"""What the hand could hit, measured, predicted or in a hole, binned so that a pose tests only what is near it.
+"""What a tool could hit, measured, predicted or in a hole, binned so that a pose tests only what is near it.
 
 No point is thinned out or replaced: predicted shapes only ever add to what was measured.
 """
 
-import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from graspd.geometry import Array
-from graspd.values.grippers import Gripper
-from graspd.values.plan import APPROACH_DISTANCE, RETREAT_DISTANCE
-from graspd_kernels import fast_kernel, kernel
-from graspd_models.grasp.hand import Hand, Metres, f32, palm_distance, to_grasp_frame
-from graspd_models.grasp.holes import fill_holes
-from graspd_models.scene.scan import Labelled
+from graspd_kernels import kernel
+from graspd_models.collision.holes import fill_holes
+from graspd_models.collision.points import Metres, f32
+from graspd_models.scene.scene import Scene
 
 CELL = 0.03
 TABLE_SKIN = 0.002  # Points lower than this are the table, which is checked as a plane.
@@ -32,7 +28,9 @@ class Obstacles(NamedTuple):
     radii: Array
 
 
-def collect_obstacles(views: Sequence[Labelled], shapes: dict[int, Array], gripper: Gripper) -> Obstacles:
+def collect_obstacles(scene: Scene, reach: float) -> Obstacles:
+    """All that is within `reach` of the objects."""
+    views, shapes = scene.views, scene.shapes
     predicted = np.concatenate(list(shapes.values()))
     owners = np.repeat(-np.array(list(shapes), np.int32), [len(cloud) for cloud in shapes.values()])
     sources = [(predicted, owners)]
@@ -43,7 +41,7 @@ def collect_obstacles(views: Sequence[Labelled], shapes: dict[int, Array], gripp
             filling = filling if other is scan else filling[~other.sees_past(filling)]
         sources += [_measured(scan.points, scan.depth, labels), (filling, np.zeros(len(filling), np.int32))]
     points, owners = map(np.concatenate, zip(*sources, strict=True))
-    keys = _keys(points, len(predicted), f32(_reach(gripper)))
+    keys = _keys(points, len(predicted), f32(reach))
     keys.sort()
     return Obstacles(*_bin(points, owners, keys))
 
@@ -53,14 +51,6 @@ def fixed_part(obstacles: Obstacles) -> Obstacles:
     rows = np.flatnonzero(obstacles.owners == 0)
     cells = np.searchsorted(obstacles.starts, rows, side="right")
     return Obstacles(*_bin(obstacles.points.T.copy(), obstacles.owners, cells << 24 | rows))
-
-
-def _reach(gripper: Gripper) -> float:
-    """How far from an object any part of the hand can get, on its way in or out."""
-    sideways = max(gripper.palm_span / 2, gripper.max_opening / 2 + gripper.base_thickness)
-    corners = [(gripper.palm_width / 2, sideways, gripper.solid.palm_face - gripper.palm_height)]
-    furthest = max(math.hypot(*corner) for corner in corners + [np.abs(box).max(0) for box in gripper.boxes])
-    return furthest + max(APPROACH_DISTANCE, RETREAT_DISTANCE) + gripper.max_opening / 2
 
 
 @kernel
@@ -109,7 +99,7 @@ def _bin(points: Array, owners: Array, keys: Array) -> tuple[Array, Array, Array
 
 
 class Nearby(NamedTuple):
-    """Scratch space for `find_nearby`."""
+    """Scratch space for obstacles in the grasp frame."""
 
     points: Array
     owners: Array
@@ -125,32 +115,3 @@ def scratch_for(obstacles: Obstacles) -> Nearby:
         np.empty_like(obstacles.centres),
         np.empty_like(obstacles.radii),
     )
-
-
-@fast_kernel
-def find_nearby(obstacles: Obstacles, hand: Hand, pose: Array, margin: Metres, nearby: Nearby) -> int:
-    """Fill `nearby` with the points, in the grasp frame, of cells within `margin` of the hand at any opening."""
-    starts, radii, gaps = obstacles.starts, obstacles.radii, nearby.gaps
-    to_grasp_frame(pose, obstacles.centres, 0, len(radii), nearby.centres, 0)
-    xs, ys, zs = nearby.centres[0], nearby.centres[1], nearby.centres[2]
-    for cell in range(len(radii)):
-        x, y, z = xs[cell], ys[cell], zs[cell]
-        jaws = max(
-            max(abs(x) - hand.finger_x, abs(y) - hand.half_opening - hand.base_thickness),
-            max(z - hand.tip, hand.back - z),
-        )
-        gaps[cell] = min(jaws, palm_distance(hand, x, y, z)) - radii[cell]
-    count, cell = 0, 0
-    while cell < len(radii):
-        first = cell
-        while cell < len(radii) and gaps[cell] < margin:
-            cell += 1
-        if cell > first:
-            start, stop = starts[first], starts[cell]
-            to_grasp_frame(pose, obstacles.points, start, stop, nearby.points, count)
-            source, target = obstacles.owners[start:stop], nearby.owners[count:]
-            for i in range(len(source)):
-                target[i] = source[i]
-            count += stop - start
-        cell += 1
-    return count

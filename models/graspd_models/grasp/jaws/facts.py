@@ -4,8 +4,8 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd_kernels import kernel
-from graspd_models.grasp.hand import f32
-from graspd_models.grasp.visibility import BLIND, HIDDEN, Sight, count_of, look
+from graspd_models.collision.points import f32
+from graspd_models.collision.visibility import BLIND, HIDDEN, Sight, count_of, look
 
 FACTS = 5
 _COVER_CELL, _COVER_GRID = 0.012, 256

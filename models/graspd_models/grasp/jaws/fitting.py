@@ -1,34 +1,17 @@
-"""Fitting the hand to an object: how deep, where centred, how far open; and whether it gets there untouched."""
+"""Fitting the hand to an object: how deep, where centred, and how far open to get there untouched."""
 
 import numpy as np
 
 from graspd.geometry import Array
+from graspd.values.reasons import Reason
 from graspd_kernels import fast_kernel, greatest, inlined, least
-from graspd_models.grasp.clearance import (
-    CLEARANCE,
-    FRINGE,
-    PALM_CLEARANCE,
-    SHAPE_MARGIN,
-    TABLE_CLEARANCE,
-    Body,
-    Surroundings,
-    judge_path,
-)
-from graspd_models.grasp.hand import (
-    Hand,
-    Metres,
-    f32,
-    finger_height,
-    palm_distance,
-    palm_height,
-    thickness_at,
-    tip_at,
-    to_grasp_frame,
-)
-from graspd_models.grasp.limits import in_result_frame, judge_pose
-from graspd_models.grasp.obstacles import Nearby, find_nearby, scratch_for
-from graspd_models.grasp.verdicts import COLLIDES, FITS, FROM_BELOW, HITS_TABLE, MISSES, PINCHES_TWO, TOO_WIDE, UNSEEN
+from graspd_models.collision.obstacles import Nearby, Obstacles
+from graspd_models.collision.points import Metres, f32, to_grasp_frame
+from graspd_models.grasp.checks.check import BODY_CLEARANCE, CLEARANCE, SHAPE_MARGIN, TABLE_CLEARANCE
+from graspd_models.grasp.jaws.hand import Hand, finger_height, palm_distance, palm_height, thickness_at, tip_at
+from graspd_models.grasp.jaws.nearby import find_nearby
 
+FRINGE = f32(0.003)  # Points this close outside an object's predicted sides are its own.
 PAD_CLEARANCE = f32(0.001)  # Between a pad and the object, where every millimetre decides what fits.
 ROOMY = f32(0.015)  # The fingers open no further than this from the object.
 MIN_CONTACT_POINTS = 4
@@ -39,51 +22,36 @@ SURFACE_BAND = 0.07  # Of the width: how far a predicted surface's points scatte
 
 
 @fast_kernel
-def fit_hand(
-    poses: Array,
-    objects: Array,
-    standoffs: Array,
-    offsets: Array,
-    wanted: int,
-    clouds: Array,
-    cores: Array,
-    labels: Array,
-    hand: Hand,
-    body: Body,
-    around: Surroundings,
+def seat_hands(
+    poses: Array, objects: Array, standoffs: Array, offsets: Array, clouds: Array, hand: Hand
 ) -> tuple[Array, Array, Array]:
-    """Adjust `poses` and `offsets` in place until `wanted` fit. Returns the verdict, opening and width of each tried.
+    """Centre each pose on its object, in place, and then offset it. Returns reasons, widths and the offsets taken.
 
-    Args:
-        objects: For each pose, an index into `clouds` (M×3×K), `cores` and `labels`.
-        standoffs: How far from the object to put the palm; negative keeps the pose's depth if it is free.
-        offsets: How far off centre to close. A tight fit is safer with more room on the side that was not seen.
+    A tight fit is safer off centre, with more room on the side that was not seen.
     """
-    verdicts, openings, widths = np.empty(len(poses), np.int64), np.zeros(len(poses), f32), np.zeros(len(poses), f32)
-    local, nearby, in_result = np.empty(clouds.shape[1:], f32), scratch_for(around.obstacles), np.eye(4)
+    reasons, widths, taken = np.empty(len(poses), np.uint8), np.zeros(len(poses), f32), np.zeros(len(poses), f32)
+    local = np.empty(clouds.shape[1:], f32)
     for i in range(len(poses)):
-        pose, label = poses[i], labels[objects[i]]
-        verdict, half_width = _seat(pose, clouds[objects[i]], standoffs[i], hand, local)
-        if verdict == FITS:
+        reason, half_width = _seat(poses[i], clouds[objects[i]], standoffs[i], hand, local)
+        reasons[i] = reason.value
+        if reason == Reason.NONE:
             slack = hand.half_opening - PAD_CLEARANCE - half_width - f32(1e-5)
-            offsets[i], widths[i] = max(min(offsets[i], slack), -slack), 2 * half_width
-            _slide(pose, 1, offsets[i])
-            in_result_frame(around.limits, pose, in_result)
-            verdict = judge_pose(around.limits, pose, in_result)
-        if verdict == FITS:
-            count = find_nearby(around.obstacles, hand, pose, PALM_CLEARANCE + SHAPE_MARGIN, nearby)
-            verdict, half_opening = _open(nearby, count, label, half_width, offsets[i], hand, pose)
-            openings[i], held = 2 * half_opening, half_width + abs(offsets[i])
-            if verdict == FITS:
-                cloud, core = clouds[objects[i]], cores[objects[i]]
-                verdict = judge_path(
-                    pose, in_result, half_opening, held, cloud, core, label, hand, body, around, nearby
-                )
-        verdicts[i] = verdict
-        wanted -= verdict == FITS
-        if wanted == 0:
-            return verdicts[: i + 1], openings, widths
-    return verdicts, openings, widths
+            taken[i], widths[i] = max(min(offsets[i], slack), -slack), 2 * half_width
+            _slide(poses[i], 1, taken[i])
+    return reasons, widths, taken
+
+
+@fast_kernel
+def open_fingers(
+    poses: Array, labels: Array, widths: Array, offsets: Array, hand: Hand, obstacles: Obstacles, nearby: Nearby
+) -> tuple[Array, Array]:
+    """Reasons and openings, for seated poses."""
+    reasons, openings = np.empty(len(poses), np.uint8), np.empty(len(poses), f32)
+    for i in range(len(poses)):
+        count = find_nearby(obstacles, hand, poses[i], BODY_CLEARANCE + SHAPE_MARGIN, nearby)
+        reason, half_opening = _open(nearby, count, labels[i], widths[i] / f32(2), offsets[i], hand, poses[i])
+        reasons[i], openings[i] = reason.value, 2 * half_opening
+    return reasons, openings
 
 
 @fast_kernel
@@ -102,13 +70,13 @@ def contact_widths(poses: Array, openings: Array, objects: Array, clouds: Array,
 
 
 @fast_kernel
-def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array) -> tuple[int, Metres]:
-    """Slide the pose along its approach and closing axes onto the object. Returns a verdict and half the width held."""
+def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array) -> tuple[Reason, Metres]:
+    """Slide the pose along its approach and closing axes onto the object. Returns a reason and half the width held."""
     if pose[2, 2] > MAX_UPWARD:
-        return FROM_BELOW, f32(0)
+        return Reason.FROM_BELOW, f32(0)
     to_grasp_frame(pose, cloud, 0, cloud.shape[1], local, 0)
     first = _first_under_palm(local[0], local[1], local[2], hand)
-    deepest = first - hand.face - PALM_CLEARANCE - f32(0.001)
+    deepest = first - hand.face - BODY_CLEARANCE - f32(0.001)
     advance = deepest - standoff if standoff >= 0 else min(deepest, f32(0))
     _slide(pose, 2, advance)
     centre, half_width = f32(0), hand.half_opening
@@ -122,16 +90,16 @@ def _seat(pose: Array, cloud: Array, standoff: Metres, hand: Hand, local: Array)
             advance += retreat
         low, high, count = _held(local[0], local[1], local[2], hand, centre, hand.tip + advance)
         if count < MIN_CONTACT_POINTS:
-            return MISSES, f32(0)
+            return Reason.MISSES, f32(0)
         half_width, shift = (high - low) / f32(2), (high + low) / f32(2) - centre
         if half_width > hand.half_opening - PAD_CLEARANCE:
-            return TOO_WIDE, half_width
+            return Reason.TOO_WIDE, half_width
         _slide(pose, 1, shift)
         centre += shift
         if abs(shift) < 1e-4 and pass_number > 0:
             break
     lowest = min(finger_height(hand, half_width + CLEARANCE, pose), palm_height(hand, pose))
-    return FITS if lowest >= TABLE_CLEARANCE else HITS_TABLE, half_width
+    return Reason.NONE if lowest >= TABLE_CLEARANCE else Reason.HITS_TABLE, half_width
 
 
 @fast_kernel
@@ -139,7 +107,7 @@ def _first_under_palm(xs: Array, ys: Array, zs: Array, hand: Hand) -> Metres:
     first = f32(1)
     for i in range(len(xs)):
         x, y, z = xs[i], ys[i], zs[i]
-        first = least(first, z if (abs(x) < hand.palm_x + PALM_CLEARANCE) & (abs(y) < hand.palm_y) else f32(1))
+        first = least(first, z if (abs(x) < hand.palm_x + BODY_CLEARANCE) & (abs(y) < hand.palm_y) else f32(1))
     return first
 
 
@@ -159,8 +127,8 @@ def _held(xs: Array, ys: Array, zs: Array, hand: Hand, centre: Metres, tip: Metr
 @fast_kernel
 def _open(
     nearby: Nearby, count: int, label: int, half_width: Metres, offset: Metres, hand: Hand, pose: Array
-) -> tuple[int, Metres]:
-    """Put the fingers midway in the free gap beside the object. Returns a verdict and half the opening."""
+) -> tuple[Reason, Metres]:
+    """Put the fingers midway in the free gap beside the object. Returns a reason and half the opening."""
     xs, ys, zs, owners = (
         nearby.points[0, :count],
         nearby.points[1, :count],
@@ -186,11 +154,11 @@ def _open(
     dip = TABLE_CLEARANCE - finger_height(hand, half_opening, pose)
     if dip > 0:
         half_opening -= dip / max(abs(pose[2, 1]), f32(1e-3))
-    if palm < PALM_CLEARANCE or half_opening - inner < PAD_CLEARANCE or outer - half_opening < CLEARANCE:
-        return COLLIDES, half_opening
+    if palm < BODY_CLEARANCE or half_opening - inner < PAD_CLEARANCE or outer - half_opening < CLEARANCE:
+        return Reason.COLLIDES, half_opening
     if measured < MIN_MEASURED_POINTS:
-        return UNSEEN, half_opening
-    return PINCHES_TWO if foreign > MAX_FOREIGN_SHARE * own else FITS, half_opening
+        return Reason.UNSEEN, half_opening
+    return Reason.PINCHES_TWO if foreign > MAX_FOREIGN_SHARE * own else Reason.NONE, half_opening
 
 
 @inlined

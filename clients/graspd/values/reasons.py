@@ -1,0 +1,25 @@
+"""Why a plan has no grasp, for programs to read."""
+
+from enum import IntEnum
+
+
+class Reason(IntEnum):
+    """The numbers are those of types.proto. From `LOW_SCORE` on, each is also what can become of one pose."""
+
+    NONE = 0
+    NO_OBJECTS = 1
+    NO_TARGET = 2
+    LOW_SCORE = 3
+    MISSES = 4
+    TOO_WIDE = 5
+    HITS_TABLE = 6
+    FROM_BELOW = 7
+    OUTSIDE_CONE = 8
+    OUTSIDE_WORKSPACE = 9
+    OUT_OF_REACH = 10
+    HITS_BOX = 11
+    COLLIDES = 12
+    PINCHES_TWO = 13
+    UNSEEN = 14
+    ENTERS_BLIND = 15
+    CANNOT_LIFT = 16

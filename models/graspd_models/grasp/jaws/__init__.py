@@ -1,0 +1,1 @@
+"""Parallel jaws, as a tool."""

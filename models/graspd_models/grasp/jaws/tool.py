@@ -1,0 +1,115 @@
+"""A parallel gripper, at work in one scene."""
+
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+from numpy.random import Generator
+
+from graspd.geometry import Array
+from graspd.values.constraints import Cone
+from graspd.values.grippers import Gripper
+from graspd.values.plan import APPROACH_DISTANCE, RETREAT_DISTANCE, Grasp
+from graspd_models.collision.points import f32
+from graspd_models.collision.surroundings import Surroundings
+from graspd_models.collision.sweeps import lifts_of
+from graspd_models.grasp.candidates import Candidates
+from graspd_models.grasp.jaws.critic import Judge
+from graspd_models.grasp.jaws.encoding import INPUTS, encode
+from graspd_models.grasp.jaws.facts import covered_shares, object_facts
+from graspd_models.grasp.jaws.fitting import FRINGE, contact_widths, open_fingers, seat_hands
+from graspd_models.grasp.jaws.hand import Hand
+from graspd_models.grasp.jaws.probes import probes_of
+from graspd_models.grasp.jaws.proposals import propose, sites_on
+
+
+def reach_of(gripper: Gripper) -> float:
+    """How far from an object any part of the hand can get, on its way in or out."""
+    return gripper.solid.radius() + max(APPROACH_DISTANCE, RETREAT_DISTANCE) + gripper.max_opening / 2
+
+
+class Jaws:
+    """A `Tool`, which describes each method."""
+
+    def __init__(self, gripper: Gripper, critic: Judge, around: Surroundings) -> None:
+        self._solid, self._critic, self._around = gripper.solid, critic, around
+        self._hand = Hand.of(gripper.solid)
+        self.span = float(self._hand.tip + self._hand.half_opening)
+        self.extras = gripper.solid.extras.astype(f32)
+        self.probes = probes_of(gripper)
+        first = around.scene.views[0].scan
+        self._eye = first.table_from_camera[:3, 3].astype(f32)
+        self._covered = covered_shares(around.clouds)
+        self._facts = object_facts(around.clouds, around.labels, self._covered, around.sight, first.points[..., 2])
+        self._sites_on = cache(partial(sites_on, around.clouds))
+
+    def propose(self, targets: Array, cone: Cone, count: int, rng: Generator) -> Candidates:
+        return propose(self._sites_on(tuple(targets.tolist())), self._hand, cone, count, rng)
+
+    def fit_to_object(self, candidates: Candidates) -> tuple[Candidates, Array]:
+        reasons, widths, offsets = seat_hands(
+            candidates.poses,
+            candidates.objects,
+            candidates.standoffs,
+            candidates.offsets,
+            self._around.clouds,
+            self._hand,
+        )
+        return replace(candidates, widths=widths, offsets=offsets), reasons
+
+    def fit_to_gap(self, candidates: Candidates) -> tuple[Candidates, Array]:
+        around = self._around
+        labels = around.labels[candidates.objects]
+        reasons, openings = open_fingers(
+            candidates.poses,
+            labels,
+            candidates.widths,
+            candidates.offsets,
+            self._hand,
+            around.obstacles,
+            around.scratch,
+        )
+        return replace(candidates, openings=openings), reasons
+
+    def arriving(self, candidates: Candidates) -> Array:
+        return self._solid.bounding_boxes(np.zeros(len(candidates)), candidates.openings / 2)
+
+    def leaving(self, candidates: Candidates) -> Array:
+        half_held = candidates.half_held
+        return self._solid.bounding_boxes(half_held + FRINGE, half_held)
+
+    def features(self, candidates: Candidates) -> dict[str, Array]:
+        around = self._around
+        arrays = encode(
+            candidates.poses,
+            candidates.openings,
+            candidates.widths,
+            candidates.objects,
+            around.clouds,
+            around.labels,
+            self._facts,
+            around.obstacles,
+            around.sight,
+            self._hand,
+            self.probes.points,
+            self._eye,
+        )
+        return dict(zip(INPUTS, arrays, strict=True))
+
+    def score(self, candidates: Candidates) -> Array:
+        return self._critic(self.features(candidates), self._covered[candidates.objects])
+
+    def grasps(self, candidates: Candidates) -> list[Grasp]:
+        poses, around = candidates.poses, self._around
+        widths = contact_widths(poses, candidates.openings, candidates.objects, around.clouds, self._hand)
+        return [
+            Grasp(
+                pose=poses[row],
+                opening=min(float(candidates.openings[row]), self._solid.max_opening),
+                score=float(candidates.scores[row]),
+                object_id=int(around.labels[candidates.objects[row]]),
+                width=float(widths[row]),
+                lift=(x, y, z),
+            )
+            for row, (x, y, z) in enumerate(lifts_of(poses).tolist())
+        ]

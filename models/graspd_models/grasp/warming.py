@@ -1,0 +1,22 @@
+"""Compiling the checks that an easy scene has no use for."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graspd.values.grippers import GRIPPERS
+from graspd.values.options import PlanOptions
+from graspd_models.grasp.checks.paths import path_checks
+from graspd_models.grasp.jaws.critic import Judge
+from graspd_models.grasp.planner import space_of
+from graspd_models.scene.scene import Scene
+from graspd_models.stages import Search
+
+
+def compile_checks(scene: Scene, critic: Judge) -> None:
+    """Run each check once, as for a gripper with extra boxes, among walls and a caller's obstacles."""
+    options = PlanOptions(gripper=GRIPPERS["robotiq_2f85"], obstacles=np.array([[(1, 1, 1), (2, 2, 2)]]))
+    space = space_of(scene, Search(options, list(scene.shapes)), critic)
+    candidates = space.draw(1, np.random.default_rng(0))
+    for check in path_checks(options, space.tool, replace(space.around, has_walls=True)):
+        check.passes(candidates)
