@@ -12,7 +12,7 @@ from graspd.values.grippers import FRANKA_HAND
 from graspd.values.options import PlanOptions
 from graspd_models.grasp.candidates import alike
 from graspd_models.runtime.folder import Model
-from graspd_models.scene.noise import calmed
+from graspd_models.scene.noise import smooth_depth
 from graspd_models.scene.scan import Labelled, reduce_frame, reduce_labels
 from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
@@ -97,7 +97,9 @@ def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
     view = render_view(layout, random_camera(layout, rng), 280, (240, 320), Sensor.random(rng), rng)
     frame = Frame(view.depth, view.intrinsics)
     shapes = pipeline.complete(frame, pipeline.detect(frame).labels)
-    points = np.concatenate([frame.intrinsics.back_project(calmed(frame.depth))[frame.depth > 0], *shapes.values()])
+    points = np.concatenate(
+        [frame.intrinsics.back_project(smooth_depth(frame.depth))[frame.depth > 0], *shapes.values()]
+    )
     plan = pipeline.plan(frame, min_score=0)
     assert plan.grasps, plan.reason
     for grasp in plan.grasps:

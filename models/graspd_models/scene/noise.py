@@ -10,7 +10,7 @@ NEAR = 1.2  # Metres. Every sensor is rough on the distant background.
 LAG = 2
 
 
-def calmed(depth: Array) -> Array:
+def smooth_depth(depth: Array) -> Array:
     """The depth itself, unless it is rough. Steps of several times the noise, such as edges and thin rods, stay."""
     before, here, after = depth[::6, : -2 * LAG : 5], depth[::6, LAG:-LAG:5], depth[::6, 2 * LAG :: 5]
     bends = np.abs(before + after - 2 * here)[(before > 0) & (after > 0) & (here > 0) & (here < NEAR)]

@@ -10,7 +10,7 @@ import numpy as np
 from graspd.geometry import Array, invert, transform
 from graspd.values.frame import Frame, Intrinsics
 from graspd_kernels import fast_kernel, kernel
-from graspd_models.scene.noise import calmed
+from graspd_models.scene.noise import smooth_depth
 from graspd_models.scene.support import find_support
 
 WORKING_PIXELS = 320 * 240
@@ -32,7 +32,7 @@ class Scan:
 
     @classmethod
     def on_support(cls, depth: Array, color: Array | None, intrinsics: Intrinsics, up: Array | None) -> "Scan":
-        depth = calmed(depth)
+        depth = smooth_depth(depth)
         coarse = Intrinsics(
             *(value / SUPPORT_GRID for value in (intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy))
         )

@@ -9,7 +9,8 @@ import joblib
 from graspd.errors import InvalidInput
 from graspd.protocols import GraspPlanner
 from graspd.values.frame import Frame
-from graspd.values.plan import Grasp, PlanArguments
+from graspd.values.options import PlanArguments
+from graspd.values.plan import Grasp
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
