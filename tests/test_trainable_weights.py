@@ -25,7 +25,7 @@ from graspd_models.detection.training.joiner import Joiner, WithJoiner  # noqa: 
 from graspd_models.detection.training.network import DetectionNetwork  # noqa: E402
 from graspd_models.goal.training import network as goal  # noqa: E402
 from graspd_models.goal.training.samples import simulated_samples  # noqa: E402
-from graspd_models.grasp.jaws.encoding import INPUTS
+from graspd_models.grasp.jaws.encoding import INPUTS  # noqa: E402
 from graspd_models.grasp.training import recipe as grasp_recipe  # noqa: E402
 from graspd_models.grasp.training.attempts import Collector  # noqa: E402
 from graspd_models.grasp.training.network import CriticNetwork  # noqa: E402
