@@ -3,7 +3,7 @@ PYTHON ?= $(shell for python in python3.11 python3; do $$python -c '' 2>/dev/nul
 BIN := .venv/bin
 PROTO_OUT ?= clients
 
-.PHONY: demo test test-all bench lint protos check-protos check-install
+.PHONY: demo test test-all golden bench lint protos check-protos check-install
 
 demo: .venv/.demo
 	$(BIN)/graspd demo --picture out/demo.png
@@ -13,6 +13,9 @@ test: .venv/.dev
 
 test-all: .venv/.train
 	$(BIN)/pytest -n 2 --dist loadfile
+
+golden: .venv/.dev
+	$(BIN)/python tests/network_inputs.py
 
 bench: .venv/.train
 	$(BIN)/python benchmarks/interfaces.py

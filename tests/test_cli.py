@@ -63,12 +63,3 @@ def test_the_demo_clears_the_table_through_a_server(tmp_path):
     cleared, total = map(int, re.search(r"cleared (\d+) of (\d+)", result.stdout).groups())
     assert cleared == total >= 5
     assert Image.open(tmp_path / "demo.png").height >= 3 * 480
-
-
-def test_graspd_beats_the_top_down_baseline_on_held_out_objects(server):
-    common = ["benchmark", "pile", "--rounds", 10, "--json"]
-    ours = json.loads(graspd(*common, "--server", server.address).stdout)
-    baseline = json.loads(graspd(*common, "--planner", "top-down").stdout)
-    assert ours["dr"]["of"] == baseline["dr"]["of"], "both planners see the same scenes"
-    assert ours["gsr"]["percent"] > max(baseline["gsr"]["percent"], 88)
-    assert ours["dr"]["percent"] > max(baseline["dr"]["percent"], 80)

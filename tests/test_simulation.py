@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -95,6 +97,22 @@ def test_a_planner_that_offers_nothing_ends_the_round(setting, looks):
 
     (played,) = Benchmark("packed", setting).run(Silent, 1)
     assert (played.attempts, played.empty_plans) == ([], looks)
+
+
+def test_every_planner_meets_the_same_scenes():
+    def first_views(planner):
+        views, benchmark = [], Benchmark("packed", "random", targeted=True)
+
+        def plan(frame, **options):
+            views.append(frame.depth)
+            return planner(frame, **options)
+
+        list(benchmark.run(lambda: SimpleNamespace(plan=plan), 2))
+        return np.array(views)
+
+    silent = first_views(lambda *_, **__: Plan([], "nothing", "world", "franka_hand"))
+    assert len(silent) == 2
+    assert np.array_equal(first_views(TopDown().plan), silent)
 
 
 def test_scores_are_pooled_over_rounds():
