@@ -112,3 +112,18 @@ def test_the_grpcurl_example_plans_from_the_protos_alone(server, client, frame, 
     answer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     expected = client.plan(replace(frame, color=None, world_from_camera=None)).grasps[0]
     assert np.allclose(answer["grasps"][0]["pose"]["matrix"], expected.pose.ravel())
+
+
+def test_moveit_grips_with_force_and_asks_a_franka_for_the_objects_width(client, world):
+    set_table(world, [((0.04, 0.04, 0.06), (0, 0))])
+    grasp = client.plan(photograph(world)[0]).grasps[0]
+    closing = exports.moveit_grasp(grasp, "world", arm_id="fr3")["grasp_posture"]
+    assert closing["joint_names"] == ["fr3_finger_joint1", "fr3_finger_joint2"]
+    assert sum(closing["points"][0]["positions"]) == pytest.approx(0.04, abs=0.005)
+    assert closing["points"][0]["effort"] == [20, 20]
+    assert exports.moveit_grasp(grasp, "world")["pre_grasp_posture"]["joint_names"][0] == "panda_finger_joint1"
+    other = replace(grasp, gripper=GRIPPERS["robotiq_2f85"])
+    message = exports.moveit_grasp(other, "world", lambda gap: {"knuckle": 0.8 - gap / 0.085 * 0.8}, "tcp", effort=50)
+    assert [message["grasp_posture"]["points"][0][field] for field in ("positions", "effort")] == [[0.8], [50]]
+    with pytest.raises(InvalidInput, match=r"^effort"):
+        exports.moveit_grasp(grasp, "world", effort=0)

@@ -89,3 +89,22 @@ def test_the_command_line_takes_a_gripper_file(server, frame, tmp_path):
     assert plan["gripper"] == "unseen"
     assert np.shape(plan["grasps"][0]["pregrasp"]) == np.shape(plan["grasps"][0]["retreat"]) == (4, 4)
     assert "known: franka_hand, robotiq_2f140, robotiq_2f85, wsg50" in graspd(*options, "robotiq85").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "link", "pad_inset", "outer_inset"),
+    [("robotiq_2f85", 0.057, 0.007, 0.025), ("robotiq_2f140", 0.1, 0.0125, 0.0305)],
+)
+def test_a_robotiq_holds_its_linkage_at_every_opening(name, link, pad_inset, outer_inset):
+    """Each finger hangs on a parallelogram: a 39 mm wide knuckle and a 27 mm wide outer link, with round ends."""
+    gripper = GRIPPERS[name]
+    for opening in np.linspace(0, gripper.max_opening, 12):
+        inner_pivot = np.array([0.0127, 0.0614 - gripper.tcp_offset])
+        aside = opening / 2 + pad_inset - inner_pivot[0]
+        inner_joint = inner_pivot + (aside, np.sqrt(link**2 - aside**2))
+        outer_joint = np.array([opening / 2 + outer_inset, inner_joint[1] - 0.0065])
+        elbow = np.array([0.062, 0.052 - gripper.tcp_offset])
+        ring = 0.0055 * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+        for half_width, ends in ((0.0195, (inner_pivot, inner_joint)), (0.0135, (elbow, outer_joint))):
+            outline = (np.linspace(*ends, 20)[:, None] + ring).reshape(-1, 2)
+            assert gripper.contains(np.insert(outline, 0, half_width, axis=1), opening).all()

@@ -11,7 +11,8 @@ from graspd_cli.common import AsJson, Models, Server, check_either, connected
 
 DIFFERS = 3
 ROUNDING = 1e-5  # A kernel that has just been compiled rounds a score otherwise than one read from the cache.
-NOT_COMPARED = {"timings", "reason_code", "rejections"}  # The last two repeat what `reason` says.
+# Besides times: the codes, which repeat what `reason` says, and what a memory knows of objects' looks.
+NOT_COMPARED = {"timings", "reason_code", "rejections", "spread", "mean_color"}
 
 
 def replay(
@@ -61,7 +62,7 @@ def replay(
 
 def _agree(old: object, new: object) -> bool:
     if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(_agree(old[name], new[name]) for name in old)
+        return all(_agree(old.get(name), new.get(name)) for name in {*old, *new} - NOT_COMPARED)
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(_agree, old, new))
     if isinstance(old, float) and isinstance(new, float):

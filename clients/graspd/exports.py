@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, invert, make_pose, quat_xyzw_of, unit
+from graspd.geometry import Array, as_number, invert, make_pose, quat_xyzw_of, unit
 from graspd.values.grippers import FRANKA_HAND, Gripper
 from graspd.values.plan import APPROACH_DISTANCE, Grasp
 
@@ -16,6 +16,7 @@ Link = Literal["tcp", "flange"]
 Moment = Literal["pregrasp", "pose", "retreat"]
 _HALF_TURN = np.diag([-1.0, -1, 1, 1])
 FINGER_SECONDS = 1
+GRIP_FORCE = 20.0  # Newtons a finger, which is what scores assume.
 
 
 def tcp_pose(grasp: Grasp, at: Moment = "pose") -> Array:
@@ -68,7 +69,13 @@ def graspnet_row(grasp: Grasp) -> Array:
 
 
 def moveit_grasp(
-    grasp: Grasp, frame_id: str, joints: Callable[[float], Mapping[str, float]] | None = None, link: Link = "flange"
+    grasp: Grasp,
+    frame_id: str,
+    joints: Callable[[float], Mapping[str, float]] | None = None,
+    link: Link = "flange",
+    *,
+    arm_id: str | None = None,
+    effort: float = GRIP_FORCE,
 ) -> dict[str, Any]:
     """The fields of a ROS 2 moveit_msgs/Grasp, as `rosidl_runtime_py.set_message_fields` takes them.
 
@@ -76,14 +83,24 @@ def moveit_grasp(
         frame_id: The name of the world frame.
         joints: The finger joints' positions for an opening. Franka's are known.
         link: What the end effector's parent link is in your SRDF.
+        arm_id: What a Franka's joints are named for, such as "fr3". The default is "panda".
+        effort: For each joint as it grips, in your driver's unit: newtons on a Franka.
     """
-    if joints is None and grasp.gripper.name != FRANKA_HAND.name:
+    is_franka = arm_id is not None or grasp.gripper.name == FRANKA_HAND.name
+    if joints is None and not is_franka:
         raise InvalidInput(f"joints: give a function from an opening to the joint positions of {grasp.gripper.name}")
+    if not as_number(effort, "effort") > 0:
+        raise InvalidInput(f"effort: expected more than 0, or the hand holds nothing; got {effort:g}")
     (position, quaternion), header = position_and_quaternion(grasp, link), {"frame_id": frame_id}
+    # Franka's driver fails a grasp that ends over 5 mm from the width asked for. Others close until they stall.
+    closed = grasp.width if is_franka else 0
 
-    def posture(opening: float) -> dict[str, Any]:
-        places = joints(opening) if joints else {f"panda_finger_joint{side}": opening / 2 for side in (1, 2)}
+    def posture(opening: float, gripping: bool) -> dict[str, Any]:
+        fingers = {f"{arm_id or 'panda'}_finger_joint{side}": opening / 2 for side in (1, 2)}
+        places = joints(opening) if joints else fingers
         point = {"positions": list(map(float, places.values())), "time_from_start": {"sec": FINGER_SECONDS}}
+        if gripping:
+            point["effort"] = [float(effort)] * len(places)
         return {"joint_names": list(places), "points": [point]}
 
     def move(offset: Array) -> dict[str, Any]:
@@ -95,8 +112,8 @@ def moveit_grasp(
         "id": f"object_{grasp.object_id}",
         "grasp_pose": {"header": header, "pose": {"position": _named(position), "orientation": _named(quaternion)}},
         "grasp_quality": grasp.score,
-        "pre_grasp_posture": posture(grasp.opening),
-        "grasp_posture": posture(0),
+        "pre_grasp_posture": posture(grasp.opening, gripping=False),
+        "grasp_posture": posture(closed, gripping=True),
         "pre_grasp_approach": move(APPROACH_DISTANCE * grasp.pose[:3, 2]),
         "post_grasp_retreat": move(grasp.pose[:3, :3] @ grasp.lift),
     }

@@ -16,6 +16,7 @@ from graspd.values.reasons import Reason
 from graspd_models.naming.matching import known_name, name_masks
 from graspd_models.runtime.clock import Clock
 from graspd_models.runtime.deadline import Deadline
+from graspd_models.scene.bowing import check_not_bowed
 from graspd_models.scene.depth_scale import rescale_to_table
 from graspd_models.scene.fusion import fuse
 from graspd_models.scene.lids import any_lies_flat, lower_support
@@ -68,6 +69,7 @@ class Pipeline:
     def _perceive_one(self, frame: Frame, options: PlanOptions, clock: Clock) -> Percept:
         with clock.stage("reduce"):
             reduced = reduce_frame(frame)
+            check_not_bowed(reduced)
         with clock.stage("detection"):
             # On the depth as measured, so that object ids are the ones that `detect` gives.
             as_measured, labels = self._label(reduced, frame, options.labels)

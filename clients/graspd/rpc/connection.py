@@ -1,7 +1,6 @@
 """What the blocking client and the asyncio one share."""
 
 import math
-from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -12,14 +11,13 @@ from typing import Any, Generic, Self, TypeVar
 from google.protobuf.message import Message
 
 from graspd.errors import InvalidInput
+from graspd.live.failures import Failures
 from graspd.rpc.credentials import Credentials
 from graspd.rpc.saved_calls import SavedCall
 from graspd.rpc.transport import FRAME_AGE, FRAMES_DROPPED, Metadata, open_channel, translated_errors
-from graspd.values.plan import Grasp
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 10.0
-FAILURES_KEPT = 16
 Result = TypeVar("Result")
 _LAST_CALL = ContextVar[SavedCall]("graspd's last call")
 
@@ -55,8 +53,9 @@ class Connection:
         self.address, self.timeout, self.credentials = address, checked_seconds(timeout), credentials
         token = credentials and credentials.token
         self.metadata: Metadata = (("authorization", f"Bearer {token}"),) if token else ()
-        self.failures = deque[Grasp](maxlen=FAILURES_KEPT)
-        """The latest reported failures, which plans avoid unless they are given an `avoid` of their own."""
+        self.reported = Failures()
+        self.failures = self.reported.grasps
+        """The latest reported failures, which plans with no `avoid` of their own avoid while the scene is as it was."""
         self.channel: Any = open_channel(address, credentials, self.on_fast_link)
         self.stub_for = cache(partial(_stub, self.channel))
 

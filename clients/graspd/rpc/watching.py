@@ -47,7 +47,6 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
         on_error: Callable[[GraspdError], object] | None,
         options: PlanArguments,
     ) -> None:
-        PlanOptions.of(options)
         self._connection, self._max_age, self._on_error = connection, checked_seconds(max_age, "max_age"), on_error
         self._memory = options.pop("memory", None) or Memory()
         self.options = options
@@ -75,7 +74,7 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
             self._changed.notify_all()
         self._frames.stop(FIRST_FRAME_SECONDS)
         with self._turn:
-            self._abandon()
+            self._cancel_flights()
 
     def __enter__(self) -> Self:
         return self
@@ -88,7 +87,7 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
             self._abandon()
         while True:
             shot = self._wait()
-            if [id(each) for each in self._question()] != [id(each) for each in self._asked]:
+            if self._question() != self._asked:
                 self._abandon()
             if shot:
                 self._send(shot)
@@ -96,11 +95,16 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
                 self._left = time.monotonic()
                 return plan
 
-    def _question(self) -> list[object]:
-        return [*self.options.values(), *self._connection.failures.copy()]
+    def _question(self) -> object:
+        """By value, since a list of obstacles or a mask may be changed in place."""
+        options = vars(PlanOptions.of(self.options.copy()))
+        return _contents([*options.values(), self._connection.failures.copy()])
 
     def _abandon(self) -> None:
         self._asked = self._question()
+        self._cancel_flights()
+
+    def _cancel_flights(self) -> None:
         while self._flights:
             self._flights.pop().answer.cancel()
 
@@ -157,6 +161,14 @@ class Watch(Iterator[Plan], AbstractContextManager["Watch"]):
         grasp, this one would contradict it; but in a scene that keeps moving, every best grasp is new."""
         moving = self._switches >= 2 and not _same_favourite(sent, answer)
         return sent.next_id == self._memory.next_id and (moving or _same_favourite(sent, self._memory))
+
+
+def _contents(value: object) -> object:
+    if isinstance(value, list | tuple | deque):
+        return [_contents(each) for each in value]
+    if hasattr(value, "__array__"):
+        return np.shape(array := np.asarray(value)), array.tobytes()
+    return value
 
 
 def _same_favourite(one: Memory, other: Memory) -> bool:

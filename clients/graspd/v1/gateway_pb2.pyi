@@ -76,6 +76,8 @@ class TrackedObject(google.protobuf.message.Message):
     CENTRE_FIELD_NUMBER: builtins.int
     RADIUS_FIELD_NUMBER: builtins.int
     UNSEEN_FIELD_NUMBER: builtins.int
+    SPREAD_FIELD_NUMBER: builtins.int
+    MEAN_COLOR_FIELD_NUMBER: builtins.int
     id: builtins.int
     """Positive, and below Memory.next_id."""
     radius: builtins.float
@@ -86,6 +88,14 @@ class TrackedObject(google.protobuf.message.Message):
     def centre(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """The mean x, y and z of its visible surface, in metres in the result frame."""
 
+    @property
+    def spread(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Its whole shape's standard deviations along its own three axes, in metres, the least first. Optional."""
+
+    @property
+    def mean_color(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Red, green and blue, from 0 to 255. Optional."""
+
     def __init__(
         self,
         *,
@@ -93,8 +103,10 @@ class TrackedObject(google.protobuf.message.Message):
         centre: collections.abc.Iterable[builtins.float] | None = ...,
         radius: builtins.float = ...,
         unseen: builtins.int = ...,
+        spread: collections.abc.Iterable[builtins.float] | None = ...,
+        mean_color: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["centre", b"centre", "id", b"id", "radius", b"radius", "unseen", b"unseen"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["centre", b"centre", "id", b"id", "mean_color", b"mean_color", "radius", b"radius", "spread", b"spread", "unseen", b"unseen"]) -> None: ...
 
 global___TrackedObject = TrackedObject
 

@@ -15,6 +15,10 @@ class Tracked(NamedTuple):
     radius: float
     unseen: int = 0
     """Plans since it was last seen."""
+    spread: tuple[float, ...] = ()
+    """Its whole shape's standard deviations along its own three axes, the least first; empty if it has no shape."""
+    mean_color: tuple[float, ...] = ()
+    """Empty if its frame had no colour."""
 
 
 @dataclass(frozen=True, eq=False)

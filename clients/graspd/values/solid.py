@@ -44,7 +44,7 @@ class JawSolid:
     def profile_at(self, opening: float) -> Array:
         """`profile`, with the taper drawn back towards the palm as the fingers open."""
         profile = self.profile.copy()
-        profile[1:, 0] -= self.tip_advance * opening / self.max_opening
+        profile[1:, 0] -= self.tip_advance * (opening / self.max_opening) ** 2  # A linkage moves on an arc.
         if profile[1, 0] < profile[0, 0]:  # The taper now begins inside the palm.
             profile[:2] = profile[0, 0], np.interp(profile[0, 0], *profile[1:].T)
         return profile

@@ -1,17 +1,20 @@
-"""Keeping each object's id from frame to frame, by where it is and how large."""
+"""Keeping each object's id from frame to frame, by where it is and what it looks like."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from graspd.geometry import Array, transform
+from graspd.geometry import Array, invert, transform
 from graspd.values.memory import MAX_TRACKED, Memory, Tracked
-from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
 
 MIN_REACH = 0.02  # Metres. An object may move this far between two plans, or as far as its own radius.
 SAME_SIZE, SIZE_SLACK = 1.8, 0.004  # The ratio of radii, with a slack in metres for objects of a few pixels.
+SAME_SHAPE, SHAPE_SLACK = 1.22, 0.003  # Likewise, of spreads. Noise stays under this, and few other objects do.
+SAME_COLOR, COLOR_SLACK = 2.0, 24  # Likewise, of each channel. It allows for a passing shadow.
+_UNKNOWN = (np.nan,) * 3
 REMEMBERED_FOR = 90  # Plans: three seconds of being hidden by the arm, at camera rate.
 WORST_COST = 1.75  # Of a pair that is just within every limit.
 LOST_COST = 0.25  # What was seen last has the better claim: an object can move to where a lost one was.
@@ -45,47 +48,98 @@ def track(scene: Scene, memory: Memory | None, labels_are_ids: bool = False) -> 
     """With an empty memory, each object's id is its label."""
     if memory is None or labels_are_ids:
         return Tracks(memory)
-    labels, centres, radii = _measure(scene.views)
-    centres = transform(scene.result_from_table, centres)
-    ids = {labels[row]: memory.objects[column].id for row, column in _match(centres, radii, memory.objects)}
-    fresh = [label for label in labels if label not in ids]
+    sightings = _measure(scene)
+    ids = {sightings[row].id: memory.objects[column].id for row, column in _match(sightings, memory.objects)}
+    fresh = [each.id for each in sightings if each.id not in ids]
     first_ids = fresh if memory.next_id == 1 else range(memory.next_id, memory.next_id + len(fresh))
     ids.update(zip(fresh, first_ids, strict=True))
-    seen = [
-        Tracked(ids[label], (x, y, z), radius)
-        for label, (x, y, z), radius in zip(labels, centres.tolist(), radii.tolist(), strict=True)
-    ]
-    lost = [
+    seen = [each._replace(id=ids[each.id]) for each in sightings]
+    hidden = [
         each._replace(unseen=each.unseen + 1)
         for each in memory.objects
-        if each.id not in ids.values() and each.unseen < REMEMBERED_FOR
+        if each.id not in ids.values() and each.unseen < REMEMBERED_FOR and not _has_gone(each, scene)
     ]
     next_id = max([memory.next_id - 1, *first_ids]) + 1
-    return Tracks(Memory(tuple(seen + lost)[:MAX_TRACKED], next_id, memory.favourite), ids)
+    return Tracks(Memory(tuple(seen + hidden)[:MAX_TRACKED], next_id, memory.favourite), ids)
 
 
-def _match(centres: Array, radii: Array, known: Sequence[Tracked]) -> list[tuple[int, int]]:
+def _has_gone(known: Tracked, scene: Scene) -> bool:
+    """Whether a camera sees through its place. Whatever is put there next is then another object."""
+    centre = transform(invert(scene.result_from_table), np.array([known.centre]))
+    return any(scan.sees_past(centre)[0] for scan, _ in scene.views)
+
+
+def _match(seen: Sequence[Tracked], known: Sequence[Tracked]) -> list[tuple[int, int]]:
     """Pairs of an object's row and a remembered one's."""
     from scipy.optimize import linear_sum_assignment  # It is slow to import, and a single plan has no use for it.
 
-    old_centres = np.reshape([each.centre for each in known], (-1, 3))
-    old_radii = np.array([each.radius for each in known])
-    reach = np.maximum(np.maximum(radii[:, None], old_radii), MIN_REACH)
-    moved = np.linalg.norm(centres[:, None] - old_centres, axis=2) / reach
-    grown = np.abs(np.log((radii[:, None] + SIZE_SLACK) / (old_radii + SIZE_SLACK))) / np.log(SAME_SIZE)
+    if not seen or not known:
+        return []
+    new, old = _Columns.of(seen), _Columns.of(known)
+    # Each difference is a share of its limit.
+    reach = np.maximum(np.maximum(new.radii, old.radii.T), MIN_REACH)
+    moved = np.linalg.norm(new.centres[:, None] - old.centres, axis=2) / reach
+    grown = _apart(new.radii, old.radii, SIZE_SLACK) / np.log(SAME_SIZE)
+    reshaped = _apart(new.spreads, old.spreads, SHAPE_SLACK) / np.log(SAME_SHAPE)
+    recolored = _apart(new.colors, old.colors, COLOR_SLACK) / np.log(SAME_COLOR)
+    possible = np.max([moved, grown, reshaped, recolored], axis=0) < 1
     costs = moved + grown / 2 + LOST_COST * np.array([each.unseen > 0 for each in known])
     # Squared, so that an object that has not moved never gives up its id to make two doubtful pairs.
-    likeness = np.where((moved < 1) & (grown < 1), np.square(WORST_COST - costs), 0)
+    likeness = np.where(possible, np.square(WORST_COST - costs), 0)
     rows, columns = linear_sum_assignment(likeness, maximize=True)
-    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if likeness[pair] > 0]
+    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if possible[pair]]
 
 
-def _measure(views: Sequence[Labelled]) -> tuple[list[int], Array, Array]:
-    pixels = [np.flatnonzero((labels != 0) & (scan.depth > 0)) for scan, labels in views]
-    owners = np.concatenate([view.labels.ravel()[own] for view, own in zip(views, pixels, strict=True)])
-    points = np.concatenate([view.scan.points.reshape(-1, 3)[own] for view, own in zip(views, pixels, strict=True)])
-    counts, points = np.bincount(owners), points.astype(np.float64)
+class _Columns(NamedTuple):
+    """A row for each object, with NaN for what is not known."""
+
+    centres: Array
+    radii: Array
+    spreads: Array
+    colors: Array
+
+    @classmethod
+    def of(cls, objects: Sequence[Tracked]) -> "_Columns":
+        rows = [(each.centre, (each.radius,), each.spread or _UNKNOWN, each.mean_color or _UNKNOWN) for each in objects]
+        return cls(*map(np.array, zip(*rows, strict=True)))
+
+
+def _apart(new: Array, old: Array, slack: float) -> Array:
+    """For each pair of rows, the logarithm of their values' largest ratio; 0 where either is not known."""
+    ratios: Array = np.abs(np.log((new[:, None] + slack) / (old + slack))).max(2)
+    return np.where(np.isnan(ratios), 0, ratios)
+
+
+def _measure(scene: Scene) -> list[Tracked]:
+    """Each object, with its label for its id."""
+    pixels = [np.flatnonzero((labels != 0) & (scan.depth > 0)) for scan, labels in scene.views]
+    owners = [view.labels.ravel()[own] for view, own in zip(scene.views, pixels, strict=True)]
+    parts = [view.scan.points.reshape(-1, 3)[own] for view, own in zip(scene.views, pixels, strict=True)]
+    points = np.concatenate(parts).astype(np.float64)
+    moments = _means(np.concatenate(owners), [*points.T, np.square(points).sum(1)])
+    color = scene.views[0].scan.color
+    colors = {} if color is None else _means(owners[0][::4], list(color.reshape(-1, 3)[pixels[0][::4]].T))
+    means = np.reshape(list(moments.values()), (-1, 4))
+    centres = transform(scene.result_from_table, means[:, :3]).tolist()
+    radii = np.sqrt(np.abs(means[:, 3] - np.square(means[:, :3]).sum(1))).tolist()
+    spreads = _spreads(scene.shapes)
+    return [
+        Tracked(label, (x, y, z), radius, 0, spreads.get(label, ()), colors.get(label, ()))
+        for label, (x, y, z), radius in zip(moments, centres, radii, strict=True)
+    ]
+
+
+def _means(owners: Array, columns: list[Array]) -> dict[int, tuple[float, ...]]:
+    counts = np.bincount(owners)
     labels = np.flatnonzero(counts)
-    sums = np.array([np.bincount(owners, values) for values in (*points.T, np.square(points).sum(1))])
-    *centres, squares = sums[:, labels] / counts[labels]
-    return labels.tolist(), np.transpose(centres), np.sqrt(np.abs(squares - np.square(centres).sum(0)))
+    means = np.transpose([np.bincount(owners, values)[labels] / counts[labels] for values in columns])
+    return dict(zip(labels.tolist(), map(tuple, means.tolist()), strict=True))
+
+
+def _spreads(shapes: dict[int, Array]) -> dict[int, tuple[float, ...]]:
+    if not shapes:
+        return {}
+    clouds = np.stack(list(shapes.values())).transpose(0, 2, 1).astype(np.float64, order="C")
+    clouds -= clouds.mean(2, keepdims=True)
+    variances = np.linalg.eigvalsh(clouds @ clouds.transpose(0, 2, 1) / clouds.shape[2])
+    return dict(zip(shapes, map(tuple, np.sqrt(np.abs(variances)).tolist()), strict=True))

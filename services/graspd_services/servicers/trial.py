@@ -4,6 +4,7 @@ import numpy as np
 
 from graspd.values.frame import Frame, Intrinsics
 from graspd.values.memory import Memory
+from graspd_models.scene.bowing import check_not_bowed
 from graspd_models.scene.scan import Labelled, expand_labels, reduce_frame, reduce_labels
 from graspd_models.scene.scene import Scene
 from graspd_models.scene.tracking import track
@@ -15,6 +16,7 @@ def block_on_a_table() -> Labelled:
     labels[110:130, 145:175] = 1
     frame = Frame(0.6 - 0.05 * labels, Intrinsics(280, 280, 160, 120))
     scan, labels = reduce_frame(frame), reduce_labels(labels, frame)
+    check_not_bowed(scan)
     expand_labels(labels, scan, frame)
     assert scan.points.any()
     view = Labelled(scan, labels)

@@ -23,16 +23,16 @@ def plan(
     """
     views, request = as_views(frame), pb.PlanRequest()
     if options.get("avoid") is None:
-        name = "camera" if views[0].world_from_camera is None else "world"
-        options["avoid"] = [grasp for grasp in connection.failures.copy() if grasp.frame == name]
+        options["avoid"] = connection.reported.to_avoid(views[0])
     checked = PlanOptions.of(options)
     plans.write_request(request, views, checked)
-    return connection.prepare(
-        f"{GATEWAY}/Plan",
-        request,
-        lambda data: plans.decode_plan(pb.PlanResponse.FromString(data), checked.gripper),
-        timeout,
-    )
+
+    def decode(data: bytes) -> Plan:
+        answer = plans.decode_plan(pb.PlanResponse.FromString(data), checked.gripper)
+        connection.reported.note_plan(views[0], answer)
+        return answer
+
+    return connection.prepare(f"{GATEWAY}/Plan", request, decode, timeout)
 
 
 def detect(
@@ -68,6 +68,6 @@ def report(connection: Connection, grasp: Grasp, succeeded: bool, *, timeout: fl
     if not isinstance(grasp, Grasp):
         raise InvalidInput(f"grasp: expected one of a plan's grasps, got {type(grasp).__name__}")
     if not succeeded:
-        connection.failures.append(grasp)
+        connection.reported.add(grasp)
     request = pb.ReportOutcomeRequest(succeeded=bool(succeeded), score=grasp.score, gripper=grasp.gripper.name)
     return connection.prepare(f"{GATEWAY}/ReportOutcome", request, lambda _: None, timeout)

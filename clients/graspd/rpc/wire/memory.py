@@ -33,4 +33,7 @@ def _decode_tracked(message: pb.TrackedObject, next_id: int) -> Tracked:
         raise InvalidInput("memory.objects: expected a finite x, y, z and radius for each")
     if not 0 < message.id < next_id or message.radius < 0:
         raise InvalidInput("memory.objects: expected positive radii, and positive ids below next_id")
-    return Tracked(message.id, (centre[0], centre[1], centre[2]), message.radius, message.unseen)
+    spread, color = tuple(message.spread[:4]), tuple(message.mean_color[:4])
+    if not {len(spread), len(color)} <= {0, 3} or not all(0 <= value < MAX_COORDINATE for value in spread + color):
+        raise InvalidInput("memory.objects: expected none or three values of 0 or more, in spread and in mean_color")
+    return Tracked(message.id, (centre[0], centre[1], centre[2]), message.radius, message.unseen, spread, color)
