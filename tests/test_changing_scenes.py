@@ -93,7 +93,5 @@ def test_a_watch_heeds_an_obstacle_that_is_added_in_place(client, frame, as_arra
         best = [next(watch) for _ in range(4)][-1].grasps[0]
         box = best.pregrasp[:3, 3] + [[-0.01], [0.01]]
         obstacles[:] = [box]
-        grasps = next(watch).grasps
-    assert grasps
-    for grasp in grasps:
-        assert_keeps_out(grasp, *box)
+        plan = next(watch)
+    assert_keeps_out(plan, *box)

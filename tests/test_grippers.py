@@ -44,7 +44,7 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, content):
         (SHIPPED.replace("format = 1", "format = 2"), "reads format 1"),
         (SHIPPED.replace("palm_span", "# palm_span"), "lacks palm_span"),
         (SHIPPED.replace("high", "top"), "low and high"),
-        (SHIPPED.replace("0.064", "64"), "give metres"),
+        (SHIPPED.replace("0.0425", "42.5"), "give metres"),
         ("MAX_OPENING = 0.1\n" + SHIPPED, "given twice"),
         (SHIPPED.encode("utf-16"), "save it as UTF-8"),
         ("a = " + "[" * 5000, "cannot read"),
@@ -101,7 +101,7 @@ def test_a_robotiq_holds_its_linkage_at_every_opening(name, link, pad_inset, out
     for opening in np.linspace(0, gripper.max_opening, 12):
         inner_pivot = np.array([0.0127, 0.0614 - gripper.tcp_offset])
         aside = opening / 2 + pad_inset - inner_pivot[0]
-        inner_joint = inner_pivot + (aside, np.sqrt(link**2 - aside**2))
+        inner_joint = inner_pivot + np.array([aside, np.sqrt(link**2 - aside**2)])
         outer_joint = np.array([opening / 2 + outer_inset, inner_joint[1] - 0.0065])
         elbow = np.array([0.062, 0.052 - gripper.tcp_offset])
         ring = 0.0055 * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])

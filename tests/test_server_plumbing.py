@@ -48,3 +48,19 @@ def test_a_change_is_reported_even_during_loading_or_behind_a_link_that_is_moved
             assert reported.get(timeout=60) == "two"
         finally:
             stopping.set()
+
+
+def test_a_slow_copy_is_reported_once_and_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("graspd_services.server.changes.QUIET_SECONDS", 1.5)  # Past any stall of this test's own.
+    (tmp_path / "grasp").mkdir()
+    changes, file, stopping, reported = Changes(tmp_path), tmp_path / "grasp/model.onnx", Event(), SimpleQueue()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: [reported.put(file.stat().st_size) for _ in changes.settled(stopping)])
+        try:
+            with file.open("wb", buffering=0) as copy:
+                for _ in range(20):
+                    copy.write(b"x")
+                    stopping.wait(0.1)
+            assert reported.get(timeout=60) == 20
+        finally:
+            stopping.set()

@@ -36,7 +36,7 @@ def _facts(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[ob
     parts: list[Any] = []
     if isinstance(value, np.ndarray):
         yield value.dtype.str, value.shape, value.tobytes()
-    elif isinstance(value, bool | int | float | complex | str | bytes | np.generic | slice | None):
+    elif isinstance(value, bool | int | float | complex | str | bytes | np.generic | np.dtype | slice | None):
         yield value
     elif isinstance(value, tuple):
         yield len(value), getattr(value, "_fields", None)

@@ -9,7 +9,7 @@ from threading import Event
 
 import watchfiles
 
-QUIET_MS, LONGEST_COPY_MS, RECHECK_MS = 500, 3_600_000, 2000
+QUIET_SECONDS, RECHECK_MS = 0.5, 2000
 logging.getLogger("watchfiles").setLevel(logging.WARNING)  # It would announce each event.
 
 
@@ -22,10 +22,12 @@ class Changes:
 
     def settled(self, stopping: Event) -> Iterator[None]:
         """Once for each change, when it has been quiet for long enough that a copy is likely whole."""
-        last = self._reported
-        for events in self._wakings(stopping):
-            before, last = last, self._listing()
-            if last != self._reported and (events or last == before):
+        for _ in self._wakings(stopping):
+            last = self._reported
+            # Events do not tell a file that is still being written from one that is done.
+            while (listing := self._listing()) != last and not stopping.wait(QUIET_SECONDS):
+                last = listing
+            if last != self._reported and not stopping.is_set():
                 self._reported = last
                 yield
 
@@ -34,8 +36,6 @@ class Changes:
         watch = partial(
             watchfiles.watch,
             self._models,
-            step=QUIET_MS,
-            debounce=LONGEST_COPY_MS,
             rust_timeout=RECHECK_MS,
             yield_on_timeout=True,
             stop_event=stopping,
