@@ -6,11 +6,14 @@ import time
 import numpy as np
 import pyrealsense2 as rs
 
+NO_DISTORTION = ("none", [0] * 5)
+
 
 class SoftwareCamera:
-    """Its colour camera is `baseline` to the right of its depth camera. Each image comes with its intrinsics."""
+    """Its colour camera is `baseline` to the right of its depth camera. Each image comes with its intrinsics.
+    `lens` is the colour camera's distortion model, by name, and its coefficients."""
 
-    def __init__(self, depth, color, metres_per_unit, baseline, serial="1234"):
+    def __init__(self, depth, color, metres_per_unit, baseline, serial="1234", lens=NO_DISTORTION):
         self.device, self.closed = rs.software_device(), False
         self.sending = threading.Lock()
         """Hold it to stall the camera."""
@@ -19,8 +22,8 @@ class SoftwareCamera:
         self.sensors = [self.device.add_sensor(name) for name in ("Depth", "Color")]
         self.sensors[0].add_read_only_option(rs.option.depth_units, metres_per_unit)
         self.profiles = [
-            self._stream(0, rs.stream.depth, rs.format.z16, depth[1]),
-            self._stream(1, rs.stream.color, rs.format.rgb8, color[1]),
+            self._stream(0, rs.stream.depth, rs.format.z16, depth[1], NO_DISTORTION),
+            self._stream(1, rs.stream.color, rs.format.rgb8, color[1], lens),
         ]
         extrinsics = rs.extrinsics()
         extrinsics.rotation, extrinsics.translation = np.eye(3).ravel().tolist(), [-baseline, 0, 0]
@@ -52,10 +55,11 @@ class SoftwareCamera:
             with self.sending:
                 self.send(number := number + 1)
 
-    def _stream(self, index, kind, pixel_format, pinhole):
+    def _stream(self, index, kind, pixel_format, pinhole, lens):
         intrinsics, stream = rs.intrinsics(), rs.video_stream()
         stream.height, stream.width = intrinsics.height, intrinsics.width = self.images[index].shape[:2]
-        intrinsics.fx, intrinsics.fy, intrinsics.ppx, intrinsics.ppy = vars(pinhole).values()
+        intrinsics.fx, intrinsics.fy, intrinsics.ppx, intrinsics.ppy = pinhole.fx, pinhole.fy, pinhole.cx, pinhole.cy
+        intrinsics.model, intrinsics.coeffs = getattr(rs.distortion, lens[0]), list(lens[1])
         stream.type, stream.fmt, stream.uid, stream.fps = kind, pixel_format, index, 30
         stream.bpp, stream.intrinsics = self.images[index].strides[1], intrinsics
         return self.sensors[index].add_video_stream(stream)

@@ -3,11 +3,13 @@
 import time
 from threading import Semaphore
 
+import cv2
 import numpy as np
 import pytest
 
 from graspd import CameraError, Intrinsics
 from graspd.cameras.recording import Recording
+from graspd.files.optics import matrix_of
 from staging import at, set_table
 
 rs = pytest.importorskip("pyrealsense2", reason="the RealSense SDK needs libusb", exc_type=ImportError)
@@ -15,6 +17,8 @@ from graspd.cameras.realsense import RealSense  # noqa: E402
 from software_camera import SoftwareCamera  # noqa: E402
 
 WIDE, BASELINE = Intrinsics(420, 420, 322, 236), 0.03
+LENS = (-0.057, 0.066, -0.0004, 0.0006, -0.021)  # As strong as a D455's or a D405's.
+SLOPE = np.array([0.6, 0, 0.8])  # The normal of a plane that crosses the colour camera's axis at 0.5 m.
 
 
 @pytest.fixture
@@ -40,6 +44,26 @@ def test_a_realsense_gives_aligned_metres_and_recovers_from_a_stall(device, fram
                 camera.read()
             resumed = time.time()
         assert camera.read().timestamp > resumed
+
+
+def sloping_device(model, baseline=0.059):
+    """It sees the plane, on which red counts the columns of a pinhole camera."""
+    rays = WIDE.back_project(np.ones((480, 640)))
+    depth = (0.5 * SLOPE[2] + baseline * SLOPE[0]) / (rays @ SLOPE)
+    pixels = np.mgrid[:480, :640][::-1].reshape(2, -1).T.astype(np.float32)
+    columns = cv2.undistortPoints(pixels[:, None], matrix_of(WIDE), np.array(LENS), P=matrix_of(WIDE))[:, 0, 0]
+    color = np.zeros((480, 640, 3), np.uint8)
+    color[..., 0] = np.rint(columns).clip(0, 255).reshape(480, 640)
+    return SoftwareCamera((depth, WIDE), (color, WIDE), 0.0001, baseline, lens=(model, LENS))
+
+
+@pytest.mark.parametrize("model", ["inverse_brown_conrady", "brown_conrady", "modified_brown_conrady"])
+def test_depth_and_colour_are_pinhole_under_each_of_the_colour_lenss_models(model):
+    with sloping_device(model) as device, RealSense(device=device.device, timeout=30) as camera:
+        read = camera.read()
+    points = read.intrinsics.back_project(read.depth)[read.depth > 0]
+    assert np.quantile(np.abs(points @ SLOPE - 0.5 * SLOPE[2]), 0.99) < 0.002  # The SDK's own rounding gives 0.0014.
+    assert np.abs(read.color[20:-20, 20:250, 0] - np.arange(20, 250)).max() <= 1
 
 
 def test_a_realsense_that_is_not_plugged_in_is_named():

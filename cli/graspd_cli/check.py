@@ -7,7 +7,7 @@ import typer
 
 from graspd import CameraError, EndOfFrames, Frame, InvalidInput
 from graspd_cli.common import CameraFile, Color, DepthScale, Rectified, TableHeight
-from graspd_cli.sources import DepthTopic, RobotChoice, Source, WorldFrame, make
+from graspd_cli.sources import ColorTopic, DepthTopic, RobotChoice, Source, WorldFrame, make
 
 FRAMES = 15
 
@@ -22,6 +22,7 @@ def check(
     rectified: Rectified = False,
     world_frame: WorldFrame = None,
     depth_topic: DepthTopic = None,
+    color_topic: ColorTopic = None,
     robot: RobotChoice = None,
 ) -> None:
     """Say what is wrong with a frame or a camera. The status is 1 if anything is. Nothing moves."""
@@ -34,7 +35,7 @@ def check(
         if depth:
             findings = check_frame(read_frame(depth, camera, color, depth_scale, rectified), table_height)
         else:
-            origin = Source(str(source), camera, depth_scale, rectified, world_frame, depth_topic)
+            origin = Source(str(source), camera, depth_scale, rectified, world_frame, depth_topic, color_topic)
             frames, arrivals = _sample(origin, robot)
             in_color = [each for each in frames if each.color is not None]
             findings = check_frame((in_color or frames)[-1], table_height)

@@ -32,7 +32,7 @@ from graspd_cli.common import (
 )
 from graspd_cli.following import follow
 from graspd_cli.plan import json_of
-from graspd_cli.sources import DepthTopic, RobotChoice, Source, SourceChoice, WorldFrame, make
+from graspd_cli.sources import ColorTopic, DepthTopic, RobotChoice, Source, SourceChoice, WorldFrame, make
 
 MAX_PICTURES = 16
 
@@ -53,6 +53,7 @@ def pick(
     rectified: Rectified = False,
     world_frame: WorldFrame = None,
     depth_topic: DepthTopic = None,
+    color_topic: ColorTopic = None,
     scene: Annotated[Literal["pile", "packed"], typer.Option(help="For sim: in a heap, or standing.")] = "pile",
     objects: Annotated[int, typer.Option(min=1, max=15, help="For sim: how many.")] = 6,
     wrist: Annotated[bool, typer.Option("--wrist", help="For sim: put the camera on the wrist.")] = False,
@@ -63,7 +64,8 @@ def pick(
     picture: Picture = None,
 ) -> None:
     """Plan for a source's frames. Only the simulated arm, or one given as --robot, executes the grasps."""
-    origin, hand = Source(source, camera, depth_scale, rectified, world_frame, depth_topic), load_gripper(gripper)
+    origin = Source(source, camera, depth_scale, rectified, world_frame, depth_topic, color_topic)
+    hand = load_gripper(gripper)
     options: PlanArguments = {"gripper": hand, "target": target_of(target), "seed": seed, "details": bool(picture)}
     options |= {"table_height": table_height, "workspace": box_of(workspace), **limits_of(approach, reach, obstacle)}
     if robot and not origin.is_live:

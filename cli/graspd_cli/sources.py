@@ -18,6 +18,7 @@ SourceChoice = Annotated[str, typer.Option("--source", metavar="SOURCE", help=f"
 RobotChoice = Annotated[str | None, typer.Option("--robot", metavar="MODULE:FACTORY", help="Makes your arm's object.")]
 WorldFrame = Annotated[str | None, typer.Option(metavar="NAME", help="For a recording: the tf frame to plan in.")]
 DepthTopic = Annotated[str | None, typer.Option(metavar="TOPIC", help="For a recording with several.")]
+ColorTopic = Annotated[str | None, typer.Option(metavar="TOPIC|none", help="For a recording: its colour, or none.")]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Source:
     rectified: bool = False
     world_frame: str | None = None
     depth_topic: str | None = None
+    color_topic: str | None = None
 
     @property
     def kind(self) -> str:
@@ -65,7 +67,14 @@ class Source:
             case "recording":
                 from graspd.cameras.recording import Recording
 
-                return stack.enter_context(Recording(self.name, self.depth_topic, self.world_frame, self.depth_scale))
+                recording = Recording(self.name, self.depth_topic, self.world_frame, self.depth_scale, self.color_topic)
+                stack.enter_context(recording)
+                if self.camera and recording.unaligned:
+                    raise InvalidInput(
+                        "--camera: a calibration gives the colour camera's pose, but this depth cannot be aligned to "
+                        f"it: {recording.unaligned}. If the pose is the depth camera's, pass --color-topic none"
+                    )
+                return recording
             case "folder":
                 from graspd.cameras.folder import Folder
 
@@ -99,6 +108,7 @@ _APPLIES = {
     "rectified": ("folder",),
     "world_frame": ("recording",),
     "depth_topic": ("recording",),
+    "color_topic": ("recording",),
 }
 
 

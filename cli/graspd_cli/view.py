@@ -21,7 +21,7 @@ from graspd_cli.common import (
     load_gripper,
 )
 from graspd_cli.following import follow
-from graspd_cli.sources import DepthTopic, RobotChoice, Source, SourceChoice, WorldFrame, make
+from graspd_cli.sources import ColorTopic, DepthTopic, RobotChoice, Source, SourceChoice, WorldFrame, make
 
 PAUSE = 0.15  # Seconds between plans. A browser takes in a few clouds a second.
 
@@ -37,6 +37,7 @@ def view(
     rectified: Rectified = False,
     world_frame: WorldFrame = None,
     depth_topic: DepthTopic = None,
+    color_topic: ColorTopic = None,
     robot: RobotChoice = None,
     server: Server = None,
     models: Models = None,
@@ -44,7 +45,7 @@ def view(
     """Show the cloud, masks, shapes and grippers in a browser; click an object to target it. Nothing moves."""
     from graspd_tools.viewer import open_viewer
 
-    origin = Source(source, camera, depth_scale, rectified, world_frame, depth_topic)
+    origin = Source(source, camera, depth_scale, rectified, world_frame, depth_topic, color_topic)
     options: PlanArguments = {"gripper": load_gripper(gripper), "details": True, "target": None}
     options |= {"table_height": table_height, "workspace": box_of(workspace)}
     with ExitStack() as stack:

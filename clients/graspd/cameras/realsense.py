@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pyrealsense2 as rs
 
+from graspd.cameras.losses import Losses
 from graspd.errors import CameraError, InvalidInput
 from graspd.files.optics import Lens
 from graspd.values.frame import Frame, Intrinsics
@@ -39,12 +40,13 @@ class RealSense(AbstractContextManager["RealSense"]):
         self._context, self._align = rs.context(), rs.align(rs.stream.color)
         self._pipeline: Any = None
         self._last_stamp = None
+        self._losses = Losses()
 
     def read(self) -> Frame:
         """The next frame to arrive, never one that was waiting."""
         try:
             self._pipeline = self._pipeline or self._connect()
-            return _convert(self._align.process(self._wait()))
+            return _convert(self._align.process(self._wait()), self._losses)
         except (RuntimeError, CameraError) as error:  # The SDK has no error types of its own.
             self.close()
             raise CameraError(f"camera: RealSense {self.serial or ''}: {error}".replace(" :", ":")) from None
@@ -95,7 +97,7 @@ class RealSense(AbstractContextManager["RealSense"]):
         raise CameraError(f"no new frame within {self.timeout:g} s")
 
 
-def _convert(frames: Any) -> Frame:
+def _convert(frames: Any, losses: Losses) -> Frame:
     depth, color = frames.get_depth_frame(), frames.get_color_frame()
     known = color.profile.as_video_stream_profile().intrinsics
     lens = Lens(
@@ -104,9 +106,15 @@ def _convert(frames: Any) -> Frame:
         tuple(known.coeffs),
         known.model.name.replace("_", ""),
     )
+    values = np.asarray(depth.get_data())
+    # Under any other model, such as a D455's or a D405's, rs.align projects through a plain pinhole (sse-align.cpp).
+    if known.model == rs.distortion.modified_brown_conrady:
+        values = lens.rectify(values)
     in_step = abs(color.timestamp - depth.timestamp) < MAX_COLOR_LAG
+    if not in_step:
+        losses.tell("late", f"color: it is over {MAX_COLOR_LAG} ms from the depth, so such frames have none")
     return Frame(
-        depth=lens.rectify(np.asarray(depth.get_data())) * np.float32(depth.get_units()),
+        depth=values * np.float32(depth.get_units()),
         intrinsics=lens.intrinsics,
         color=lens.rectify(np.asarray(color.get_data()), blend=True) if in_step else None,
         timestamp=depth.timestamp / 1000 if depth.frame_timestamp_domain in _ON_HOST_CLOCK else time.time(),

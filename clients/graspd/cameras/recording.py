@@ -9,9 +9,10 @@ import numpy as np
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from graspd.cameras.ros_images import decode_color, decode_depth
-from graspd.cameras.ros_topics import Topics
-from graspd.cameras.ros_transforms import Transforms, seconds_of
+from graspd.cameras.losses import Losses
+from graspd.cameras.ros_images import decode_color, decode_depth, encoding_of
+from graspd.cameras.ros_topics import NoColor, Stream, Topics
+from graspd.cameras.ros_transforms import NoPose, Transforms, seconds_of
 from graspd.errors import EndOfFrames, InvalidInput
 from graspd.files.frames import usual_scale
 from graspd.files.optics import align_depth, fit_color
@@ -26,11 +27,16 @@ class Recording(AbstractContextManager["Recording"]):
     """Every depth image of a .bag, .db3 or .mcap file, or of a ROS 2 bag's folder, with the colour nearest in time.
 
     Frames are in the colour camera's optical frame where the recording says where that is, as a live RealSense's are.
+    Frames at times that tf does not cover are passed over. Each such loss, and any of colour, is logged once.
 
     Args:
         depth_topic: Needed where several could be the depth.
         world_frame: A tf frame with z up, such as base_link. Each frame then has its pose in it.
         depth_scale: Metres in a unit, for a ROS driver that does not publish millimetres.
+        color_topic: Needed where its name does not tell. With "none", frames stay in the depth camera's optical frame.
+
+    Attributes:
+        unaligned: Why frames are not in the colour camera's optical frame, where the recording has such a camera.
     """
 
     def __init__(
@@ -39,31 +45,45 @@ class Recording(AbstractContextManager["Recording"]):
         depth_topic: str | None = None,
         world_frame: str | None = None,
         depth_scale: float | None = None,
+        color_topic: str | None = None,
     ) -> None:
         self._path, self._world, self._tree = Path(path), world_frame, Transforms()
+        self._losses, self._started = Losses(), False
+        self.unaligned: str | None = None
         with ExitStack() as stack, self._reading():
             self._path.stat()
             topics = Topics(
                 stack.enter_context(AnyReader([self._path], default_typestore=get_typestore(Stores.LATEST)))
             )
             self._depth = topics.depth(depth_topic)
-            self._color, self._scale = topics.color(self._depth), depth_scale or self._depth.metres_per_unit
+            self._scale = depth_scale or self._depth.metres_per_unit
             # A RealSense's own tf is not between optical frames.
             for topic in ("/tf_static", "/tf") if self._depth.stream_from_device is None else ():
                 for message in topics.messages(topic):
                     self._tree.add(message, static=topic == "/tf_static")
+            self._color = None if color_topic == "none" else self._find_color(topics, color_topic)
+            self._color_size = self._color.lens.size if self._color else None
             self._pairs = _paired(
                 topics.messages(self._depth.topic), topics.messages(getattr(self._color, "topic", ""))
             )
             self._open = stack.pop_all()
 
     def read(self) -> Frame:
+        passed_over = None
         with self._reading():
-            pair = next(self._pairs, None)
-            frame = pair and self._convert(*pair)
-        if not frame:
-            raise EndOfFrames(f"source: {self._path} has no more frames")
-        return frame
+            for pair in self._pairs:
+                try:
+                    frame = self._convert(*pair)
+                except NoPose as error:  # Images are stamped before they arrive, so the first often precede any tf.
+                    passed_over = passed_over or error
+                    continue
+                self._tell_of(passed_over)
+                self._started = True
+                return frame
+        if passed_over and not self._started:
+            raise InvalidInput(f"{passed_over}, nor at any later frame's time; are tf and the images on one clock?")
+        self._tell_of(passed_over)
+        raise EndOfFrames(f"source: {self._path} has no more frames")
 
     def close(self) -> None:
         self._open.close()
@@ -77,36 +97,70 @@ class Recording(AbstractContextManager["Recording"]):
     def _reading(self) -> AbstractContextManager[None]:
         return reading(self._path, "source", Exception)  # rosbags' errors, and its three storages', share no base.
 
+    def _tell_of(self, passed_over: NoPose | None) -> None:
+        if passed_over:
+            self._losses.tell("tf", f"{passed_over}; frames that have none are passed over")
+
+    def _find_color(self, topics: Topics, wanted: str | None) -> Stream | None:
+        try:
+            color = topics.color(self._depth, wanted)
+            if color and not self._can_align(color):
+                raise NoColor(f"no tf joins {color.frame} to {self._depth.frame}; record /tf_static")
+        except NoColor as error:
+            self.unaligned = None if error.aligned else str(error)
+            lost = "left out" if error.aligned else "left out, and the depth is not aligned to it"
+            self._losses.tell("color", f"color: {lost}: {error}")
+            return None
+        if not (color and color.topic) and (others := topics.pictures(self._depth)):
+            text = f"color: left out: {', '.join(others)} is video, or not known to be this camera's; see --color-topic"
+            self._losses.tell("color", text)
+        return color
+
+    def _can_align(self, color: Stream) -> bool:
+        if self._depth.metres_per_unit:
+            return self._depth.stream_from_device is not None and color.stream_from_device is not None
+        return self._tree.connects(color.frame, self._depth.frame)
+
     def _convert(self, depth_message: Any, color_message: Any) -> Frame:
-        seconds, name, lens = seconds_of(depth_message.header), depth_message.header.frame_id, self._depth.lens
-        values, color = decode_depth(depth_message), None
+        seconds, lens = seconds_of(depth_message.header), self._depth.lens
+        pose = self._pose((self._color or self._depth).frame, seconds)
+        values = decode_depth(depth_message)
         scale = self._scale or usual_scale(values, self._depth.topic)
         depth, intrinsics = lens.rectify(values) * np.float32(scale), lens.intrinsics_for(values.shape)
-        if self._color and color_message and (offset := self._offset(color_message, name, seconds)) is not None:
-            rgb = decode_color(color_message)
-            size = (color_message.height, color_message.width) if rgb is None else rgb.shape[:2]
-            other, name = self._color.lens.intrinsics_for(size), color_message.header.frame_id
-            if not np.allclose(offset, np.eye(4)) or other != intrinsics or size != depth.shape:
-                depth, intrinsics = align_depth(depth, intrinsics, offset, other, size)
-            # Late or unreadable colour still fixes the frame's axes, which are the ones that a calibration is for.
-            if rgb is not None and abs(seconds_of(color_message.header) - seconds) < MAX_COLOR_LAG:
-                color = fit_color(self._color.lens.rectify(rgb, blend=True), depth.shape)
-        if self._world and not self._tree.connects(self._world, name):
-            known = ", ".join(self._tree.names[:40]) or "no frames"
-            raise InvalidInput(f"world_frame: tf does not join {self._world} to {name}; it has {known}")
-        pose = self._tree.between(self._world, name, seconds) if self._world else None
+        if self._color is None:
+            return Frame(depth, intrinsics, None, pose, seconds)
+        # Late or unreadable colour still fixes the frame's axes, which are the ones that a calibration is for.
+        rgb = self._rgb(color_message, seconds) if color_message else None
+        if rgb is not None:
+            self._color_size = rgb.shape[:2]
+        size = self._color_size or depth.shape
+        offset, other = self._color_from_depth(self._color, seconds), self._color.lens.intrinsics_for(size)
+        if not np.allclose(offset, np.eye(4)) or other != intrinsics or size != depth.shape:
+            depth, intrinsics = align_depth(depth, intrinsics, offset, other, size)
+        color = None if rgb is None else fit_color(self._color.lens.rectify(rgb, blend=True), depth.shape)
         return Frame(depth, intrinsics, color, pose, seconds)
 
-    def _offset(self, color_message: Any, name: str, seconds: float) -> Array | None:
-        """`color_from_depth`, where the recording gives it."""
-        assert self._color
-        if self._depth.stream_from_device is not None and self._color.stream_from_device is not None:
-            offset: Array = self._color.stream_from_device @ invert(self._depth.stream_from_device)
-            return offset
-        other = color_message.header.frame_id
-        if self._depth.metres_per_unit or not self._tree.connects(other, name):
+    def _rgb(self, message: Any, seconds: float) -> Array | None:
+        if abs(seconds_of(message.header) - seconds) >= MAX_COLOR_LAG:
+            self._losses.tell("late", f"color: left out of frames that have none within {MAX_COLOR_LAG:g} s")
             return None
-        return self._tree.between(other, name, seconds)
+        if (rgb := decode_color(message)) is None:
+            self._losses.tell("encoding", f"color: left out: cannot decode {encoding_of(message)!r:.60}")
+        return rgb
+
+    def _pose(self, name: str, seconds: float) -> Array | None:
+        if not self._world:
+            return None
+        if not self._tree.connects(self._world, name):
+            known = ", ".join(self._tree.names[:40]) or "no frames"
+            raise InvalidInput(f"world_frame: tf does not join {self._world} to {name}; it has {known}")
+        return self._tree.between(self._world, name, seconds)
+
+    def _color_from_depth(self, color: Stream, seconds: float) -> Array:
+        if self._depth.stream_from_device is not None and color.stream_from_device is not None:
+            offset: Array = color.stream_from_device @ invert(self._depth.stream_from_device)
+            return offset
+        return self._tree.between(color.frame, self._depth.frame, seconds, rigid=True)
 
 
 def _paired(depths: Iterator[Any], colors: Iterator[Any]) -> Iterator[tuple[Any, Any]]:

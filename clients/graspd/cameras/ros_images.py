@@ -4,8 +4,9 @@ import io
 import struct
 from typing import Any
 
+import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from graspd.errors import InvalidInput
 from graspd.files.images import rgb_of
@@ -13,8 +14,27 @@ from graspd.geometry import Array
 from graspd.values.frame import check_size
 
 _DEPTH_TYPES = {"16uc1": "u2", "mono16": "u2", "z16": "u2", "32fc1": "f4"}
-_CHANNELS = {"rgb8": (3, [0, 1, 2]), "bgr8": (3, [2, 1, 0]), "rgba8": (4, [0, 1, 2]), "bgra8": (4, [2, 1, 0])}
+# Each encoding's bytes in a pixel, and its conversion.
+_COLOR_TYPES = {
+    "rgb8": (3, None),
+    "bgr8": (3, cv2.COLOR_BGR2RGB),
+    "8uc3": (3, cv2.COLOR_BGR2RGB),  # What cv_bridge calls an OpenCV image when it is given no encoding.
+    "rgba8": (4, cv2.COLOR_RGBA2RGB),
+    "bgra8": (4, cv2.COLOR_BGRA2RGB),
+    "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
+    "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
+    "yuyv": (2, cv2.COLOR_YUV2RGB_YUYV),
+    "yuv422_yuy2": (2, cv2.COLOR_YUV2RGB_YUYV),
+    "bayer_rggb8": (1, cv2.COLOR_BayerRGGB2RGB),
+    "bayer_bggr8": (1, cv2.COLOR_BayerBGGR2RGB),
+    "bayer_grbg8": (1, cv2.COLOR_BayerGRBG2RGB),
+    "bayer_gbrg8": (1, cv2.COLOR_BayerGBRG2RGB),
+}
 _HEADER = struct.Struct("<iff")  # Of compressedDepth.
+
+
+def encoding_of(message: Any) -> str:
+    return str(message.format if hasattr(message, "format") else message.encoding)
 
 
 def decode_depth(message: Any) -> Array:
@@ -29,6 +49,8 @@ def decode_depth(message: Any) -> Array:
     else:
         body = data[_HEADER.size :]
         values = _from_rvl(body) if "rvl" in form else _decompress(body, "depth")
+    if values is None:
+        raise InvalidInput(f"depth: cannot decode {message.format!r:.60}; record the raw or the compressedDepth topic")
     if values.ndim != 2 or values.itemsize < 2:
         raise InvalidInput(f"depth: {message.format!r:.60} is a picture of depth, not its values")
     if not (form.startswith("32fc1") and "compresseddepth" in form):  # A compressed TIFF holds metres as they are.
@@ -41,8 +63,11 @@ def decode_color(message: Any) -> Array | None:
     """RGB; None for another encoding, since colour is optional."""
     if hasattr(message, "format"):
         return _decompress(bytes(message.data), "color")
-    count, order = _CHANNELS.get(message.encoding.lower(), (0, []))
-    return _rows(message, np.dtype(np.uint8), count)[..., order] if count else None
+    if message.encoding.lower() not in _COLOR_TYPES:
+        return None
+    channels, conversion = _COLOR_TYPES[message.encoding.lower()]
+    pixels = _rows(message, np.dtype(np.uint8), channels)
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
 def _rows(message: Any, kind: np.dtype[Any], channels: int) -> Array:
@@ -52,8 +77,13 @@ def _rows(message: Any, kind: np.dtype[Any], channels: int) -> Array:
     return used.view(kind).reshape(message.height, message.width, channels)
 
 
-def _decompress(data: bytes, what: str) -> Array:
-    with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "TIFF"]) as image:
+def _decompress(data: bytes, what: str) -> Array | None:
+    """None for another codec, such as zstd or H.264."""
+    try:
+        image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "TIFF"])
+    except UnidentifiedImageError:
+        return None
+    with image:
         check_size(image.size[::-1], what)
         return rgb_of(image) if what == "color" else np.asarray(image)
 

@@ -14,6 +14,10 @@ MAX_OVERHANG = 0.02  # Seconds before its first pose or after its last.
 MAX_LINKS = 100
 
 
+class NoPose(InvalidInput):
+    """tf joins the two frames, but not at this time."""
+
+
 def values_of(transform: Any) -> Array:
     """x, y, z, and then the x, y, z, w quaternion of a geometry_msgs/Transform."""
     place, turn = transform.translation, transform.rotation
@@ -28,6 +32,7 @@ class Transforms:
     def __init__(self) -> None:
         self._parents: dict[str, str] = {}
         self._reparented: set[str] = set()
+        self._changing: set[str] = set()
         self._fixed: dict[str, Array] = {}
         self._moving: dict[str, list[tuple[float, Array]]] = {}
 
@@ -40,8 +45,10 @@ class Transforms:
             if static:
                 self._fixed[child] = values_of(each.transform)
             else:
-                timed = seconds_of(each.header), values_of(each.transform)
-                insort(self._moving.setdefault(child, []), timed, key=itemgetter(0))
+                values, history = values_of(each.transform), self._moving.setdefault(child, [])
+                if history and child not in self._changing and not np.array_equal(values, history[0][1]):
+                    self._changing.add(child)
+                insort(history, (seconds_of(each.header), values), key=itemgetter(0))
 
     @property
     def names(self) -> list[str]:
@@ -50,8 +57,8 @@ class Transforms:
     def connects(self, first: str, second: str) -> bool:
         return self._path(first)[-1] == self._path(second)[-1]
 
-    def between(self, target: str, source: str, seconds: float) -> Array:
-        """`target_from_source` at that time."""
+    def between(self, target: str, source: str, seconds: float, rigid: bool = False) -> Array:
+        """`target_from_source` at that time. Within a `rigid` body, a link that never changes holds at any time."""
         up, down = self._path(source), self._path(target)
         shared, poses = set(up) & set(down), []
         for path in (down, up):
@@ -59,7 +66,7 @@ class Transforms:
             for child in (name for name in path if name not in shared):
                 if child in self._reparented:
                     raise InvalidInput(f"tf: {child} has more than one parent in this recording; keep one")
-                values = self._fixed[child] if child in self._fixed else self._at(child, seconds)
+                values = self._fixed[child] if child in self._fixed else self._at(child, seconds, rigid)
                 pose = pose_from(values[:3], values[3:], f"tf: {child}") @ pose
             poses.append(pose)
         joined: Array = invert(poses[0]) @ poses[1]
@@ -71,8 +78,10 @@ class Transforms:
             path.append(self._parents[path[-1]])
         return path
 
-    def _at(self, child: str, seconds: float) -> Array:
+    def _at(self, child: str, seconds: float, rigid: bool) -> Array:
         history = self._moving[child]
+        if rigid and child not in self._changing:
+            return history[0][1]
         index = bisect_left(history, seconds, key=itemgetter(0))
         (early, before), (late, after) = history[max(index - 1, 0)], history[min(index, len(history) - 1)]
         if late == seconds:  # However long the gap before it.
@@ -80,7 +89,7 @@ class Transforms:
         if not early - MAX_OVERHANG <= seconds <= late + MAX_OVERHANG or (
             late - early > MAX_GAP and not np.allclose(before, after)
         ):
-            raise InvalidInput(f"tf: {child} has no pose at {seconds:.3f} s")
+            raise NoPose(f"tf: {child} has no pose at {seconds:.3f} s")
         after = after * np.repeat([1, np.copysign(1, before[3:] @ after[3:])], [3, 4])  # The shorter way round.
         values: Array = before + (after - before) * np.clip((seconds - early) / max(late - early, 1e-9), 0, 1)
         return np.append(values[:3], values[3:] / np.linalg.norm(values[3:]))
