@@ -10,6 +10,10 @@ from graspd_cli.common import CameraFile, Color, DepthScale, Rectified, TableHei
 from graspd_cli.sources import ColorTopic, DepthTopic, RobotChoice, Source, WorldFrame, make
 
 FRAMES = 15
+KnownPoint = Annotated[
+    tuple[float, float, float] | None,
+    typer.Option(metavar="X Y Z", help="The top of a small object on the table, in the world. It tests the pose."),
+]
 
 
 def check(
@@ -18,6 +22,7 @@ def check(
     camera: CameraFile = None,
     color: Color = None,
     table_height: TableHeight = None,
+    known_point: KnownPoint = None,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
     world_frame: WorldFrame = None,
@@ -27,24 +32,25 @@ def check(
 ) -> None:
     """Say what is wrong with a frame or a camera. The status is 1 if anything is. Nothing moves."""
     from graspd.files import read_frame
-    from graspd_tools.camera_checks import Finding, check_frame, check_timestamps
+    from graspd_tools.camera_checks import check_frame, check_timestamps
+    from graspd_tools.findings import Finding
 
     if (depth is None) == (source is None) or (source and color):
         raise InvalidInput("check takes a depth file with perhaps --color, or else --source")
     try:
         if depth:
-            findings = check_frame(read_frame(depth, camera, color, depth_scale, rectified), table_height)
+            findings = check_frame(read_frame(depth, camera, color, depth_scale, rectified), table_height, known_point)
         else:
             origin = Source(str(source), camera, depth_scale, rectified, world_frame, depth_topic, color_topic)
             frames, arrivals = _sample(origin, robot)
             in_color = [each for each in frames if each.color is not None]
-            findings = check_frame((in_color or frames)[-1], table_height)
+            findings = check_frame((in_color or frames)[-1], table_height, known_point)
             findings.append(check_timestamps(frames, arrivals if origin.is_live else None))
     except (InvalidInput, CameraError) as error:
         topic, _, text = str(error).partition(": ")
         findings = [Finding(topic, text, wrong=True)]
-    for topic, text, wrong in findings:
-        print(f"{'WRONG' if wrong else '' if text.startswith('not checked') else 'ok':5}  {topic:10}  {text}")
+    for finding in findings:
+        print(f"{finding.verdict:5}  {finding.topic:10}  {finding.text}")
     raise typer.Exit(int(any(finding.wrong for finding in findings)))
 
 

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graspd.files.optics import MAX_OFF_CENTRE
 from graspd.geometry import Array, transform
@@ -14,23 +14,33 @@ from graspd.live.freshness import SAME_CLOCK
 from graspd.values.frame import Frame
 from graspd_models.scene.scan import Scan, reduce_frame
 from graspd_models.scene.support import LEVEL
+from graspd_tools.findings import Finding
+from graspd_tools.pose_checks import check_known_point, describe_camera
 
 NEAREST, MIN_READINGS = 0.1, 0.15  # Metres, under which no depth camera but a close-range one reads; a share.
 MAX_TILT, MAX_SCALE_ERROR, MAX_DELAY = np.radians(2), 0.02, 0.5
 MAX_ASPECT = 0.05
+MIN_RAISED = 0.015  # Metres above the table: clear of its noise.
 EDGE_WIDTH, EDGE_STEP, MIN_EDGE_PIXELS = 320, 0.02, 150
 REACH, MAX_SHIFT, CLEARLY_BETTER = 24, 3.5, 1.2  # The first two in pixels of an image EDGE_WIDTH wide.
 ZOOMS = (1, 0.65, 0.72, 0.8, 0.9, 1.1, 1.25, 1.4, 1.55)  # Colour and depth lenses differ by as much.
 
 
-class Finding(NamedTuple):
-    topic: str
-    text: str
-    wrong: bool = False
-
-
-def check_frame(frame: Frame, table_height: float | None = None) -> list[Finding]:
-    return [_units(frame), _intrinsics(frame), _color(frame), _table(frame, table_height)]
+def check_frame(frame: Frame, table_height: float | None = None, known_point: ArrayLike | None = None) -> list[Finding]:
+    """`known_point` is the top of a small object on the table, in the world."""
+    findings = [_units(frame), _intrinsics(frame), _color(frame)]
+    if frame.world_from_camera is None:
+        reason = "there is no world_from_camera, so grasps will be in the camera's frame"
+        findings.append(Finding.unchecked("table", reason))
+        if known_point is not None:
+            findings.append(Finding("point", "it is in the world, and this frame has no world_from_camera", True))
+        return findings
+    scan = _scan_on_table(frame)
+    findings += [_table(scan, frame.world_from_camera, table_height), describe_camera(frame)]
+    if known_point is None:
+        reason = "an inverted pose or a flipped image can pass all of the above; give --known-point"
+        return [*findings, Finding.unchecked("point", reason)]
+    return [*findings, check_known_point(frame, _raised(scan), known_point)]
 
 
 def check_timestamps(frames: Sequence[Frame], arrivals: Sequence[float] | None) -> Finding:
@@ -40,7 +50,7 @@ def check_timestamps(frames: Sequence[Frame], arrivals: Sequence[float] | None) 
     if arrivals and repeats > len(frames) // 2:
         return Finding("timestamps", f"{repeats} of {len(frames)} frames repeat the one before: stale", True)
     if len(stamps) < max(len(frames), 2):
-        return Finding("timestamps", "not checked: it takes several frames that have them")
+        return Finding.unchecked("timestamps", "it takes several frames that have them")
     if stuck := np.count_nonzero(np.diff(stamps) <= 0):
         return Finding("timestamps", f"{stuck} of {len(stamps)} are no later than the one before: stale", True)
     text = f"{(len(stamps) - 1) / (stamps[-1] - stamps[0]):.1f} frames a second"
@@ -76,13 +86,13 @@ def _intrinsics(frame: Frame) -> Finding:
 def _color(frame: Frame) -> Finding:
     """Whether the depth's steps land on the colour's edges far better somewhere else than where they are."""
     if frame.color is None:
-        return Finding("color", "not checked: there is none")
+        return Finding.unchecked("color", "there is none")
     shrink = frame.depth.shape[1] / EDGE_WIDTH
     size = EDGE_WIDTH, max(round(frame.depth.shape[0] / shrink), 1)
     steps = _depth_steps(cv2.resize(frame.depth, size, interpolation=cv2.INTER_NEAREST_EXACT))
     edges = _color_edges(cv2.resize(frame.color, size, interpolation=cv2.INTER_AREA))
     if np.count_nonzero(steps.any(2)) < MIN_EDGE_PIXELS:
-        return Finding("color", "not checked: put a few objects in view")
+        return Finding.unchecked("color", "put a few objects in view")
     fits = np.array([_fits(steps, edges, zoom) for zoom in ZOOMS])
     offsets = np.arange(-REACH, REACH + 1)
     in_place = fits[0][np.hypot(*np.meshgrid(offsets, offsets)) <= MAX_SHIFT].max()
@@ -90,7 +100,7 @@ def _color(frame: Frame) -> Finding:
         return Finding("color", "its edges lie on the depth's")
     zoom, down, across = np.unravel_index(fits.argmax(), fits.shape)
     if max(abs(offsets[down]), abs(offsets[across])) >= REACH - 1:  # No peak, but a slope that goes on rising.
-        return Finding("color", "not checked: its edges match the depth's nowhere; put plain, opaque objects in view")
+        return Finding.unchecked("color", "its edges match the depth's nowhere; put plain, opaque objects in view")
     text = f"misaligned: its edges are {shrink * offsets[across]:.0f} pixels right of the depth's and "
     text += f"{shrink * offsets[down]:.0f} below" + (f", and {ZOOMS[zoom]:g} times as large" if zoom else "")
     return Finding("color", f"{text}; align the two, or leave the colour out", True)
@@ -126,15 +136,21 @@ def _fits(steps: Array, edges: Array, zoom: float) -> Array:
     )
 
 
-def _table(frame: Frame, height: float | None) -> Finding:
-    if frame.world_from_camera is None:
-        return Finding("table", "not checked: there is no world_from_camera, so grasps will be in the camera's frame")
+def _scan_on_table(frame: Frame) -> Scan:
     level = reduce_frame(frame)
     # Told which way is up, the search finds some level plane even where the table is not.
     scan = Scan.on_support(level.depth, None, level.intrinsics, None)
-    if _on_support(level).sum() > 0.3 * _on_support(scan).sum():
-        scan = level
-    world_from_table = frame.world_from_camera @ scan.camera_from_table
+    return level if _on_support(level).sum() > 0.3 * _on_support(scan).sum() else scan
+
+
+def _raised(scan: Scan) -> Array:
+    """What stands on the table, as N×3 points in the optical frame."""
+    above = (scan.points[..., 2] > MIN_RAISED) & (scan.depth > 0)
+    return transform(scan.camera_from_table, scan.points[above])
+
+
+def _table(scan: Scan, world_from_camera: Array, height: float | None) -> Finding:
+    world_from_table = world_from_camera @ scan.camera_from_table
     tilt = float(np.arccos(world_from_table[2, 2].clip(-1, 1)))
     if world_from_table[2, 2] < -LEVEL:
         return Finding("table", "it faces down in the world frame, whose z must be up; is the pose inverted?", True)
@@ -143,7 +159,7 @@ def _table(frame: Frame, height: float | None) -> Finding:
             "table", f"not level: it is tilted {np.degrees(tilt):.1f}° in the world frame; recalibrate", True
         )
     seen = float(transform(world_from_table, scan.points[_on_support(scan)].mean(0))[2])
-    text, eye = f"level within {np.degrees(tilt):.1f}°, at z = {seen:.3f}", frame.world_from_camera[2, 3]
+    text, eye = f"level within {np.degrees(tilt):.1f}°, at z = {seen:.3f}", world_from_camera[2, 3]
     if height is not None and abs((scale := (eye - height) / (eye - seen)) - 1) > MAX_SCALE_ERROR:
         return Finding("table", f"{text}, not {height:g}; the pose is wrong, or the units, by {scale:.3g} times", True)
     return Finding("table", text)
