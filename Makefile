@@ -1,4 +1,4 @@
-# PyBullet has a wheel for Python 3.11; on later versions pip compiles it.
+# PyBullet has a wheel only for Python 3.11 on x86-64 Linux. Elsewhere demo and test-all compile it; test does without.
 PYTHON ?= $(shell for python in python3.11 python3; do $$python -c '' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 PROTO_OUT ?= clients
@@ -42,9 +42,9 @@ check-install: .venv/.dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.demo: EXTRAS := cpu,sim
+.venv/.demo: EXTRAS := cpu,pybullet
 .venv/.dev: EXTRAS := cpu,sim,dev
-.venv/.train: EXTRAS := train,names,dev
+.venv/.train: EXTRAS := train,names,dev,pybullet
 .venv/.demo .venv/.dev .venv/.train: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e ".[$(EXTRAS)]"
 	touch $@

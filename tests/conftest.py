@@ -1,5 +1,6 @@
 import os
 import secrets
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -11,12 +12,24 @@ from graspd_services.process import running_apart, running_server
 from graspd_services.servicers import NAMES
 from graspd_sim.physics.world import World
 from graspd_sim.stacking.recording import record_attempt
-from staging import photograph, set_table
+from staging import NO_REALSENSE, PaperTable, photograph, set_table, skip_without_pybullet
 
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps Ray on loopback.
 os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}  # Nothing is written to ~/.ray.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def _skipping_what_needs_pybullet():
+    try:
+        return (yield)
+    except ModuleNotFoundError as error:
+        if error.name == "pybullet":
+            skip_without_pybullet()
+        raise
+
+
+pytest_runtest_setup = pytest_runtest_call = pytest.hookimpl(wrapper=True)(_skipping_what_needs_pybullet)
 
 
 @pytest.fixture(scope="session")
@@ -58,6 +71,8 @@ def world():
 @pytest.fixture(scope="session")
 def tabletop():
     """A frame of three standing objects, and its true labels."""
+    if find_spec("pybullet") is None:
+        return photograph(PaperTable())
     with World() as made:
         set_table(made)
         return photograph(made)
@@ -77,7 +92,7 @@ def outside_data():
 
 @pytest.fixture(scope="session")
 def rs():
-    return pytest.importorskip("pyrealsense2", reason="the RealSense SDK needs libusb", exc_type=ImportError)
+    return pytest.importorskip("pyrealsense2", reason=NO_REALSENSE, exc_type=ImportError)
 
 
 @pytest.fixture(scope="session")

@@ -6,9 +6,11 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib.util import find_spec
 from urllib.request import urlopen
 
 import numpy as np
+import pytest
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -20,6 +22,7 @@ from graspd_sim.physics.world import pb
 from graspd_sim.sensors.views import orbit
 
 INTRINSICS = Intrinsics(540, 540, 320, 240)
+NO_REALSENSE = "the RealSense SDK has no wheel here, or libusb is missing"
 BLOCKS = [((0.05, 0.04, 0.1), (0, -0.12)), ((0.04, 0.06, 0.07), (0, 0)), ((0.045, 0.045, 0.05), (0.02, 0.12))]
 
 
@@ -35,6 +38,25 @@ def set_table(world, blocks=BLOCKS):
         body = world.call("createMultiBody", 0.2, shape, -1, (*spot, size[2] / 2))
         world.call("changeDynamics", body, -1, lateralFriction=1)
         world.objects.append(body)
+
+
+class PaperTable:
+    """What `set_table` makes, to be photographed without PyBullet."""
+
+    objects = tuple(range(1, len(BLOCKS) + 1))
+
+    def render(self, pose, intrinsics, size):
+        boxes = [((1.2, 1.2, 0.1), (0, 0, -0.05))] + [(sides, (*spot, sides[2] / 2)) for sides, spot in BLOCKS]
+        rays = intrinsics.back_project(np.ones(size)) @ pose[:3, :3].T + 1e-12
+        depth, bodies, color = np.full(size, np.inf), np.full(size, -1), np.full((*size, 3), 255, np.uint8)
+        for body, (sides, centre) in enumerate(boxes):
+            to_centre, to_face = (centre - pose[:3, 3]) / rays, np.divide(sides, 2) / np.abs(rays)
+            entry, leaving = (to_centre - to_face).max(2), (to_centre + to_face).min(2)
+            hit = (entry > 0) & (entry < np.minimum(leaving, depth))
+            shade = np.array([0.7, 0.8, 1])[(to_centre - to_face)[hit].argmax(1)]
+            depth[hit], bodies[hit] = entry[hit], body
+            color[hit] = np.outer(shade, (240, 240, 240) if body else (190, 180, 165))
+        return color, np.where(bodies < 0, 0, depth).astype(np.float32), bodies
 
 
 def photograph(world, tilt=45, azimuth=20, intrinsics=INTRINSICS, size=(480, 640), noise=0.001):
@@ -108,7 +130,15 @@ def save_frame(frame, folder):
 
 def graspd(*arguments):
     command = [sys.executable, "-m", "graspd_cli", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=600)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    if "pybullet is not installed" in result.stderr:
+        skip_without_pybullet()
+    return result
+
+
+def skip_without_pybullet():
+    if find_spec("pybullet") is None:
+        pytest.skip('PyBullet has no wheel here; pip install ".[pybullet]" compiles it')
 
 
 def metric(server, name, **labels):

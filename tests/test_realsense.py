@@ -10,9 +10,9 @@ import pytest
 from graspd import CameraError, Intrinsics
 from graspd.cameras.recording import Recording
 from graspd.files.optics import matrix_of
-from staging import at, set_table
+from staging import NO_REALSENSE, PaperTable, at
 
-rs = pytest.importorskip("pyrealsense2", reason="the RealSense SDK needs libusb", exc_type=ImportError)
+rs = pytest.importorskip("pyrealsense2", reason=NO_REALSENSE, exc_type=ImportError)
 from graspd.cameras.realsense import RealSense  # noqa: E402
 from software_camera import SoftwareCamera  # noqa: E402
 
@@ -22,10 +22,9 @@ SLOPE = np.array([0.6, 0, 0.8])  # The normal of a plane that crosses the colour
 
 
 @pytest.fixture
-def device(world, frame):
+def device(frame):
     """Its colour camera is where `frame` was taken from. Its depth camera is wider, and reads in 0.1 mm."""
-    set_table(world)
-    depth = world.render(frame.world_from_camera @ at(-BASELINE, 0, 0), WIDE, (480, 640))[1]
+    depth = PaperTable().render(frame.world_from_camera @ at(-BASELINE, 0, 0), WIDE, (480, 640))[1]
     return SoftwareCamera((depth, WIDE), (frame.color.copy(), frame.intrinsics), 0.0001, BASELINE)
 
 

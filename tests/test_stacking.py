@@ -21,7 +21,7 @@ from graspd_models.goal.encodings import decode_rotation, decode_translation, en
 from graspd_services.process import running_server
 from graspd_sim.stacking.cell import HOME_POSE, yawed
 from graspd_sim.stacking.errors import angle_between, pose_errors
-from staging import graspd
+from staging import graspd, skip_without_pybullet
 
 
 def test_there_are_41_actions_and_each_is_read_however_it_is_spelled():
@@ -102,6 +102,7 @@ def test_the_command_builds_the_stack_that_it_is_asked_for(server, tmp_path):
 
 
 def test_the_benchmark_ends_with_one_line_of_json():
+    skip_without_pybullet()
     command = [sys.executable, "-m", "benchmarks.stacking", "--episodes", "3", "--seed", "9", "--toys", "--jobs", "1"]
     figures = json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1]).splitlines()[-1])
     assert figures["stacked"] > 0.6

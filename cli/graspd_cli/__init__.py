@@ -6,8 +6,7 @@ import sys
 
 _EXTRA_OF_COMMAND = {"train": "train", "search": "train", "add-names": "names"}
 _EXTRA_OF_MODULE = {
-    "pybullet": "sim",
-    "pybullet_data": "sim",
+    "pybullet": "pybullet",
     "h5py": "sim",
     "joblib": "sim",
     "mujoco": "sim",
@@ -17,6 +16,13 @@ _EXTRA_OF_MODULE = {
     "ray": "ray",
     "rosbags": "cameras",
     "viser": "view",
+}
+_WHERE_NO_WHEEL = {
+    "pybullet": "That needs a C++ compiler, except on x86-64 Linux with Python 3.11",
+    "pyrealsense2": (
+        "That has it only on x86-64 Linux and Windows, and on ARM Linux with Python 3.12; "
+        "elsewhere, build librealsense with its Python bindings"
+    ),
 }
 
 
@@ -35,6 +41,12 @@ def main() -> None:
     except GraspdError as error:
         sys.exit(f"graspd: {' '.join(str(error).split())}")
     except ModuleNotFoundError as error:
-        module = (error.name or "").partition(".")[0]
-        extra = _EXTRA_OF_COMMAND.get("".join(sys.argv[1:2]), f"cpu,{_EXTRA_OF_MODULE.get(module, '')}".rstrip(","))
-        sys.exit(f'graspd: {module} is not installed; in a clone of graspd, run: pip install ".[{extra}]"')
+        sys.exit(f"graspd: {how_to_install((error.name or '').partition('.')[0], ''.join(sys.argv[1:2]))}")
+
+
+def how_to_install(module: str, command: str) -> str:
+    extras = [_EXTRA_OF_COMMAND.get(command, "cpu")]
+    if module in _EXTRA_OF_MODULE:
+        extras.append(_EXTRA_OF_MODULE[module])
+    advice = f'{module} is not installed; in a clone of graspd, run: pip install ".[{",".join(extras)}]"'
+    return f"{advice}. {_WHERE_NO_WHEEL[module]}" if module in _WHERE_NO_WHEEL else advice

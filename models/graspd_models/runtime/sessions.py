@@ -19,7 +19,8 @@ def use(device: Device) -> None:
     if device == "cuda":
         if CUDA not in onnxruntime.get_available_providers():
             raise InvalidInput(
-                '--device: cuda needs the gpu extra, in place of cpu: pip install ".[gpu]" in a new environment'
+                '--device: cuda needs the gpu extra, in place of cpu: pip install ".[gpu]" in a new environment. '
+                "macOS has no CUDA"
             )
         onnxruntime.preload_dlls()
     _provider = CUDA if device == "cuda" else CPU

@@ -26,6 +26,13 @@ _OBJECT_URDF = """<robot name="object"><link name="object">
 </link></robot>"""
 
 
+class _Absent:
+    """Most platforms have no wheel of PyBullet. Only using it fails there, so the rest of the simulator still works."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise ModuleNotFoundError("No module named 'pybullet'; pip install \".[pybullet]\"", name="pybullet")
+
+
 def _import_pybullet() -> Any:
     """Import PyBullet without the build date that its C code prints."""
     stderr = os.dup(2)
@@ -34,6 +41,8 @@ def _import_pybullet() -> Any:
         os.dup2(nowhere.fileno(), 2)
         try:
             import pybullet
+        except ModuleNotFoundError:
+            return _Absent()
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)

@@ -3,14 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-import pybullet_data
 from scipy.spatial.transform import Rotation, Slerp
 
 from graspd.geometry import Array, make_pose, pose_from
 from graspd_sim.physics.hand import FINGER_FORCE, GEAR_FORCE
 from graspd_sim.physics.world import TIME_STEP, World, pb, to_bullet
 
-ASSETS = Path(pybullet_data.getDataPath())
 SHOULDER_HEIGHT = 0.333
 _JOINTS, _FLANGE, _FINGERS = list(range(7)), 7, [9, 10]
 _READY = (0, -0.785, 0, -2.356, 0, 1.571, 0.785)
@@ -23,8 +21,11 @@ class Panda:
     """Poses are of the flange, link 8, in the world."""
 
     def __init__(self, world: World, base: Array) -> None:
+        import pybullet_data  # It comes with PyBullet, which may be absent.
+
         self.world, call = world, world.call
-        self.body = call("loadURDF", str(ASSETS / "franka_panda/panda.urdf"), base, useFixedBase=True)
+        urdf = Path(pybullet_data.getDataPath(), "franka_panda/panda.urdf")
+        self.body = call("loadURDF", str(urdf), base, useFixedBase=True)
         low, high = np.array([call("getJointInfo", self.body, joint)[8:10] for joint in _JOINTS + _FINGERS]).T
         self._limits = {"lowerLimits": list(low), "upperLimits": list(high), "jointRanges": list(high - low)}
         for joint, angle in zip(_JOINTS, _READY, strict=True):
