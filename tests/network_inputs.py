@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from graspd import Frame, Intrinsics
+from graspd import Frame, Gripper, Intrinsics
 from graspd.geometry import make_pose
 from graspd_models.cloth.embedding.embedder import Embedder
 from graspd_models.cloth.flow.estimator import FlowEstimator
@@ -19,6 +19,22 @@ from graspd_models.goal.predictor import GoalPredictor
 from graspd_models.local import load_pipeline
 from graspd_models.runtime.folder import Model
 
+# None of its figures is zero, and it does not change when a shipped gripper is measured again.
+GRIPPER = Gripper(
+    name="linkage",
+    max_opening=0.085,
+    finger_width=0.022,
+    finger_length=0.059,
+    tip_reach=0.019,
+    tip_thickness=0.011,
+    base_thickness=0.032,
+    taper_length=0.05,
+    palm_width=0.075,
+    palm_span=0.085,
+    palm_height=0.09,
+    tip_advance=0.014,
+    boxes=[((-0.02, -0.064, -0.075), (0.02, 0.064, -0.04))],
+)
 GOLDEN = Path(__file__).parent / "golden"
 SAMPLES, ROWS = 2048, 64  # Values that are kept of each input; or whole rows, where each row is a candidate.
 BY_ROWS = ("grasp", "joiner")
@@ -126,8 +142,8 @@ def served():
     }
     inputs = {name: joined(given_to(name, serve)) for name, serve in calls.items()}
     # Only the first batch, as later ones follow the critic's own scores. The shape network's last bits vary with the
-    # processor, and would move a third of the rows. No figure of this gripper's is zero.
-    planning = partial(pipeline.plan, frame, labels=labels, gripper="robotiq_2f85")
+    # processor, and would move a third of the rows.
+    planning = partial(pipeline.plan, frame, labels=labels, gripper=GRIPPER)
     inputs["grasp"] = given_to("grasp", planning, shape=extruded)[0]
     inputs["joiner"] = given_to_the_joiner(calls["detection"])
     return inputs
