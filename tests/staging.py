@@ -1,11 +1,12 @@
 """Scenes whose right answers are known, and ways to run the command."""
 
 import json
+import resource
 import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from urllib.request import urlopen
 
@@ -165,3 +166,14 @@ def free_port():
 
 
 SHEET = np.random.default_rng(0).random((500, 3)) * (0.4, 0.4, 0.003)
+
+
+@contextmanager
+def disk_full_at(size):
+    """The system fails any write of this process, or of a child, that would take a file past `size` bytes."""
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)

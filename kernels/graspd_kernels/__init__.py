@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from numba import config, njit
+from numba import njit
 from numba.extending import intrinsic
 
-from graspd_kernels.stamps import LOCATORS
+from graspd_kernels.cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,12 +21,8 @@ class _Decorator(Protocol):
 
 def _cached(fastmath: bool) -> _Decorator:
     def decorate(function: Function) -> Function:
-        # The setting is the whole process's, and a caller's own numba code is not ours to change.
-        theirs, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, LOCATORS
-        try:
-            compiled: Function = njit(function, cache=True, nogil=True, error_model="numpy", fastmath=fastmath)
-        finally:
-            config.CACHE_LOCATOR_CLASSES = theirs
+        compiled: Function = njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
+        compiled._cache = cache_for(function)  # type: ignore[attr-defined]
         return compiled
 
     return decorate

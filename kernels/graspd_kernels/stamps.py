@@ -7,7 +7,6 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core import caching
 
 LIBRARIES = ("numpy", "numba", "math")  # numba supplies their code, and stamps its cache with its own version.
 
@@ -77,18 +76,3 @@ def _facts(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[ob
 def _names_in(code: CodeType) -> tuple[str, ...]:
     nested = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
     return sum(nested, code.co_names)
-
-
-def _stamping(locator: Any) -> type:
-    def __init__(self: Any, function: Callable[..., Any], file: str) -> None:
-        locator.__init__(self, function, file)
-        self.get_source_stamp = lambda: Stamp(function)
-
-    return type(locator.__name__, (locator,), {"__init__": __init__})
-
-
-# numba's own places for a cache, in its own order.
-InChosenFolder = _stamping(caching.UserProvidedCacheLocator)
-BesideSource = _stamping(caching.InTreeCacheLocator)
-InHomeFolder = _stamping(caching.UserWideCacheLocator)
-LOCATORS = ",".join(f"{__name__}.{name}" for name in ("InChosenFolder", "BesideSource", "InHomeFolder"))
