@@ -103,7 +103,7 @@ def _calls(client: Client, frame: Frame, cloud: Any) -> dict[str, tuple[Callable
         "detect": (pipeline.detect, frame),
         "complete": (pipeline.complete, frame, labels),
         "embed": (embedder.embed, cloud, "towel"),
-        "match": (lambda *both: matching.match(*map(read, both)), cloud, later),
+        "match": (lambda source, target: matching.match(read(source), read(target)), cloud, later),
         "flow": (FlowEstimator().flow, cloud, later),
         "locate": (lambda *_: marks.locate(read(cloud), marked.descriptors, None, FRANKA_HAND, 0.5), cloud, marked),
         "goal": (GoalPredictor().goal, color, color, HOME_POSE, "grab red"),

@@ -19,35 +19,38 @@ from graspd_services.server.service import Context, Method, Service, Shelf
 def service(shelf: Shelf) -> Service:
     embedder, estimator = shelf[Embedder], shelf[FlowEstimator]
 
-    def embed(request: pb.EmbedRequest, _: Context) -> pb.EmbedResponse:
+    def embed(request: pb.EmbedRequest, context: Context) -> pb.EmbedResponse:
         points = cloth.decode_cloud(request.cloud, "cloud")
+        descriptors = embedder.embed(points - _table(request.cloud), request.model, context.deadline)
         return pb.EmbedResponse(
-            descriptors=cloth.encode_rows(embedder.embed(points - _table(request.cloud), request.model)),
+            descriptors=cloth.encode_rows(descriptors),
             dimensions=DIMENSIONS,
             points=cloth.encode_rows(points) if request.cloud.HasField("capture") else b"",
         )
 
-    def match(request: pb.MatchRequest, _: Context) -> pb.MatchResponse:
+    def match(request: pb.MatchRequest, context: Context) -> pb.MatchResponse:
         source, target = _on_table(request.source, "source"), cloth.decode_cloud(request.target, "target")
-        found = matching.match(
-            *(embedder.read(each, request.model) for each in (source, target - _table(request.target)))
-        )
+        clouds = source, target - _table(request.target)
+        from_source, from_target = (embedder.read(cloud, request.model, context.deadline) for cloud in clouds)
+        found = matching.match(from_source, from_target, context.deadline)
         return pb.MatchResponse(
             indices=found.indices.astype("<i4").tobytes(),
             points=cloth.encode_rows(target[found.indices]),
             confidence=cloth.encode_rows(found.confidence),
         )
 
-    def flow(request: pb.EstimateFlowRequest, _: Context) -> pb.EstimateFlowResponse:
+    def flow(request: pb.EstimateFlowRequest, context: Context) -> pb.EstimateFlowResponse:
         source, target = _on_table(request.source, "source"), _on_table(request.target, "target")
         if request.source.table_height != request.target.table_height:
             raise InvalidInput("table_height: expected the same for both clouds")
         if (source.min(0) - target.max(0)).max() > 0.1 or (target.min(0) - source.max(0)).max() > 0.1:
             raise InvalidInput("target: it is far from the source, and flow is for clouds close in time; use match")
-        return pb.EstimateFlowResponse(flow=cloth.encode_rows(estimator.flow(source, target)))
+        motion = estimator.flow(source, target, deadline=context.deadline)
+        return pb.EstimateFlowResponse(flow=cloth.encode_rows(motion))
 
-    def locate(request: pb.LocateRequest, _: Context) -> pb.LocateResponse:
-        reading, table = embedder.read(_on_table(request.cloud, "cloud"), request.model), _table(request.cloud)
+    def locate(request: pb.LocateRequest, context: Context) -> pb.LocateResponse:
+        reading = embedder.read(_on_table(request.cloud, "cloud"), request.model, context.deadline)
+        table = _table(request.cloud)
         wanted = checked_rows(cloth.decode_rows(request.marks, DIMENSIONS, "marks"), "marks", DIMENSIONS, 1, MAX_MARKS)
         least = request.min_confidence if request.HasField("min_confidence") else 0.5
         if np.abs(wanted).max() > 10 or not 0 <= least <= 1:

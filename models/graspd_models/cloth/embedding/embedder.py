@@ -9,6 +9,7 @@ from graspd.errors import InvalidInput
 from graspd.geometry import Array
 from graspd_models.cloth.embedding.projection import Box, in_chunks
 from graspd_models.cloth.embedding.symmetries import GARMENTS, RECTANGLE, SHIRT, SQUARE, SYMMETRIES
+from graspd_models.runtime.deadline import Deadline
 from graspd_models.runtime.folder import Model
 
 # A second look, mirrored and from the other side, cuts the error by a fifteenth.
@@ -51,13 +52,14 @@ class Embedder:
         rest = chosen if set(GARMENTS) <= set(chosen.manifest.classes) else Model("embedding")
         self.models = {name: chosen if name in chosen.manifest.classes else rest for name in GARMENTS}
 
-    def embed(self, points: Array, garment: str) -> Array:
-        return upright(self.read(points, garment))
+    def embed(self, points: Array, garment: str, deadline: Deadline | None = None) -> Array:
+        return upright(self.read(points, garment, deadline))
 
-    def read(self, points: Array, garment: str) -> Reading:
+    def read(self, points: Array, garment: str, deadline: Deadline | None = None) -> Reading:
         if garment not in self.models:
             raise InvalidInput(f'model: no model "{garment:.64}"; known: {", ".join(self.models)}')
-        (one, square), (other, square_too) = (self._look(points * flip, garment, turn) for flip, turn in _LOOKS)
+        looks = (self._look(points * flip, garment, turn, deadline) for flip, turn in _LOOKS)
+        (one, square), (other, square_too) = looks
         squareness = (square + square_too) / 2 if garment == "towel" else None
         both = np.concatenate([one, other])
         guesses, doubts = both[..., :2], np.exp(both[..., 2])
@@ -73,11 +75,12 @@ class Embedder:
         order = [first, *(row for row in doubts.mean(1).argsort() if row != first)][: len(one)]
         return Reading(points, guesses[order], doubts[order], squareness)
 
-    def _look(self, points: Array, garment: str, turn: float) -> tuple[Array, float]:
+    def _look(self, points: Array, garment: str, turn: float, deadline: Deadline | None) -> tuple[Array, float]:
         """G×N×3 of the network's, the most trusted first; and its logit."""
         box, which = Box.around(points, turn), np.array([GARMENTS.index(garment)])
         queries = box.queries(points)
         images = {name: image[None] for name, image in box.images(queries).items()}
-        outputs = [self.models[garment](**images, queries=chunk, garment=which) for chunk in in_chunks(queries)]
+        chunks = in_chunks(queries, deadline)
+        outputs = [self.models[garment](**images, queries=chunk[None], garment=which) for chunk in chunks]
         guesses = np.concatenate([each[0][0] for each in outputs], 1)
         return guesses[np.exp(guesses[..., 2]).mean(1).argsort()], float(outputs[0][1][0])

@@ -1,5 +1,6 @@
 """A cloud as the networks read it: an image from above and one from the side, in a box that fits the garment."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd_kernels import fast_kernel
+from graspd_models.runtime.deadline import Deadline
 
 TOP_PIXELS, SIDE_PIXELS, CHANNELS = 64, 32, 8
 MARGIN, STRAYS = 1.08, 500  # One point in STRAYS may lie past each face of the box.
 TYPICAL_HALF = 0.25
+CHUNK = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +55,12 @@ class Box:
         return image
 
 
-def in_chunks(queries: Array) -> list[Array]:
-    """Batches of one. A network's memory grows with the points that it is asked about at once."""
-    return np.array_split(queries[None], 1 + len(queries) // 16_384, axis=1)
+def in_chunks(rows: Array, deadline: Deadline | None) -> Iterator[Array]:
+    """A network's memory grows with the points that it is asked about at once. It raises once time has run out."""
+    for chunk in np.array_split(rows, 1 + len(rows) // CHUNK):
+        if deadline:
+            deadline.remaining()
+        yield chunk
 
 
 @fast_kernel
