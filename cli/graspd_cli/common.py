@@ -12,6 +12,7 @@ from graspd import GRIPPERS, Client, Credentials, Gripper, InvalidInput
 from graspd.geometry import as_numbers
 from graspd.values.grippers import find_gripper
 from graspd.values.options import Mode, PlanArguments
+from graspd.writing import write_file
 from graspd_services.process import running_server
 
 if TYPE_CHECKING:
@@ -119,12 +120,7 @@ def limits_of(approach: Approach, reach: Reach, obstacles: Obstacles) -> PlanArg
 
 
 def write_new(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(content)
-    except OSError as error:
-        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+    write_file(path, content, overwrite=False)
 
 
 def attempts_in(folder: Path) -> list["Attempt"]:

@@ -6,12 +6,12 @@
 Nothing moves between one scene's views. A folder of views alone is one scene.
 """
 
+import io
 import json
 import re
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
@@ -21,7 +21,9 @@ from graspd.files import read_frame
 from graspd.files.calibration import pose_in
 from graspd.files.reading import reading
 from graspd.files.settings import read_settings
+from graspd.geometry import Array
 from graspd.values.frame import DEPTH_STEPS_PER_METRE, Frame
+from graspd.writing import write_file, write_files
 
 FORMAT = 1
 MAX_VIEWS_PER_SCENE = 64  # Every pair of views is compared.
@@ -44,22 +46,17 @@ def save_snapshot(folder: Path | str, scene: str, frame: Frame) -> Path:
         "metres_per_unit": 1 / DEPTH_STEPS_PER_METRE,
         "world_from_camera": frame.world_from_camera.tolist(),
     }
-    try:
-        (folder / scene).mkdir(parents=True, exist_ok=True)
-        (folder / _INDEX).write_text(json.dumps({"format": FORMAT}) + "\n")
-        # Written aside and then moved, so that an interruption leaves no half of a view.
-        with TemporaryDirectory(prefix=".", dir=folder) as scratch:
-            staged = Path(scratch, "view")
-            staged.mkdir()
-            Image.fromarray(np.where(steps < 2**16, steps, 0).astype(np.uint16)).save(
-                staged / "depth.png", compress_level=1
-            )
-            if frame.color is not None:
-                Image.fromarray(frame.color).save(staged / "color.png", compress_level=1)
-            (staged / "camera.json").write_text(json.dumps(camera) + "\n")
-            return staged.rename(next(path for n in count() if not (path := folder / scene / f"{n:03}").exists()))
-    except OSError as error:
-        raise InvalidInput(f"snapshots: cannot write in {folder}: {error.strerror}") from None
+    files = {
+        "depth.png": _png(np.where(steps < 2**16, steps, 0).astype(np.uint16)),
+        "camera.json": json.dumps(camera).encode() + b"\n",
+    }
+    if frame.color is not None:
+        files["color.png"] = _png(frame.color)
+    if not _has_index(folder):
+        write_file(folder / _INDEX, json.dumps({"format": FORMAT}).encode() + b"\n", overwrite=True, what="snapshots")
+    view = next(path for number in count() if not (path := folder / scene / f"{number:03}").exists())
+    write_files(view, files, overwrite=False, what="snapshots")
+    return view
 
 
 def list_scenes(folder: Path) -> list[list[Path]]:
@@ -94,6 +91,12 @@ def read_snapshot(view: Path) -> Frame:
         raise InvalidInput(f"snapshots: {view}: {error}") from None
 
 
+def _png(pixels: Array) -> bytes:
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "PNG", compress_level=1)
+    return content.getvalue()
+
+
 def _subfolders(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*/"))
 
@@ -102,8 +105,13 @@ def _is_view(folder: Path) -> bool:
     return (folder / "depth.png").exists() or (folder / "camera.json").exists()
 
 
+def _has_index(folder: Path) -> bool:
+    """An empty one is what a full disk left under graspd 0.1.0."""
+    return (folder / _INDEX).exists() and (folder / _INDEX).stat().st_size > 0
+
+
 def _check_format(folder: Path) -> None:
-    if (folder / _INDEX).exists():
+    if _has_index(folder):
         with reading(folder / _INDEX, "snapshots"):
             index = json.loads((folder / _INDEX).read_bytes())
         if not isinstance(index, dict) or index.get("format") != FORMAT:

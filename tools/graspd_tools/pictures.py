@@ -11,6 +11,7 @@ from graspd.errors import InvalidInput
 from graspd.geometry import Array, invert, look_at, transform
 from graspd.values.frame import Frame, Intrinsics
 from graspd.values.plan import Grasp, Plan
+from graspd.writing import writing
 from graspd_models.scene.scan import reduce_frame
 
 HEIGHT = 480
@@ -62,11 +63,14 @@ def save_pictures(pictures: Sequence[Array], path: Path, columns: int = 2) -> No
     columns = min(len(pictures), columns)
     padded = [*pictures, *[np.full_like(pictures[0], 255)] * (-len(pictures) % columns)]
     sheet = np.vstack([np.hstack(padded[first : first + columns]) for first in range(0, len(padded), columns)])
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(sheet).save(path)
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"picture: cannot write {path}: {error}") from None
+    kind = Image.registered_extensions().get(path.suffix.lower())
+    if kind not in Image.SAVE:
+        raise InvalidInput(f"picture: cannot write {path}: expected a name that ends in .png, .jpg or the like")
+    with writing(path, overwrite=True, what="picture") as file:
+        try:
+            Image.fromarray(sheet).save(file, kind)
+        except (OSError, ValueError) as error:  # The format cannot hold it.
+            raise InvalidInput(f"picture: cannot write {path}: {error}") from None
 
 
 def draw_masks(frame: Frame, labels: Array) -> Array:

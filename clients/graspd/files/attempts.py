@@ -17,6 +17,7 @@ from graspd.files.reading import reading
 from graspd.geometry import Array, pose_from, quat_xyzw_of
 from graspd.values.actions import ACTIONS, Action, parse_action
 from graspd.values.frame import check_size
+from graspd.writing import writing
 
 FORMAT = 1  # An attribute of files that graspd writes. The data set's own have none, and are read alike.
 CLOSING, OPENING = 0.1, 0.5
@@ -75,8 +76,7 @@ def write_attempt(
             cv2.imencode(".png", np.dstack([0 * mm, mm & 255, mm >> 8]).astype(np.uint8))[1] for mm in millimetres
         ],
     }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with h5py.File(partial := path.with_suffix(".partial"), "w") as file:
+    with writing(path, overwrite=True, what="attempts") as content, h5py.File(content, "w") as file:
         file.attrs["graspd_format"] = FORMAT
         for name, frames in encoded.items():
             file[name] = np.array([frame.tobytes() for frame in frames])
@@ -85,7 +85,6 @@ def write_attempt(
         file["gripper"], file["gripper_action_goal_idx"] = gripper, goal_frames(gripper)
         file["gripper_action_label"] = [ACTIONS.index(action) for action in actions]
         file["labels_to_name"] = np.array([action.name.encode() for action in ACTIONS])
-    partial.rename(path)
 
 
 def _read(path: Path) -> Attempt | None:

@@ -14,6 +14,7 @@ from graspd.v1 import gateway_pb2
 from graspd.values.frame import Frames, as_views
 from graspd.values.options import PlanArguments, PlanOptions
 from graspd.values.plan import Plan
+from graspd.writing import writing
 
 FORMAT = 1
 _MANIFEST, _REQUEST, _RESPONSE = "manifest.json", "request.pb", "response.pb"
@@ -28,15 +29,14 @@ class SavedCall:
 
     def write(self, path: Path) -> None:
         """It never replaces a file."""
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with ZipFile(path, "x", ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "method": self.method}))
-                archive.writestr(_REQUEST, self.request)
-                if self.response is not None:
-                    archive.writestr(_RESPONSE, self.response)
-        except OSError as error:
-            raise InvalidInput(f"save: cannot write {path}: {error.strerror}") from None
+        with (
+            writing(path, overwrite=False, what="save") as file,
+            ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "method": self.method}))
+            archive.writestr(_REQUEST, self.request)
+            if self.response is not None:
+                archive.writestr(_RESPONSE, self.response)
 
     @classmethod
     def read(cls, path: Path) -> Self:

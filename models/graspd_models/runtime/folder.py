@@ -1,6 +1,7 @@
 """The model folder: `model.onnx`, and a `manifest.json` that says what it is and how it was made."""
 
 import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from graspd.errors import GraspdError, InvalidInput, ServerError
 from graspd.geometry import Array
+from graspd.writing import write_files
 from graspd_models.runtime.batching import Batcher, Run
 from graspd_models.runtime.sessions import CUDA, session_of
 
@@ -126,12 +128,19 @@ def hash_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write_folder(folder: Path, manifest: Manifest, weights: bytes, trainable: bytes | None = None) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / WEIGHTS).write_bytes(weights)
+def write_folder(
+    folder: Path,
+    manifest: Manifest,
+    weights: bytes,
+    trainable: bytes | None = None,
+    extras: Mapping[str, bytes] | None = None,
+) -> None:
+    """`extras` are other files for the folder, by name."""
+    files = {WEIGHTS: weights, **(extras or {})}
     if trainable is not None:
-        (folder / TRAINABLE).write_bytes(trainable)
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2, exclude_defaults=True) + "\n")
+        files[TRAINABLE] = trainable
+    files[MANIFEST] = manifest.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n"
+    write_files(folder, files, overwrite=True)
 
 
 def read_manifest(path: Path) -> Manifest:

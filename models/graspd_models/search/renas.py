@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.distributions import Categorical
 
+from graspd.writing import writing
 from graspd_models.search.blocks import Coordinates, separable, unit
 from graspd_models.search.network import Design, Searched, layout_of, tiled
 from graspd_models.search.task import Task
@@ -165,9 +166,9 @@ def propose(task: Task, seconds: float, seed: int, checkpoint: Path) -> list[tup
         steering.step()
         if spent - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
             states = {name: part.state_dict() for name, part in parts.items()}
-            checkpoint.parent.mkdir(parents=True, exist_ok=True)
-            torch.save(states | {"spent": (saved_at := spent)}, partial := checkpoint.with_suffix(".partial"))
-            partial.replace(checkpoint)
+            saved_at = spent
+            with writing(checkpoint, overwrite=True) as file:
+                torch.save(states | {"spent": spent}, file)
     found = []
     for _ in range(CANDIDATES):
         child.wiring = controller()[0]

@@ -1,5 +1,6 @@
 """Running a search's workers, and what it leaves: a model folder and a plot."""
 
+import io
 import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -62,10 +63,8 @@ def publish(search: Search, task: Task, studies: list[optuna.Study], out: Path, 
     limits = f"Found by search, and knows only its data set. Errors are in {task.unit}."
     reuse(_signers(studies[0]))
     run = Run(task.name, out, search.work, search.seed, command=command)
-    manifest = run.publish(weights, limits, evaluate, notes=[_NOTE])
-    (out / task.name / "design.json").write_text(json.dumps(design, indent=1))
-    _plot(search, task, studies, out / task.name / "search.png")
-    return manifest
+    extras = {"design.json": json.dumps(design, indent=1).encode(), "search.png": _plot(search, task, studies)}
+    return run.publish(weights, limits, evaluate, extras=extras, notes=[_NOTE])
 
 
 def _sign(study: optuna.Study) -> None:
@@ -83,7 +82,7 @@ def _outputs(model: Model, examples: Examples) -> Array:
     return model.in_batches({name: as_fed(examples.inputs[name]) for name in model.input_names}, 1)
 
 
-def _plot(search: Search, task: Task, studies: list[optuna.Study], path: Path) -> None:
+def _plot(search: Search, task: Task, studies: list[optuna.Study]) -> bytes:
     figure = Figure((6.4, 4.4), layout="constrained")
     axes = figure.add_subplot(xscale="log", yscale="log", xlabel="ONNX latency on one core, ms")
     axes.set_ylabel(f"Validation error, {task.unit}", parse_math=False)
@@ -93,4 +92,6 @@ def _plot(search: Search, task: Task, studies: list[optuna.Study], path: Path) -
         axes.scatter(np.multiply(latencies, 1000), errors, 14 * (1 + index) ** 1.5, label=label, alpha=0.8)
     axes.axvline(1000 * search.max_latency, color="0.5", linestyle="--", label="The limit")
     figure.legend(fontsize=7, loc="outside lower center", ncols=5)
-    figure.savefig(path, dpi=100)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=100)
+    return picture.getvalue()

@@ -10,6 +10,7 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 from torch import Tensor, nn
 
 from graspd.geometry import Array
+from graspd.writing import writing
 from graspd_models.training.muon import Muon
 from graspd_models.training.provenance import read_stamp, reuse, stamp
 
@@ -41,7 +42,6 @@ def fit(
 ) -> None:
     """Minimise `loss_of`, which draws its own batch, carrying on from `checkpoint` where that exists."""
     network.to(DEVICE).train()
-    checkpoint.parent.mkdir(parents=True, exist_ok=True)
     optimisers = _optimisers(network, weight_decay)
     generator = torch.cuda.default_generators[0] if DEVICE.type == "cuda" else torch.default_generator
     start, average = 0, 0.0
@@ -76,12 +76,10 @@ def fit(
             progress.update(task, completed=step + 1, loss=average)
             if step == steps - 1 or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
                 states = [optimiser.state_dict() for optimiser in optimisers]
-                partial = checkpoint.with_suffix(".partial")
-                torch.save(
-                    {"network": network.state_dict(), "optimisers": states, "step": step + 1, "loss": average}, partial
-                )
+                saved = {"network": network.state_dict(), "optimisers": states, "step": step + 1, "loss": average}
                 stamp(checkpoint)
-                partial.replace(checkpoint)
+                with writing(checkpoint, overwrite=True) as file:
+                    torch.save(saved, file)
                 saved_at = time.monotonic()
                 if not progress.console.is_terminal:
                     progress.console.print(f"{checkpoint.stem}: step {step + 1} of {steps}, loss {average:.4f}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from graspd.writing import write_file
 from graspd_models.training import revision
 
 NO_COMMAND = "none: made from Python"
@@ -51,7 +52,7 @@ def reuse(revisions: Iterable[str]) -> None:
 def stamp(cached: Path, maker: revision.Revision | None = None) -> None:
     """Note beside a file which revisions went into it. `maker` is a worker's, where one made it."""
     revisions = {str(revision.RUNNING), str(maker or revision.RUNNING), *_reused}
-    _stamp_of(cached).write_text("\n".join(sorted(revisions)))
+    write_file(_stamp_of(cached), "\n".join(sorted(revisions)).encode(), overwrite=True)
 
 
 def read_stamp(cached: Path) -> list[str]:

@@ -1,7 +1,7 @@
 """One training run's settings, and the one way that it becomes a model folder."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -65,6 +65,7 @@ class Run:
         limits: str,
         evaluate: Callable[[Path], dict[str, float]] | None = None,
         trainable: bytes | None = None,
+        extras: Mapping[str, bytes] | None = None,
         **fields: Any,
     ) -> Manifest:
         """Score the exported weights through the serving code, then write their folder. `fields` go in the manifest."""
@@ -85,5 +86,5 @@ class Run:
                 scores = {name: round(float(score), 4) for name, score in evaluate(Path(trial)).items()}
             # Scoring may have taken up cached work too.
             manifest = manifest.model_copy(update={"scores": scores, **origin(self.command)})
-        write_folder(self.out / self.model, manifest, weights, trainable)
+        write_folder(self.out / self.model, manifest, weights, trainable, extras)
         return manifest

@@ -7,6 +7,7 @@ from typing import TypeVar
 import joblib
 from rich.progress import track
 
+from graspd.writing import writing
 from graspd_models.training import revision
 from graspd_models.training.provenance import read_stamp, reuse, stamp
 
@@ -24,9 +25,9 @@ def cached_shards(folder: Path, makers: Sequence[Callable[[], Shard]], jobs: int
         shown = track(made, f"Generating {folder.name}", total=len(missing))
         # Written here, since the workers may be on other machines.
         for index, (shard, maker) in zip(missing, shown, strict=True):
-            joblib.dump(shard, partial := paths[index].with_suffix(".partial"))
             stamp(paths[index], maker)
-            partial.replace(paths[index])
+            with writing(paths[index], overwrite=True) as file:
+                joblib.dump(shard, file)
     for path in paths:
         reuse(read_stamp(path))
     return [joblib.load(path) for path in paths]

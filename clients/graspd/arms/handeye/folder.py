@@ -16,6 +16,7 @@ from graspd.files.calibration import FORMAT
 from graspd.files.images import read_color
 from graspd.geometry import Array
 from graspd.values.frame import Frame
+from graspd.writing import write_file, writing
 
 POSES, CAMERA = "poses.csv", "camera.json"
 
@@ -25,13 +26,13 @@ def add_view(folder: Path, frame: Frame, world_from_flange: Array) -> None:
         raise InvalidInput("color: the board can be found only in a frame that has it")
     camera, (height, width) = folder / CAMERA, frame.depth.shape
     settings = {"format": FORMAT, **vars(frame.intrinsics), "width": width, "height": height}
-    folder.mkdir(parents=True, exist_ok=True)
     if not camera.exists():
-        camera.write_text(json.dumps(settings, indent=1))
+        write_file(camera, json.dumps(settings, indent=1).encode(), overwrite=False)
     elif getattr(read_calibration(camera).lens, "intrinsics", None) != frame.intrinsics:
         raise InvalidInput(f"camera: {folder} holds another camera's views; name a new folder")
     name = next(name for number in count() if not (folder / (name := f"{number:03}.png")).exists())
-    Image.fromarray(frame.color).save(folder / name)
+    with writing(folder / name, overwrite=False) as file:
+        Image.fromarray(frame.color).save(file, "PNG")
     append_pose(folder / POSES, name, world_from_flange)
 
 

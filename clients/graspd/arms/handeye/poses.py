@@ -1,6 +1,7 @@
 """The table of flange poses: a header that names the columns, then a row for each image."""
 
 import csv
+import io
 from pathlib import Path
 
 from graspd.errors import InvalidInput
@@ -8,6 +9,7 @@ from graspd.files.images import COLOR_SUFFIXES
 from graspd.files.reading import check_length, read_text, reading
 from graspd.files.settings import plain
 from graspd.geometry import Array, pose_from, quat_xyzw_of
+from graspd.writing import write_file
 
 COLUMNS = ("image", "x", "y", "z", "qx", "qy", "qz", "qw")
 MAX_POSES, MAX_REACH, MAX_TITLE_LINES = 500, 20.0, 100
@@ -44,10 +46,12 @@ def append_pose(path: Path, image: str, world_from_flange: Array) -> None:
     # The file may have been edited since, so its own order of columns and its own delimiter are followed.
     names, delimiter, _ = (list(COLUMNS), ",", []) if is_new else _table(path)
     cells = [dict(zip(COLUMNS, row, strict=True)).get(name, "-") for name in names]
-    with path.open("a", encoding="utf-8", newline="") as file:
-        if not is_new and not read_text(path).endswith("\n"):
-            file.write("\r\n")
-        csv.writer(file, delimiter=delimiter).writerows([names, cells] if is_new else [cells])
+    added = io.StringIO()
+    if not is_new and not read_text(path).endswith("\n"):
+        added.write("\r\n")
+    csv.writer(added, delimiter=delimiter).writerows([names, cells] if is_new else [cells])
+    # Half of an appended row could pass for a whole one, with its last number cut short.
+    write_file(path, (b"" if is_new else path.read_bytes()) + added.getvalue().encode(), overwrite=True)
 
 
 def _table(path: Path) -> tuple[list[str], str, list[list[str]]]:

@@ -1,6 +1,5 @@
 """`graspd train shape --snapshots`: fitting the shipped model to a user's own objects and camera, with no labels."""
 
-import shutil
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from torch import Tensor, nn
 
 from graspd.errors import InvalidInput
 from graspd.snapshots import list_scenes, read_snapshot
+from graspd.writing import write_files
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.training.calibration import recalibrate
 from graspd_models.runtime.folder import TRAINABLE, WEIGHTS, hash_of
@@ -67,7 +67,9 @@ def adapt(run: Run, snapshots: Path) -> Adaptation:
     else:
         publish(starting[0], LIMITS, trainable=starting[1], scores=before, notes=[_UNCHANGED])
     recalibrate(replace(staged, model="grasp"))
-    shutil.copytree(staged.out, run.out, dirs_exist_ok=True)  # Last, so that no shape is served without its critic.
+    # Last and together, so that no shape is served without its critic.
+    files = {str(path.relative_to(staged.out)): path.read_bytes() for path in sorted(staged.out.glob("[!.]*/[!.]*"))}
+    write_files(run.out, files, overwrite=True)
     return Adaptation(before, after, helped)
 
 
