@@ -6,8 +6,8 @@ import re
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
@@ -24,11 +24,13 @@ from graspd_services.server.framing import parse
 from graspd_services.server.lane import Lane
 from graspd_services.server.security import Security
 from graspd_services.server.service import Context, Service
+from graspd_services.server.uploads import Uploads
 
 LONGEST_CALL = 30.0  # Seconds, for a caller that set no deadline.
 LATE = 0.005  # A caller that leaves this near its deadline left because of it.
 MAX_OPEN, MAX_OPEN_PER_CALLER = 512, 96  # Streams, and calls not yet answered.
-MAX_RECEIVING, MAX_RECEIVING_PER_CALLER = 32, 2  # A body's size is unknown until it is all in memory.
+# A connection's calls are received two at a time, so that a flood is refused before most of its frames are read.
+TURNS, TURN_SECONDS = 2, 0.05
 MAX_DETAILS = 1000  # A status travels in a header, and gRPC fails a call whose headers are large.
 _ID, _NUMBER = re.compile(r"[\w.:-]{1,64}", re.ASCII), re.compile(r"\d{1,5}(\.\d{1,9})?", re.ASCII)
 log = logging.getLogger("graspd")
@@ -39,10 +41,7 @@ class Dispatcher:
 
     def __init__(self, current: Callable[[str], Service], security: Security) -> None:
         self.current, self.security, self._open = current, security, Counter[str]()
-        self._receiving, self._receiving_from = (
-            asyncio.Semaphore(MAX_RECEIVING),
-            WeakValueDictionary[str, asyncio.Semaphore](),
-        )
+        self.uploads, self._turns = Uploads(), WeakValueDictionary[str, asyncio.Semaphore]()
 
     def handler_for(self, service: ServiceDescriptor, lane: Lane) -> grpc.GenericRpcHandler:
         # No deserialiser is given: gRPC would answer bytes that do not parse with INTERNAL. And a unary call is taken
@@ -58,18 +57,28 @@ class Dispatcher:
         return grpc.method_handlers_generic_handler(service.full_name, handlers)
 
     async def receive(self, call: Any, lane: Lane, caller: str) -> bytes:
-        own = self._receiving_from.setdefault(caller, asyncio.Semaphore(MAX_RECEIVING_PER_CALLER))
-        async with own:
+        async with self.uploads.awaited(caller), self._turn(caller):
             lane.knock(caller)
-            async with self._receiving:
-                if not isinstance(data := await call.read(), bytes):
-                    raise InvalidInput("request: the call ended before a whole message had come")
-                return data
+            data = await call.read()
+        if not isinstance(data, bytes):
+            raise InvalidInput("request: the call ended before a whole message had come")
+        return data
+
+    @asynccontextmanager
+    async def _turn(self, caller: str) -> AsyncIterator[None]:
+        """An upload that outlasts its turn carries on, and no longer holds up the next."""
+        turns = self._turns.setdefault(caller, asyncio.Semaphore(TURNS))
+        await turns.acquire()
+        with ExitStack() as turn:
+            turn.callback(turns.release)
+            turn.callback(asyncio.get_running_loop().call_later(TURN_SECONDS, turn.close).cancel)
+            yield
 
     @contextmanager
     def opened(self, caller: str, headers: Mapping[str, Any]) -> Iterator[None]:
         self.security.check_token(headers.get("authorization", ""))
-        if self._open[caller] >= MAX_OPEN_PER_CALLER or self._open.total() >= MAX_OPEN:
+        is_full = self._open.total() >= MAX_OPEN
+        if self._open[caller] >= MAX_OPEN_PER_CALLER or (is_full and not self.uploads.make_room_for(caller)):
             raise Overloaded(
                 f"at most {MAX_OPEN_PER_CALLER} calls and streams may be open on a connection, and {MAX_OPEN} in all"
             )
@@ -102,11 +111,21 @@ class _Endpoint:
         with ExitStack() as stack:
             async with _Outcome(self._metrics, call, Context(request_id=request_id), caller, quiet=True):
                 stack.enter_context(self._dispatcher.opened(caller, headers))
-            while isinstance((body := [await call.read()])[0], bytes):
+            while body := await self._next_body(call, request_id, caller):
                 context = _context(call, {}, request_id)
                 async with _Outcome(self._metrics, call, context, caller):
                     self._lane.knock(caller)
                     await call.write(await self._answer(body, context, caller))
+
+    async def _next_body(self, call: Any, request_id: str, caller: str) -> list[bytes]:
+        """Empty at the stream's end."""
+        try:
+            async with self._dispatcher.uploads.awaited(caller):
+                data = await call.read()
+        except Overloaded:
+            async with _Outcome(self._metrics, call, Context(request_id=request_id), caller):
+                raise
+        return [data] if isinstance(data, bytes) else []
 
     async def _answer(self, body: list[bytes], context: Context, caller: str) -> bytes:
         """`body` is emptied, since an error's traceback would keep the frame until the next garbage collection."""

@@ -17,6 +17,7 @@ from graspd_services.process import READY
 from graspd_services.server.dispatch import Dispatcher
 from graspd_services.server.lane import Lane
 from graspd_services.server.security import Security
+from graspd_services.server.standard import WatchedUploads
 from graspd_services.server.swapping import Serving
 
 GRACE_SECONDS = 5
@@ -50,8 +51,9 @@ class Settings:
 async def serve(serving: Serving, settings: Settings) -> None:
     """One line on standard output gives both ports, once requests are accepted."""
     age = [("grpc.max_connection_age_ms", int(1000 * settings.reconnect_after))] if settings.reconnect_after else []
-    server, checker = grpc.aio.server(options=[*_OPTIONS, *age]), health.aio.HealthServicer()
     dispatcher, shared = Dispatcher(serving.current, settings.security), Lane(settings.workers, settings.queue)
+    server = grpc.aio.server(interceptors=[WatchedUploads(dispatcher.uploads)], options=[*_OPTIONS, *age])
+    checker = health.aio.HealthServicer()
     lanes = {name: Lane(settings.workers, settings.queue) if settings.forwards else shared for name in serving.services}
     for name, lane in lanes.items():
         server.add_generic_rpc_handlers([dispatcher.handler_for(serving.current(name).descriptor, lane)])
