@@ -1,9 +1,11 @@
 """The `graspd` command. Each subcommand imports what it needs only when it runs."""
 
+import errno
 import os
 import signal
 import sys
 
+_CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 _EXTRA_OF_COMMAND = {"train": "train", "search": "train", "add-names": "names"}
 _EXTRA_OF_MODULE = {
     "pybullet": "pybullet",
@@ -36,10 +38,19 @@ def main() -> None:
 
     try:
         from graspd_cli.app import app
+        from graspd_cli.terminal import escape_output
 
-        app(prog_name="graspd")
+        escape_output()
+        try:
+            app(prog_name="graspd")
+        finally:
+            _flush()
     except GraspdError as error:
         sys.exit(f"graspd: {' '.join(str(error).split())}")
+    except OSError as error:  # From a library's scratch files, or output that was sent to a file.
+        if error.errno not in _CANNOT_WRITE:
+            raise
+        sys.exit(f"graspd: cannot write {error.filename or 'its output'}: {error.strerror}")
     except ModuleNotFoundError as error:
         sys.exit(f"graspd: {how_to_install((error.name or '').partition('.')[0], ''.join(sys.argv[1:2]))}")
 
@@ -50,3 +61,12 @@ def how_to_install(module: str, command: str) -> str:
         extras.append(_EXTRA_OF_MODULE[module])
     advice = f'{module} is not installed; in a clone of graspd, run: pip install ".[{",".join(extras)}]"'
     return f"{advice}. {_WHERE_NO_WHEEL[module]}" if module in _WHERE_NO_WHEEL else advice
+
+
+def _flush() -> None:
+    try:
+        print(end="", flush=True)
+    except OSError as error:
+        if error.errno in _CANNOT_WRITE:
+            sys.stdout = None  # Python would try again as it exits, and complain.
+            raise

@@ -15,8 +15,10 @@ def add_names(
     """Convert a pretrained COCO detector, so that objects can be picked by name."""
     from rich.console import Console
 
+    from graspd_models.runtime.titles import plain
+
     check_free(out, "naming")
-    with Console(stderr=True).status(f"Fetching and converting {source}"):
+    with Console(stderr=True).status(plain(f"Fetching and converting {source}")):
         from graspd_models.naming.conversion import convert
 
         manifest = convert(source, out / "naming")

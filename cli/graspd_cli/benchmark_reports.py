@@ -27,7 +27,9 @@ def watch(playing: Iterable[Played], title: str, total: int) -> Iterable[Played]
     from rich.console import Console
     from rich.progress import track
 
-    return track(playing, title, total=total, console=Console(stderr=True))
+    from graspd_models.runtime.titles import plain
+
+    return track(playing, plain(title), total=total, console=Console(stderr=True))
 
 
 def watch_carries(

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from graspd.geometry import Array
 from graspd.writing import writing
+from graspd_models.runtime.titles import plain
 from graspd_models.training.muon import Muon
 from graspd_models.training.provenance import read_stamp, reuse, stamp
 
@@ -56,7 +57,7 @@ def fit(
     with Progress(
         *Progress.get_default_columns(), MofNCompleteColumn(), TextColumn("loss {task.fields[loss]:.4f}")
     ) as progress:
-        task = progress.add_task(f"Training {checkpoint.stem}", total=steps, completed=start, loss=average)
+        task = progress.add_task(plain(f"Training {checkpoint.stem}"), total=steps, completed=start, loss=average)
         for step in range(start, steps):
             generator.manual_seed(hash((seed, step)))  # For dropout.
             loss = loss_of(step, np.random.default_rng([seed, step]))
@@ -82,7 +83,7 @@ def fit(
                     torch.save(saved, file)
                 saved_at = time.monotonic()
                 if not progress.console.is_terminal:
-                    progress.console.print(f"{checkpoint.stem}: step {step + 1} of {steps}, loss {average:.4f}")
+                    progress.console.print(f"{plain(checkpoint.stem)}: step {step + 1} of {steps}, loss {average:.4f}")
     network.eval()
 
 

@@ -8,6 +8,7 @@ import joblib
 from rich.progress import track
 
 from graspd.writing import writing
+from graspd_models.runtime.titles import plain
 from graspd_models.training import revision
 from graspd_models.training.provenance import read_stamp, reuse, stamp
 
@@ -22,7 +23,7 @@ def cached_shards(folder: Path, makers: Sequence[Callable[[], Shard]], jobs: int
     if missing:
         workers = joblib.Parallel(jobs, return_as="generator")
         made = workers(joblib.delayed(_signed)(makers[index]) for index in missing)
-        shown = track(made, f"Generating {folder.name}", total=len(missing))
+        shown = track(made, plain(f"Generating {folder.name}"), total=len(missing))
         # Written here, since the workers may be on other machines.
         for index, (shard, maker) in zip(missing, shown, strict=True):
             stamp(paths[index], maker)
