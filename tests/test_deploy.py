@@ -16,6 +16,7 @@ import pytest
 import yaml
 
 from graspd import Client
+from graspd_services.server.metrics import BUCKETS
 from staging import SHEET, eventually, free_port, metric
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +35,34 @@ def output(*command):
 def test_each_alert_fires_on_its_fault_and_none_on_health():
     assert "8 rules found" in output("promtool", "check", "config", DEPLOY / "prometheus/prometheus.yml")
     assert "SUCCESS" in output("promtool", "test", "rules", "tests/alerts.yml")
+
+
+@needs("promtool")
+@pytest.mark.parametrize(
+    ("alert", "histogram", "limit"), [("GraspdSlow", "request", 0.25), ("GraspdStaleFrames", "frame_age", 0.5)]
+)
+@pytest.mark.parametrize("share", [0.95, 1.05])
+def test_a_latency_alert_fires_just_over_its_limit_and_not_just_under(tmp_path, alert, histogram, limit, share):
+    series = [
+        {
+            "series": f'graspd_{histogram}_seconds_bucket{{method="Plan", le="{edge}"}}',
+            "values": f"0+{900 * (share * limit <= float(edge))}x20",
+        }
+        for edge in (*BUCKETS, "+Inf")
+    ]
+    firing = {"expr": f'count(ALERTS{{alertname="{alert}"}})', "eval_time": "15m"}
+    firing["exp_samples"] = [{"labels": "{}", "value": 1}] if share > 1 else []
+    rules = {"rule_files": [str(DEPLOY / "prometheus/alerts.yml")]}
+    rules["tests"] = [{"interval": "1m", "input_series": series, "promql_expr_test": [firing]}]
+    (tmp_path / "test.yml").write_text(yaml.safe_dump(rules))
+    assert "SUCCESS" in output("promtool", "test", "rules", tmp_path / "test.yml")
+
+
+def test_every_threshold_on_a_quantile_is_a_buckets_edge():
+    (group,) = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"]
+    limits = {float(rule["expr"].split()[-1]) for rule in group["rules"] if "histogram_quantile" in rule["expr"]}
+    assert limits
+    assert limits <= set(BUCKETS)
 
 
 @needs("prometheus")

@@ -8,8 +8,10 @@ from graspd.values.plan import Plan
 from graspd.values.reasons import Reason
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
-# The library's own buckets are too coarse where a plan's latency lies.
-BUCKETS = [ms / 1000 for ms in (0.5, 1, 2, 3, 5, 7.5, 10, 15, 20, 25, 30, 40, 50, 75, 100, 200, 500, 1000, 5000)]
+# The library's own buckets are too coarse where a plan's latency lies. An alert's threshold must be one of the edges:
+# between two, a quantile is a guess. No quantile is shown above the last, which is a client's usual timeout.
+_EDGES_MS = (0.5, 1, 2, 3, 5, 7.5, 10, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200, 250, 500, 1000, 2000, 5000, 10_000)
+BUCKETS = [ms / 1000 for ms in _EDGES_MS]
 _CALL = ["service", "method"]
 
 REQUESTS = Counter("graspd_requests", "Requests by gRPC status; each frame of a stream is one.", [*_CALL, "code"])
