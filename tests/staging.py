@@ -120,9 +120,9 @@ def save_frame(frame, folder):
     Image.fromarray(np.rint(frame.depth * 1000).astype(np.uint16)).save(folder / "depth.png")
     Image.fromarray(frame.color).save(folder / "color.png")
     camera = {
+        **vars(frame.intrinsics),
         "width": 640,
         "height": 480,
-        **vars(frame.intrinsics),
         "world_from_camera": frame.world_from_camera.tolist(),
     }
     (folder / "camera.json").write_text(json.dumps(camera, indent=1))

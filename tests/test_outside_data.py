@@ -106,3 +106,51 @@ def test_a_real_realsense_bag_is_aligned_as_its_own_sdk_aligns_it(outside_data, 
 def test_pick_plans_on_a_real_realsense_bag(outside_data, server):
     path = outside_data / "files/bag/realsense.bag"
     assert "frame 0: " in graspd("pick", "--source", path, "--server", server.address, "--frames", 1).stdout
+
+
+def case(outside_data, name, depth, camera="camera.json", **options):
+    return read_frame(outside_data / "cases" / name / depth, outside_data / "cases" / name / camera, **options)
+
+
+def test_wrong_units_are_refused_by_the_option_that_settles_them(client, outside_data):
+    with pytest.raises(InvalidInput, match="--depth-scale"):
+        client.plan(case(outside_data, "tenth-mm-close", "depth.png"))
+    with pytest.raises(InvalidInput, match="--depth-buffer"):
+        case(outside_data, "normalised-depth", "depth.npy")
+
+
+@pytest.mark.parametrize(
+    ("name", "depth", "options"),
+    [
+        ("tenth-mm-close", "depth.png", {"depth_scale": 0.0001}),
+        ("ray-depth", "depth.npy", {"ray_depth": True}),
+        ("normalised-depth", "depth.npy", {"depth_buffer": (0.1, 3)}),
+        ("hand-eye-file", "depth.png", {"camera": "camera.yaml"}),
+    ],
+)
+def test_a_settled_set_up_grasps_a_true_object(client, outside_data, name, depth, options):
+    truth = json.loads((outside_data / "cases" / name / "truth.json").read_text())
+    middles = [np.array(solid["pose"])[:3, 3] for solid in truth["solids"] if solid["name"] in truth["objects"]]
+    best = client.plan(case(outside_data, name, depth, **options)).grasps[0]
+    assert np.linalg.norm(middles - best.pose[:3, 3], axis=1).min() < 0.06
+
+
+@pytest.mark.parametrize(
+    ("name", "cloud", "options", "place"),
+    [
+        ("cloud-formats", "cloud.ply", {"camera": "K.txt"}, (-0.02, 0.05, 0.36)),
+        ("base-frame-cloud", "cloud.pcd", {"cloud_in_world": True}, (0.42, 0.32, 0.17)),
+    ],
+)
+def test_other_peoples_clouds_plan(client, outside_data, name, cloud, options, place):
+    grasps = client.plan(case(outside_data, name, cloud, **options), gripper="robotiq_2f140").grasps
+    assert min(np.linalg.norm(grasp.pose[:3, 3] - place) for grasp in grasps) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("path", "fx"), [("nested-intrinsics/camera.json", 2881.011), ("numpy-intrinsics/camera.npz", 765.924)]
+)
+def test_other_peoples_intrinsics_are_read(outside_data, path, fx):
+    calibration = read_calibration(outside_data / "cases" / path)
+    assert calibration.lens.intrinsics.fx == pytest.approx(fx, abs=0.001)
+    assert (calibration.world_from_camera, calibration.unused_pose) == (None, "")

@@ -1,6 +1,7 @@
 """The real RealSense SDK, on its software device."""
 
 import time
+from dataclasses import astuple
 from threading import Semaphore
 
 import cv2
@@ -29,7 +30,7 @@ def device(frame):
 
 
 def assert_shows(read, frame):
-    assert np.allclose(list(vars(read.intrinsics).values()), list(vars(frame.intrinsics).values()))
+    assert np.allclose(astuple(read.intrinsics)[:4], astuple(frame.intrinsics)[:4])
     assert np.array_equal(read.color, frame.color)
     assert (np.abs(read.depth - frame.depth) < 0.006).mean() > 0.96
 

@@ -24,6 +24,8 @@ def test_calibration_is_within_two_millimetres_and_a_third_of_a_degree(tmp_path,
     error = invert(TRUE_POSES[mount]) @ getattr(read_calibration(tmp_path / "calibrated.json"), field)
     assert np.linalg.norm(error[:3, 3]) < 0.002
     assert np.degrees(Rotation.from_matrix(error[:3, :3]).magnitude()) < 0.3
+    calibration = read_calibration(tmp_path / "calibrated.json")
+    assert (calibration.metres_per_unit, calibration.table_height) == (0.001, pytest.approx(0, abs=0.002))
     assert "exists" in graspd("calibrate", tmp_path, "--mount", mount).stderr
 
 
@@ -87,7 +89,7 @@ def test_check_passes_a_good_frame_and_names_each_fault(world):
     assert wrong() == set()
     assert wrong(color=np.roll(frame.color, 16, 1)) == {"color"}
     assert wrong(None, depth=frame.depth / 8, world_from_camera=None, color=None) == {"units"}
-    assert "intrinsics" in wrong(intrinsics=replace(frame.intrinsics, cx=424, fx=715))
+    assert "intrinsics" in wrong(intrinsics=replace(frame.intrinsics, cx=424, fx=715, width=640, height=480))
     assert wrong(0.05) == {"table"}
     for degrees in (4, 30, 180):
         turn = make_pose(Rotation.from_euler("x", degrees, degrees=True).as_matrix(), (0, 0, 0))

@@ -27,7 +27,7 @@ DEPTH, CAMERA = np.full((48, 64), 0.6), Intrinsics(54, 54, 32, 24)
         ({"depth": DEPTH[:4]}, "depth: .* outside the limits"),
         ({"color": np.zeros((24, 32, 3), np.uint8)}, "color: expected shape"),
         ({"color": np.zeros((48, 64, 3))}, "color: expected uint8"),
-        ({"intrinsics": Intrinsics(540, 540, 320, 240)}, "intrinsics.cx: .* another resolution"),
+        ({"intrinsics": Intrinsics(540, 540, 320, 240)}, "intrinsics: cx .* another resolution"),
         ({"intrinsics": Intrinsics(0.004, 0.004, 32, 24)}, "intrinsics.fx: .* in pixels"),
         ({"world_from_camera": np.diag([2, 2, 2, 1])}, "world_from_camera: not rigid"),
         ({"world_from_camera": np.diag([1, 1, -1, 1])}, "world_from_camera: .* mirror"),

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from graspd import CameraError, InvalidInput
-from graspd_cli.common import Rectified, Seed, write_new
+from graspd.geometry import as_number
+from graspd_cli.common import DepthScale, Rectified, Seed, TableHeight, write_new
 from graspd_cli.sources import RobotChoice, Source, make
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ def calibrate(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: FOLDER/calibrated.json.")] = None,
     camera: Annotated[Path | None, typer.Option(metavar="FILE", help="Intrinsics, if not FOLDER/camera.json.")] = None,
     rectified: Rectified = False,
+    depth_scale: DepthScale = None,
+    table_height: TableHeight = None,
     source: Annotated[str | None, typer.Option(metavar="SOURCE", help="First add views from this camera.")] = None,
     robot: RobotChoice = None,
     board: Annotated[tuple[int, int], typer.Option(metavar="COLUMNS ROWS", help="Squares.")] = (7, 5),
@@ -34,6 +37,7 @@ def calibrate(
     """Find a camera's pose from views of a ChArUco board and the arm's poses. Nothing moves."""
     from graspd.arms.handeye.board import Board
     from graspd.arms.handeye.folder import calibrate_folder
+    from graspd_tools.table_survey import level_table_height
 
     pattern = Board(*board, square, marker, dictionary)
     if print_to:
@@ -42,16 +46,26 @@ def calibrate(
         raise InvalidInput("calibrate takes a folder and --mount, or --print")
     if (out := out or folder / "calibrated.json").exists():
         raise InvalidInput(f"--out: {out} exists; move it, or name another file")
+    if table_height is not None:
+        as_number(table_height, "--table-height")
     if source == "sim":
         _simulate(folder, pattern, mount, seed)
     elif source:
         _capture(folder, pattern, Source(source), robot)
-    result, missed, settings = calibrate_folder(folder, pattern, mount, camera, rectified)
+    result, missed, settings, frames = calibrate_folder(folder, pattern, mount, camera, rectified, depth_scale)
     print("residuals:", *(f"{name}: no board found" for name in missed), sep="\n  ")
     for name, pixels in result.pixels.items():
         print(f"  {name}: {pixels:.2f} px, {1000 * result.metres[name]:.2f} mm")
     print(f"the arm's motion makes the board {result.board_scale:.4f} times its stated size")
     print("the camera is at {:.4f} {:.4f} {:.4f}".format(*result.pose[:3, 3]), "on the flange" * (mount == "wrist"))
+    unit = settings.get("metres_per_unit")
+    print(f"a unit of depth is {unit:g} m" if unit else "no unit of depth is recorded; --depth-scale gives one")
+    height = level_table_height(frames) if table_height is None else table_height
+    if height is None:
+        print("no level table was measured, so none will be checked; --table-height gives one")
+    else:
+        settings["table_height"] = round(height, 4)
+        print(f"the table is at z = {height:.4f}, and every plan will check that")
     write_new(out, json.dumps(settings, indent=1).encode())
     print(f"wrote {out}; pass it as --camera")
 
@@ -94,7 +108,8 @@ def _capture(folder: Path, board: "Board", origin: Source, robot: str | None) ->
     with ExitStack() as stack:
         arm = make(robot, "--robot", "world_from_flange", stack)
         # As if the camera were the flange: each frame comes with the flange's pose, and only once that is at rest.
-        camera = WristCamera(stack.enter_context(origin.opened()), np.eye(4), arm.world_from_flange)
+        device = stack.enter_context(origin.opened())
+        camera = WristCamera(device, np.eye(4), arm.world_from_flange)
         while typer.confirm("Move the arm. Take a view?", default=True):
             try:
                 frame = camera.read()
@@ -102,5 +117,5 @@ def _capture(folder: Path, board: "Board", origin: Source, robot: str | None) ->
                 print(error)
                 continue
             if corners := frame.color is not None and board.find(frame.color):
-                add_view(folder, frame, frame.result_from_camera)
+                add_view(folder, frame, frame.result_from_camera, getattr(device, "metres_per_unit", None))
             print(f"saved, with {len(corners.pixels)} corners" if corners else "no board was found")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from graspd import CameraError, EndOfFrames, Frame, InvalidInput
-from graspd_cli.common import CameraFile, Color, DepthScale, Rectified, TableHeight
+from graspd_cli.common import CameraFile, CloudInWorld, Color, DepthBuffer, DepthScale, RayDepth, Rectified, TableHeight
 from graspd_cli.sources import ColorTopic, DepthTopic, RobotChoice, Source, WorldFrame, make
 
 FRAMES = 15
@@ -25,6 +25,9 @@ def check(
     known_point: KnownPoint = None,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
+    ray_depth: RayDepth = False,
+    depth_buffer: DepthBuffer = None,
+    cloud_in_world: CloudInWorld = False,
     world_frame: WorldFrame = None,
     depth_topic: DepthTopic = None,
     color_topic: ColorTopic = None,
@@ -39,9 +42,30 @@ def check(
         raise InvalidInput("check takes a depth file with perhaps --color, or else --source")
     try:
         if depth:
-            findings = check_frame(read_frame(depth, camera, color, depth_scale, rectified), table_height, known_point)
+            frame = read_frame(
+                depth,
+                camera,
+                color,
+                depth_scale,
+                rectified,
+                ray_depth=ray_depth,
+                depth_buffer=depth_buffer,
+                cloud_in_world=cloud_in_world,
+            )
+            findings = check_frame(frame, table_height, known_point)
         else:
-            origin = Source(str(source), camera, depth_scale, rectified, world_frame, depth_topic, color_topic)
+            origin = Source(
+                str(source),
+                camera,
+                depth_scale,
+                rectified,
+                world_frame,
+                depth_topic,
+                color_topic,
+                ray_depth,
+                depth_buffer,
+                cloud_in_world,
+            )
             frames, arrivals = _sample(origin, robot)
             in_color = [each for each in frames if each.color is not None]
             findings = check_frame((in_color or frames)[-1], table_height, known_point)

@@ -24,6 +24,12 @@ Models = Annotated[Path | None, typer.Option(metavar="DIR", help="Model folders 
 Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw masks, shapes and grasps to this PNG.")]
 Color = Annotated[Path | None, typer.Option(metavar="FILE", help="A colour image aligned to the depth.")]
 DepthScale = Annotated[float | None, typer.Option(metavar="METRES", help="Metres in one unit of the depth file.")]
+RayDepth = Annotated[bool, typer.Option("--ray-depth", help="The depth is the distance along each pixel's ray.")]
+DepthBuffer = Annotated[
+    tuple[float, float] | None,
+    typer.Option(metavar="NEAR FAR", help="The depth is OpenGL's 0–1 buffer, with these clipping planes."),
+]
+CloudInWorld = Annotated[bool, typer.Option("--cloud-in-world", help="The cloud is in the world's frame.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder goes under here; pass this as --models.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

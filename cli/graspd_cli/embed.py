@@ -11,7 +11,7 @@ from graspd_cli.common import Models, Server, check_either, connected, write_new
 
 
 def embed(
-    cloud: Annotated[Path, typer.Argument(help="One garment's points in metres, z up: npy, npz or PCD.")],
+    cloud: Annotated[Path, typer.Argument(help="One garment's points in metres, z up: npy, npz, PCD or PLY.")],
     model: Annotated[str, typer.Option(help="towel or tshirt.")] = "towel",
     out: Annotated[
         Path | None, typer.Option(metavar="NPY", help="Write the descriptors, a row for each point.")

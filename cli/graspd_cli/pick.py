@@ -12,11 +12,14 @@ from graspd_cli.common import (
     Approach,
     AsJson,
     CameraFile,
+    CloudInWorld,
+    DepthBuffer,
     DepthScale,
     GripperChoice,
     Models,
     Obstacles,
     Picture,
+    RayDepth,
     Reach,
     Rectified,
     Seed,
@@ -51,6 +54,9 @@ def pick(
     frames: Annotated[int | None, typer.Option(min=1, help="Stop after this many plans.")] = None,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
+    ray_depth: RayDepth = False,
+    depth_buffer: DepthBuffer = None,
+    cloud_in_world: CloudInWorld = False,
     world_frame: WorldFrame = None,
     depth_topic: DepthTopic = None,
     color_topic: ColorTopic = None,
@@ -64,7 +70,18 @@ def pick(
     picture: Picture = None,
 ) -> None:
     """Plan for a source's frames. Only the simulated arm, or one given as --robot, executes the grasps."""
-    origin = Source(source, camera, depth_scale, rectified, world_frame, depth_topic, color_topic)
+    origin = Source(
+        source,
+        camera,
+        depth_scale,
+        rectified,
+        world_frame,
+        depth_topic,
+        color_topic,
+        ray_depth,
+        depth_buffer,
+        cloud_in_world,
+    )
     hand = load_gripper(gripper)
     options: PlanArguments = {"gripper": hand, "target": target_of(target), "seed": seed, "details": bool(picture)}
     options |= {"table_height": table_height, "workspace": box_of(workspace), **limits_of(approach, reach, obstacle)}

@@ -12,13 +12,16 @@ from graspd_cli.common import (
     Approach,
     AsJson,
     CameraFile,
+    CloudInWorld,
     Color,
+    DepthBuffer,
     DepthScale,
     GripperChoice,
     ModeChoice,
     Models,
     Obstacles,
     Picture,
+    RayDepth,
     Reach,
     Rectified,
     Seed,
@@ -38,11 +41,14 @@ _GRASP_FIELDS = ("pose", "opening", "score", "object_id", "width", "pregrasp", "
 
 
 def plan(
-    depth: Annotated[Path, typer.Argument(help="PNG, TIFF, EXR, npy, npz or PCD. Integers are mm, floats metres.")],
+    depth: Annotated[Path, typer.Argument(help="PNG, TIFF, EXR, npy, npz, PCD or PLY. Integers are mm, floats m.")],
     camera: CameraFile = None,
     color: Color = None,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
+    ray_depth: RayDepth = False,
+    depth_buffer: DepthBuffer = None,
+    cloud_in_world: CloudInWorld = False,
     target: Target = None,
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own label image, in place of detection.")
@@ -67,7 +73,16 @@ def plan(
 
     from graspd.files import read_frame, read_labels
 
-    frame = read_frame(depth, camera, color, depth_scale, rectified)
+    frame = read_frame(
+        depth,
+        camera,
+        color,
+        depth_scale,
+        rectified,
+        ray_depth=ray_depth,
+        depth_buffer=depth_buffer,
+        cloud_in_world=cloud_in_world,
+    )
     options: PlanArguments = {
         "gripper": load_gripper(gripper),
         "mode": mode,

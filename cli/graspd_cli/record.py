@@ -5,7 +5,19 @@ from typing import Annotated, Literal
 import typer
 
 from graspd import Frame, InvalidInput
-from graspd_cli.common import CORES, Color, DepthScale, Jobs, Ray, Seed, cluster
+from graspd_cli.common import (
+    CORES,
+    CloudInWorld,
+    Color,
+    DepthBuffer,
+    DepthScale,
+    Jobs,
+    Ray,
+    RayDepth,
+    Rectified,
+    Seed,
+    cluster,
+)
 
 
 def record(
@@ -15,6 +27,10 @@ def record(
     camera: Annotated[Path | None, typer.Option(metavar="FILE", help="It must give world_from_camera.")] = None,
     color: Color = None,
     depth_scale: DepthScale = None,
+    rectified: Rectified = False,
+    ray_depth: RayDepth = False,
+    depth_buffer: DepthBuffer = None,
+    cloud_in_world: CloudInWorld = False,
     source: Annotated[
         Literal["files", "sim", "stacking"],
         typer.Option(help="One frame from files, simulated scenes, or simulated attempts."),
@@ -36,7 +52,19 @@ def record(
     if source == "files":
         if scene is None or depth is None or camera is None:
             raise InvalidInput("record takes --scene, --depth and --camera, or --source sim")
-        print(f"saved {save_snapshot(folder, scene, read_frame(depth, camera, color, depth_scale))}")
+        frame = read_frame(
+            depth,
+            camera,
+            color,
+            depth_scale,
+            rectified,
+            ray_depth=ray_depth,
+            depth_buffer=depth_buffer,
+            cloud_in_world=cloud_in_world,
+        )
+        if frame.unused_pose:
+            raise InvalidInput(f"world_from_camera: a snapshot needs the camera's pose, but {frame.unused_pose}")
+        print(f"saved {save_snapshot(folder, scene, frame)}")
         return
 
     import numpy as np

@@ -33,9 +33,14 @@ def replay(
         request, before = request_type.FromString(saved.request), response_type.FromString(saved.response or b"")
     except (KeyError, TypeError, DecodeError):
         raise InvalidInput(f"{file}: it holds no call that this release knows: {saved.method!r:.80}") from None
+    for view in getattr(request, "views", ()):
+        if not view.intrinsics.width:  # Release 0.1.0 had no field in which a crop could state its size.
+            view.intrinsics.width, view.intrinsics.height = view.depth.width, view.depth.height
     if server:
         with connected(server, None) as client:
-            answer = client.call(Call(saved.method, saved.request, response_type.FromString, DEFAULT_TIMEOUT))
+            answer = client.call(
+                Call(saved.method, request.SerializeToString(), response_type.FromString, DEFAULT_TIMEOUT)
+            )
     else:
         from graspd_services.assembly import everything
         from graspd_services.server.service import Context

@@ -4,13 +4,13 @@ import pkgutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from graspd import Camera, InvalidInput
+from graspd import Camera, Frame, InvalidInput
 
 _RECORDINGS = (".bag", ".db3", ".mcap")
 _SOURCES = "realsense, realsense:SERIAL, sim, a folder of frames, a .bag, .db3 or .mcap recording, or module:factory"
@@ -30,6 +30,9 @@ class Source:
     world_frame: str | None = None
     depth_topic: str | None = None
     color_topic: str | None = None
+    ray_depth: bool = False
+    depth_buffer: tuple[float, float] | None = None
+    cloud_in_world: bool = False
 
     @property
     def kind(self) -> str:
@@ -78,34 +81,53 @@ class Source:
             case "folder":
                 from graspd.cameras.folder import Folder
 
-                return Folder(self.name, self.camera, self.depth_scale, self.rectified)
+                return Folder(
+                    self.name,
+                    self.camera,
+                    self.depth_scale,
+                    self.rectified,
+                    ray_depth=self.ray_depth,
+                    depth_buffer=self.depth_buffer,
+                    cloud_in_world=self.cloud_in_world,
+                )
             case "sim":
                 from graspd_sim.cell import Cell
                 from graspd_sim.physics.world import World
 
                 return Cell(stack.enter_context(World()), "packed", 5, 0).camera
         camera: Camera = make(self.name, "--source", "read", stack)
-        return camera
+        return _RangeCamera(camera) if self.ray_depth else camera
 
     def _mounted(self, camera: Camera, path: Path, arm: Any) -> Camera:
-        from graspd.cameras.mounts import FixedCamera, WristCamera
+        from graspd.cameras.mounts import mounted
         from graspd.files import read_calibration
 
         calibration = read_calibration(path)
         if self.world_frame:
             raise InvalidInput("--world-frame: it and --camera both give the camera's pose; leave one out")
-        if calibration.world_from_camera is not None:
-            return FixedCamera(camera, calibration.world_from_camera)
-        if calibration.flange_from_camera is None:
-            raise InvalidInput(f"--camera: this source has its own intrinsics, and {path} gives no pose")
-        if not hasattr(arm, "world_from_flange"):
-            raise InvalidInput("--robot: a camera on the wrist needs one with a world_from_flange method")
-        return WristCamera(camera, calibration.flange_from_camera, arm.world_from_flange)
+        try:
+            return mounted(camera, calibration, arm)
+        except InvalidInput as error:
+            raise InvalidInput(f"--{error}") from None
+
+
+@dataclass(frozen=True)
+class _RangeCamera:
+    """A camera whose depth is along each pixel's ray."""
+
+    camera: Camera
+
+    def read(self) -> Frame:
+        frame = self.camera.read()
+        return replace(frame, depth=frame.intrinsics.depth_from_ranges(frame.depth))
 
 
 _APPLIES = {
     "depth_scale": ("folder", "recording"),
     "rectified": ("folder",),
+    "ray_depth": ("folder", "factory"),
+    "depth_buffer": ("folder",),
+    "cloud_in_world": ("folder",),
     "world_frame": ("recording",),
     "depth_topic": ("recording",),
     "color_topic": ("recording",),

@@ -9,9 +9,12 @@ from graspd import InvalidInput
 from graspd.values.options import PlanArguments
 from graspd_cli.common import (
     CameraFile,
+    CloudInWorld,
+    DepthBuffer,
     DepthScale,
     GripperChoice,
     Models,
+    RayDepth,
     Rectified,
     Server,
     TableHeight,
@@ -35,6 +38,9 @@ def view(
     workspace: Workspace = None,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
+    ray_depth: RayDepth = False,
+    depth_buffer: DepthBuffer = None,
+    cloud_in_world: CloudInWorld = False,
     world_frame: WorldFrame = None,
     depth_topic: DepthTopic = None,
     color_topic: ColorTopic = None,
@@ -45,7 +51,18 @@ def view(
     """Show the cloud, masks, shapes and grippers in a browser; click an object to target it. Nothing moves."""
     from graspd_tools.viewer import open_viewer
 
-    origin = Source(source, camera, depth_scale, rectified, world_frame, depth_topic, color_topic)
+    origin = Source(
+        source,
+        camera,
+        depth_scale,
+        rectified,
+        world_frame,
+        depth_topic,
+        color_topic,
+        ray_depth,
+        depth_buffer,
+        cloud_in_world,
+    )
     options: PlanArguments = {"gripper": load_gripper(gripper), "details": True, "target": None}
     options |= {"table_height": table_height, "workspace": box_of(workspace)}
     with ExitStack() as stack:

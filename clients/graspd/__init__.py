@@ -17,6 +17,7 @@ from graspd.rpc.aio import AsyncClient
 from graspd.rpc.client import Client, PlanStream
 from graspd.rpc.credentials import Credentials
 from graspd.values.cloth import Located, Marks, Matches
+from graspd.values.depth_buffers import depth_from_buffer
 from graspd.values.frame import Frame, Intrinsics
 from graspd.values.grippers import GRIPPERS, Gripper
 from graspd.values.memory import Memory
@@ -54,4 +55,5 @@ __all__ = [
     "ServerError",
     "Unauthenticated",
     "Unavailable",
+    "depth_from_buffer",
 ]

@@ -35,7 +35,10 @@ def clear_table(
         frame = camera.read()
         taken = clock.fresh(frame, max_age)
         if frame.world_from_camera is None:
-            raise InvalidInput("world_from_camera: a robot needs grasps in its own world frame; run graspd calibrate")
+            fix = (
+                f"the camera's pose was not used: {frame.unused_pose}" if frame.unused_pose else "run graspd calibrate"
+            )
+            raise InvalidInput(f"world_from_camera: a robot needs grasps in its own world frame; {fix}")
         options.update({"avoid": always_avoided + failed, "seed": first_seed + fruitless})
         plan = planner.plan(frame, **options)
         if clock.since(taken) > max_age:

@@ -18,7 +18,7 @@ from PIL import Image
 
 from graspd.errors import InvalidInput
 from graspd.files import read_frame
-from graspd.files.calibration import pose_in
+from graspd.files.camera_poses import pose_in
 from graspd.files.reading import reading
 from graspd.files.settings import read_settings
 from graspd.geometry import Array
@@ -43,6 +43,8 @@ def save_snapshot(folder: Path | str, scene: str, frame: Frame) -> Path:
     steps = np.rint(frame.depth * DEPTH_STEPS_PER_METRE)
     camera = {
         **vars(frame.intrinsics),
+        "width": frame.depth.shape[1],
+        "height": frame.depth.shape[0],
         "metres_per_unit": 1 / DEPTH_STEPS_PER_METRE,
         "world_from_camera": frame.world_from_camera.tolist(),
     }
@@ -83,7 +85,7 @@ def read_snapshot(view: Path) -> Frame:
         frame = read_frame(view / "depth.png", camera, color if color.exists() else None)
         if frame.world_from_camera is not None:
             return frame
-        # Tools disagree on this key's axes, so it never moves an arm. Here a wrong one only matches no objects.
+        # Planning passes over this key where its axes are in doubt. Here wrong ones only match no objects.
         if (pose := pose_in(read_settings(camera), "camera_to_world")) is None:
             raise InvalidInput("camera.json lacks world_from_camera")
         return replace(frame, world_from_camera=pose)

@@ -13,6 +13,7 @@ from graspd.values.labels import checked_labels
 from graspd.values.options import PlanArguments, PlanOptions
 from graspd.values.plan import Detection, FrameName, Plan
 from graspd.values.reasons import Reason
+from graspd.values.unused_pose import check_unused_pose
 from graspd_models.naming.matching import known_name, name_masks
 from graspd_models.runtime.clock import Clock
 from graspd_models.runtime.deadline import Deadline
@@ -23,6 +24,7 @@ from graspd_models.scene.lids import any_lies_flat, lower_support
 from graspd_models.scene.percept import Percept, check_upright, result_from_table
 from graspd_models.scene.scan import Labelled, Scan, expand_labels, reduce_frame, reduce_labels, stride_for
 from graspd_models.scene.scene import Scene
+from graspd_models.scene.table_checks import check_table
 from graspd_models.scene.targets import Targets, at_pixel, follow_mask, under_mask, with_label
 from graspd_models.scene.tracking import Tracks, track
 from graspd_models.stages import DetectionStage, Found, GraspStage, Naming, NamingStage, Search, ShapeStage
@@ -40,6 +42,7 @@ class Pipeline:
 
     def run(self, frames: list[Frame], options: PlanOptions, deadline: Deadline | None = None) -> Plan:
         clock = Clock(deadline or Deadline())
+        check_unused_pose(frames[0], options)
         check_box_units(options.workspace, options.obstacles, camera=frames[0].result_from_camera[:3, 3])
         percepts = self._perceive(frames, options, clock)
         scene = _fuse(percepts, options, clock)
@@ -75,6 +78,7 @@ class Pipeline:
             as_measured, labels = self._label(reduced, frame, options.labels)
         scan, depth_scale = rescale_to_table(as_measured, frame, options, table_hidden=as_measured is not reduced)
         check_upright(scan, frame)
+        check_table(scan, frame, options, table_hidden=as_measured is not reduced)
         if isinstance(options.target, np.ndarray):
             labels = follow_mask(labels, as_measured, frame, options.target)
         with clock.stage("shape"):

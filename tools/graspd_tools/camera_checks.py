@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import astuple
 from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graspd.files.optics import MAX_OFF_CENTRE
 from graspd.geometry import Array, transform
 from graspd.live.freshness import SAME_CLOCK
 from graspd.values.frame import Frame
@@ -32,10 +32,12 @@ def check_frame(frame: Frame, table_height: float | None = None, known_point: Ar
     if frame.world_from_camera is None:
         reason = "there is no world_from_camera, so grasps will be in the camera's frame"
         findings.append(Finding.unchecked("table", reason))
+        if frame.unused_pose:
+            findings.append(Finding("pose", f"it was not used: {frame.unused_pose}", True))
         if known_point is not None:
             findings.append(Finding("point", "it is in the world, and this frame has no world_from_camera", True))
         return findings
-    scan = _scan_on_table(frame)
+    scan, table_height = _scan_on_table(frame), frame.table_height if table_height is None else table_height
     findings += [_table(scan, frame.world_from_camera, table_height), describe_camera(frame)]
     if known_point is None:
         reason = "an inverted pose or a flipped image can pass all of the above; give --known-point"
@@ -74,8 +76,8 @@ def _units(frame: Frame) -> Finding:
 
 
 def _intrinsics(frame: Frame) -> Finding:
-    (height, width), (fx, fy, cx, cy) = frame.depth.shape, vars(frame.intrinsics).values()
-    if max(abs(cx / width - 0.5), abs(cy / height - 0.5)) > MAX_OFF_CENTRE:
+    (height, width), (fx, fy, cx, cy) = frame.depth.shape, astuple(frame.intrinsics)[:4]
+    if not frame.intrinsics.is_centred(height, width):
         text = f"they suit about {2 * cx:.0f}×{2 * cy:.0f}, not this resolution, {width}×{height}, unless it is a crop"
         return Finding("intrinsics", text, True)
     if abs(fx / fy - 1) > MAX_ASPECT:

@@ -3,24 +3,44 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graspd.errors import CameraError
+from graspd.errors import CameraError, InvalidInput
 from graspd.geometry import Array, as_pose, exactly_rigid
-from graspd.protocols import Camera
+from graspd.protocols import Arm, Camera
 from graspd.values.frame import Frame
+
+if TYPE_CHECKING:
+    from graspd.files import Calibration
 
 STILL = 0.001  # Metres, and about radians: the most that any entry of a pose may change.
 
 
+def mounted(camera: Camera, calibration: "Calibration", arm: Arm | None = None) -> Camera:
+    """`camera` with a camera file's pose and table. One on the wrist needs the `arm`."""
+    if calibration.world_from_camera is not None:
+        return FixedCamera(camera, calibration.world_from_camera, calibration.table_height)
+    if calibration.flange_from_camera is None:
+        raise InvalidInput(f"camera: {calibration.unused_pose or 'its file gives no pose'}")
+    if arm is None or not hasattr(arm, "world_from_flange"):
+        raise InvalidInput("robot: a camera on the wrist needs one with a world_from_flange method")
+    return WristCamera(
+        camera, calibration.flange_from_camera, arm.world_from_flange, table_height=calibration.table_height
+    )
+
+
 class FixedCamera:
-    def __init__(self, camera: Camera, world_from_camera: ArrayLike) -> None:
+    """`table_height` is that of the cell's calibration, which planning then checks on every frame."""
+
+    def __init__(self, camera: Camera, world_from_camera: ArrayLike, table_height: float | None = None) -> None:
         self._camera, self._pose = camera, as_pose(world_from_camera, "world_from_camera")
+        self._table_height = table_height
 
     def read(self) -> Frame:
-        return replace(self._camera.read(), world_from_camera=self._pose)
+        return replace(self._camera.read(), world_from_camera=self._pose, table_height=self._table_height)
 
 
 class WristCamera:
@@ -30,6 +50,7 @@ class WristCamera:
         world_from_flange: Asks the arm where its flange is now.
         latency: Seconds that a frame may take from the sensor to `camera.read`.
         timeout: Seconds to wait for the arm to stop.
+        table_height: That of the cell's calibration, which planning then checks on every frame.
     """
 
     def __init__(
@@ -39,9 +60,11 @@ class WristCamera:
         world_from_flange: Callable[[], ArrayLike],
         latency: float = 0.2,
         timeout: float = 2.0,
+        table_height: float | None = None,
     ) -> None:
         self._camera, self._ask, self._latency, self._timeout = camera, world_from_flange, latency, timeout
         self._flange_from_camera = exactly_rigid(as_pose(flange_from_camera, "flange_from_camera"))
+        self._table_height = table_height
         self._resting: Array = np.zeros((4, 4))
         self._since = self._checked = -np.inf
 
@@ -55,7 +78,8 @@ class WristCamera:
                 continue
             frame = self._camera.read()
             if self._still_for() >= self._latency:
-                return replace(frame, world_from_camera=self._resting @ self._flange_from_camera)
+                pose = self._resting @ self._flange_from_camera
+                return replace(frame, world_from_camera=pose, table_height=self._table_height)
         raise CameraError(f"camera: the arm did not stand still within {self._timeout:g} s, so no frame has a pose")
 
     def _still_for(self) -> float:

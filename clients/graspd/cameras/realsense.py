@@ -41,12 +41,16 @@ class RealSense(AbstractContextManager["RealSense"]):
         self._pipeline: Any = None
         self._last_stamp = None
         self._losses = Losses()
+        self.metres_per_unit: float | None = None
+        """The device's own unit of depth, once a frame has been read."""
 
     def read(self) -> Frame:
         """The next frame to arrive, never one that was waiting."""
         try:
             self._pipeline = self._pipeline or self._connect()
-            return _convert(self._align.process(self._wait()), self._losses)
+            frames = self._align.process(self._wait())
+            self.metres_per_unit = round(frames.get_depth_frame().get_units(), 9)
+            return _convert(frames, self._losses)
         except (RuntimeError, CameraError) as error:  # The SDK has no error types of its own.
             self.close()
             raise CameraError(f"camera: RealSense {self.serial or ''}: {error}".replace(" :", ":")) from None

@@ -126,9 +126,10 @@ class Recording(AbstractContextManager["Recording"]):
         pose = self._pose((self._color or self._depth).frame, seconds)
         values = decode_depth(depth_message)
         scale = self._scale or usual_scale(values, self._depth.topic)
+        assumed = not self._scale and values.dtype.kind != "f"
         depth, intrinsics = lens.rectify(values) * np.float32(scale), lens.intrinsics_for(values.shape)
         if self._color is None:
-            return Frame(depth, intrinsics, None, pose, seconds)
+            return Frame(depth, intrinsics, None, pose, seconds, unit_assumed=assumed)
         # Late or unreadable colour still fixes the frame's axes, which are the ones that a calibration is for.
         rgb = self._rgb(color_message, seconds) if color_message else None
         if rgb is not None:
@@ -138,7 +139,7 @@ class Recording(AbstractContextManager["Recording"]):
         if not np.allclose(offset, np.eye(4)) or other != intrinsics or size != depth.shape:
             depth, intrinsics = align_depth(depth, intrinsics, offset, other, size)
         color = None if rgb is None else fit_color(self._color.lens.rectify(rgb, blend=True), depth.shape)
-        return Frame(depth, intrinsics, color, pose, seconds)
+        return Frame(depth, intrinsics, color, pose, seconds, unit_assumed=assumed)
 
     def _rgb(self, message: Any, seconds: float) -> Array | None:
         if abs(seconds_of(message.header) - seconds) >= MAX_COLOR_LAG:

@@ -1,7 +1,7 @@
 """What camera files mean, in each of the forms that tools write."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from graspd.errors import InvalidInput
+from graspd.files.camera_formats import in_own_keys
+from graspd.files.camera_poses import graspnet_placement, placement_in
 from graspd.files.optics import Lens, Size
-from graspd.files.settings import Settings, plain, read_settings, words_of
-from graspd.geometry import Array, as_pose
+from graspd.files.settings import Settings, as_written, numbers_in, plain, read_settings
+from graspd.geometry import Array
 from graspd.values.frame import Intrinsics
 
 FORMAT = 1
@@ -23,7 +25,6 @@ _COEFFICIENTS = ("d", "dist", "distortion", "distortioncoefficients", "distcoeff
 _EACH_COEFFICIENT = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _MODELS = ("distortionmodel", "model")
 _ABOUT_DISTORTION = re.compile(r".*(coeff|distort).*")
-_NEAR_A_POSE = re.compile(r"(?!(world|flange)fromcamera$).*from(cam|world|flange|base).*")
 _ABOUT_SCALE = re.compile(r".*depth.*(scale|unit|factor).*|.*(scale|unit|factor).*depth.*|scale|units?")
 
 
@@ -34,6 +35,10 @@ class Calibration:
     world_from_camera: Array | None = None
     flange_from_camera: Array | None = None
     """For a camera on the wrist."""
+    table_height: float | None = None
+    """The world z of the level table that the cell was calibrated with."""
+    unused_pose: str = ""
+    """Why a pose that the file holds is neither of the two above."""
 
 
 def read_calibration(path: Path | str, rectified: bool = False, image: str = "") -> Calibration:
@@ -41,13 +46,18 @@ def read_calibration(path: Path | str, rectified: bool = False, image: str = "")
 
     Args:
         rectified: The images are rectified already, so distortion is passed over and ROS's P is used.
-        image: Which entry of a BOP file to take: the image's number.
+        image: Which entry of a BOP file, or view of a GraspNet scene, to take: the image's number.
     """
-    settings = settings_of(Path(path))
+    path = Path(path)
+    settings = settings_of(path)
     try:
-        return interpret(_entry(settings, image), rectified)
+        calibration = interpret(in_own_keys(_entry(settings, image)), rectified)
     except InvalidInput as error:
         raise InvalidInput(f"camera: {path}: {error}") from None
+    if path.name.lower() == "camk.npy":
+        placement = graspnet_placement(path.parent, image)
+        calibration = replace(calibration, world_from_camera=placement.world_from_camera, unused_pose=placement.unused)
+    return replace(calibration, unused_pose=calibration.unused_pose and f"in {path}, {calibration.unused_pose}")
 
 
 def settings_of(path: Path) -> Settings:
@@ -64,22 +74,11 @@ def _cached_settings(path: Path, _: int) -> Settings:
 def interpret(settings: Settings, rectified: bool = False) -> Calibration:
     if str(settings.get("format", FORMAT)).isdecimal() and int(settings.get("format", FORMAT)) > FORMAT:
         raise InvalidInput(f"format: this release reads format {FORMAT}, not {settings['format']}")
-    fixed, on_wrist = (pose_in(settings, key) for key in ("world_from_camera", "flange_from_camera"))
-    if fixed is not None and on_wrist is not None:
-        raise InvalidInput("it gives both world_from_camera and flange_from_camera; a camera is fixed or on the wrist")
-    if fixed is None and on_wrist is None and (key := next(filter(_NEAR_A_POSE.fullmatch, settings), None)):
-        raise InvalidInput(f"{key}: give the camera's pose as world_from_camera or flange_from_camera")
-    lens = _lens(settings, rectified)
+    (fixed, on_wrist, unused), lens = placement_in(settings), _lens(settings, rectified)
     if lens is None and fixed is None and on_wrist is None:
-        raise InvalidInput("it has no camera matrix, and lacks fx, fy, cx and cy")
-    return Calibration(lens, _metres_per_unit(settings), fixed, on_wrist)
-
-
-def pose_in(settings: Settings, key: str) -> Array | None:
-    if settings.get(plain(key)) is None:
-        return None
-    values = _numbers(settings[plain(key)], key)
-    return as_pose(values.reshape(4, 4) if len(values) == 16 else values, key)
+        raise InvalidInput("it has no camera matrix, and lacks fx, fy, cx and cy" + (unused and f"; and {unused}"))
+    table_height = None if fixed is None and on_wrist is None else _number(settings, ("tableheight",))
+    return Calibration(lens, _metres_per_unit(settings), fixed, on_wrist, table_height, unused)
 
 
 def _entry(settings: Settings, image: str) -> Settings:
@@ -106,7 +105,7 @@ def _lens(settings: Settings, rectified: bool) -> Lens | None:
     if np.ptp(matrices, axis=0).max() > 0.5:
         raise InvalidInput("it gives the intrinsics twice, with different values")
     projection = settings.get("p", settings.get("projectionmatrix"))
-    use_projection = rectified and projection is not None and _numbers(projection, "P").any()
+    use_projection = rectified and projection is not None and numbers_in(projection, "P").any()
     (fx, fy, cx, cy), size = _pinhole(projection, "P") if use_projection else matrices[0], _size(settings)
     region = settings.get("roi")
     if isinstance(region, dict) and (inner := _size(region)):
@@ -121,7 +120,7 @@ def _lens(settings: Settings, rectified: bool) -> Lens | None:
 
 def _pinhole(value: Any, key: str) -> Array:
     """fx, fy, cx and cy from a 3×3, 3×4 or 4×4 matrix. Where its zeros are tells rows from columns."""
-    numbers = _numbers(value, key)
+    numbers = numbers_in(value, key)
     if len(numbers) not in (9, 12, 16):
         raise InvalidInput(
             f"{key.upper()}: expected a 3×3 camera matrix, got {len(numbers)} numbers; write decimals with a point"
@@ -145,7 +144,7 @@ def _size(settings: Settings) -> Size | None:
 
 
 def _distortion(settings: Settings, model: str) -> tuple[float, ...]:
-    lists = {tuple(_numbers(settings[key], key).tolist()) for key in _COEFFICIENTS if settings.get(key) is not None}
+    lists = {tuple(numbers_in(settings[key], key).tolist()) for key in _COEFFICIENTS if settings.get(key) is not None}
     if settings.keys() & set(_EACH_COEFFICIENT):
         keys = ("k1", "k2", "k3", "k4") if model in ("fisheye", "equidistant") else _EACH_COEFFICIENT
         lists.add(tuple(_number(settings, (key,)) or 0 for key in keys))
@@ -154,7 +153,7 @@ def _distortion(settings: Settings, model: str) -> tuple[float, ...]:
     for key in settings.keys() - {*_COEFFICIENTS, *_MODELS}:
         # Passing over it would put the grasps in the wrong place.
         if _ABOUT_DISTORTION.fullmatch(key) and re.search("[1-9]", str(settings[key])):
-            raise InvalidInput(f"{key}: give lens distortion as distortion_coefficients, in OpenCV's order")
+            raise InvalidInput(f"{as_written(key)}: give lens distortion as distortion_coefficients, in OpenCV's order")
     return given[0] if given else ()
 
 
@@ -162,10 +161,10 @@ def _metres_per_unit(settings: Settings) -> float | None:
     scales = []
     for key in filter(lambda key: key == "metresperunit" or _ABOUT_SCALE.fullmatch(key), settings):
         if key not in ("metresperunit", "factordepth") and not (key == "depthscale" and "camk" in settings):
-            raise InvalidInput(f"tools define {key} differently; replace it with metres_per_unit")
+            raise InvalidInput(f"tools define {as_written(key)} differently; replace it with metres_per_unit")
         value = _number(settings, (key,))
         if value is None or value <= 0:
-            raise InvalidInput(f"{key}: expected a positive number")
+            raise InvalidInput(f"{as_written(key)}: expected a positive number")
         scales.append({"metresperunit": value, "factordepth": 1 / value, "depthscale": value / 1000}[key])
     if scales and not np.allclose(scales, scales[0], atol=0):
         raise InvalidInput("it gives the depth's units twice, with different values")
@@ -173,21 +172,9 @@ def _metres_per_unit(settings: Settings) -> float | None:
 
 
 def _number(settings: Settings, keys: tuple[str, ...]) -> float | None:
-    values = [_numbers(settings[key], key) for key in keys if settings.get(key) is not None]
+    values = [numbers_in(settings[key], key) for key in keys if settings.get(key) is not None]
     if not values:
         return None
     if any(len(each) != 1 or each[0] != values[0][0] for each in values):
         raise InvalidInput(f"{keys[0]}: expected one number, with a point for decimals")
     return float(values[0][0])
-
-
-def _numbers(value: Any, key: str) -> Array:
-    """In row order, from a number, text, nested lists, or OpenCV's and ROS's rows, cols and data."""
-    value = value.get("data", value) if isinstance(value, dict) else value
-    try:
-        numbers = np.array([float(word.strip("'")) for word in words_of(str(value))])
-    except ValueError:
-        raise InvalidInput(f"{key}: expected numbers, got {value!r:.60}") from None
-    if not np.isfinite(numbers).all():
-        raise InvalidInput(f"{key}: holds NaN or infinity")
-    return numbers

@@ -1,6 +1,6 @@
 """From what a camera really gives to the rectified, aligned images of a `Frame`. This module needs the `cpu` extra."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -8,13 +8,12 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, transform
-from graspd.values.frame import Intrinsics, check_size
+from graspd.values.frame import Intrinsics, check_intrinsics, check_size
 
 Size = tuple[int, int]
 """Rows, then columns."""
 
 SAME_ASPECT = 0.004  # 848×480 is a crop of 1280×720, not a copy of it, and differs by 0.006.
-MAX_OFF_CENTRE = 0.1  # Of the image. The principal points of real cameras are within about 0.06.
 MAX_ENLARGEMENT = 1.7  # Of depth that is moved into another camera. Any more would leave gaps between its pixels.
 _PLAIN_MODELS = ("", "none", "plumbbob", "rationalpolynomial", "radtan", "opencv", "pinhole")
 # librealsense projects with the same polynomial for each of its three.
@@ -46,18 +45,14 @@ class Lens:
         """Of the rectified image of this size."""
         (height, width), known = size[:2], self.intrinsics
         if self.size is None:
-            if max(abs(known.cx / width - 0.5), abs(known.cy / height - 0.5)) > MAX_OFF_CENTRE:
-                raise InvalidInput(
-                    f"intrinsics: cx {known.cx:g} and cy {known.cy:g} are far from the middle of a {width}×{height} "
-                    "image, so they look made for another resolution; give the width and height that they are for"
-                )
+            check_intrinsics(known, height, width)
             return known
         if not same_aspect(size, self.size):
             raise InvalidInput(
                 f"intrinsics: they are for another resolution, whose width is {self.size[1]} and height "
                 f"{self.size[0]}; this {width}×{height} image is no scaled copy of that"
             )
-        return scaled(known, width / self.size[1], height / self.size[0])
+        return vouched_for(scaled(known, width / self.size[1], height / self.size[0]), size)
 
     def rectify(self, image: Array, blend: bool = False) -> Array:
         """Only colour may `blend`: depths or labels from either side of an edge have no mean."""
@@ -73,8 +68,14 @@ def same_aspect(size: tuple[int, ...], other: tuple[int, ...]) -> bool:
     return abs(size[1] * other[0] / (size[0] * other[1]) - 1) < SAME_ASPECT
 
 
+def vouched_for(intrinsics: Intrinsics, size: tuple[int, ...]) -> Intrinsics:
+    """Intrinsics that are known to be for this size, which they state where a `Frame` would otherwise doubt them."""
+    height, width = size[:2]
+    return intrinsics if intrinsics.is_centred(height, width) else replace(intrinsics, width=width, height=height)
+
+
 def scaled(intrinsics: Intrinsics, across: float, down: float) -> Intrinsics:
-    fx, fy, cx, cy = vars(intrinsics).values()
+    fx, fy, cx, cy = intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy
     return Intrinsics(fx * across, fy * down, cx * across + (across - 1) / 2, cy * down + (down - 1) / 2)
 
 
@@ -112,7 +113,7 @@ def align_depth(
     # Each pixel is sent as four, so that it covers as much as it did.
     quarters = [Intrinsics(own.fx, own.fy, own.cx + x, own.cy + y) for x in (-0.25, 0.25) for y in (-0.25, 0.25)]
     points = np.concatenate([each.back_project(np.where(read, depth, 0))[read] for each in quarters])
-    return depth_of(transform(color_from_depth, points), other, smaller), other
+    return depth_of(transform(color_from_depth, points), other, smaller), vouched_for(other, smaller)
 
 
 @lru_cache(maxsize=4)

@@ -32,11 +32,16 @@ def check_length(path: Path, mebibytes: int) -> None:
         raise ValueError(f"it is over {mebibytes} MiB")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, mebibytes: int = 64) -> str:
+    """With any line ends as "\\n". The limit holds for a pipe too, which has no length."""
     try:
-        return path.read_text("utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read((mebibytes << 20) + 1)
     except UnicodeError:
         raise ValueError("it is not UTF-8 text; save it as UTF-8") from None
+    if len(text) > mebibytes << 20:
+        raise ValueError(f"it is over {mebibytes} MiB")
+    return text
 
 
 def by_number(name: object) -> list[str]:

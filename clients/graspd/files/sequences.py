@@ -10,7 +10,7 @@ from graspd.geometry import Array, evenly
 from graspd.values.cloth import checked_cloud
 
 MIN_FRAMES, MAX_FRAMES = 8, 50_000
-_SUFFIXES = (".npy", ".npz", ".pcd")
+_SUFFIXES = (".npy", ".npz", ".pcd", ".ply")
 
 
 def read_sequences(folder: Path, points: int) -> list[list[Array]]:
@@ -23,7 +23,7 @@ def read_sequences(folder: Path, points: int) -> list[list[Array]]:
     ]
     if not 0 < len(files) <= MAX_FRAMES:
         raise InvalidInput(
-            f"sequences: expected 1 to {MAX_FRAMES:,} .npy, .npz or .pcd files in {folder}, got {len(files)}"
+            f"sequences: expected 1 to {MAX_FRAMES:,} .npy, .npz, .pcd or .ply files in {folder}, got {len(files)}"
         )
     sequences = []
     for parent, paths in groupby(

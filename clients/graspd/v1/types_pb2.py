@@ -14,43 +14,43 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15graspd/v1/types.proto\x12\tgraspd.v1\"\x16\n\x04Pose\x12\x0e\n\x06matrix\x18\x01 \x03(\x01\"<\n\nIntrinsics\x12\n\n\x02\x66x\x18\x01 \x01(\x01\x12\n\n\x02\x66y\x18\x02 \x01(\x01\x12\n\n\x02\x63x\x18\x03 \x01(\x01\x12\n\n\x02\x63y\x18\x04 \x01(\x01\"~\n\nDepthImage\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12*\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x18.graspd.v1.DepthEncoding\x12\x17\n\x0fmetres_per_unit\x18\x04 \x01(\x01\x12\x0c\n\x04\x64\x61ta\x18\x05 \x01(\x0c\"4\n\x05Image\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"\xca\x01\n\x04View\x12$\n\x05\x64\x65pth\x18\x01 \x01(\x0b\x32\x15.graspd.v1.DepthImage\x12)\n\nintrinsics\x18\x02 \x01(\x0b\x32\x15.graspd.v1.Intrinsics\x12\x1f\n\x05\x63olor\x18\x03 \x01(\x0b\x32\x10.graspd.v1.Image\x12*\n\x11world_from_camera\x18\x04 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12\x16\n\ttimestamp\x18\x05 \x01(\x01H\x00\x88\x01\x01\x42\x0c\n\n_timestamp\"\xa5\x01\n\x05Scene\x12$\n\x05\x64\x65pth\x18\x01 \x01(\x0b\x32\x15.graspd.v1.DepthImage\x12)\n\nintrinsics\x18\x02 \x01(\x0b\x32\x15.graspd.v1.Intrinsics\x12\x1f\n\x05\x63olor\x18\x03 \x01(\x0b\x32\x10.graspd.v1.Image\x12*\n\x11\x63\x61mera_from_table\x18\x04 \x01(\x0b\x32\x0f.graspd.v1.Pose\"0\n\x0bObjectCloud\x12\x11\n\tobject_id\x18\x01 \x01(\r\x12\x0e\n\x06points\x18\x02 \x01(\x0c\"\xa1\x02\n\x07Gripper\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0bmax_opening\x18\x02 \x01(\x01\x12\x14\n\x0c\x66inger_width\x18\x03 \x01(\x01\x12\x15\n\rfinger_length\x18\x04 \x01(\x01\x12\x11\n\ttip_reach\x18\x05 \x01(\x01\x12\x15\n\rtip_thickness\x18\x06 \x01(\x01\x12\x16\n\x0e\x62\x61se_thickness\x18\x07 \x01(\x01\x12\x14\n\x0ctaper_length\x18\x08 \x01(\x01\x12\x12\n\npalm_width\x18\t \x01(\x01\x12\x11\n\tpalm_span\x18\n \x01(\x01\x12\x13\n\x0bpalm_height\x18\x0b \x01(\x01\x12\x13\n\x0btip_advance\x18\x0c \x01(\x01\x12\x1d\n\x05\x62oxes\x18\r \x03(\x0b\x32\x0e.graspd.v1.Box\" \n\x03\x42ox\x12\x0b\n\x03low\x18\x01 \x03(\x01\x12\x0c\n\x04high\x18\x02 \x03(\x01\"(\n\x04\x43one\x12\x11\n\tdirection\x18\x01 \x03(\x01\x12\r\n\x05\x61ngle\x18\x02 \x01(\x01\"(\n\x06Sphere\x12\x0e\n\x06\x63\x65ntre\x18\x01 \x03(\x01\x12\x0e\n\x06radius\x18\x02 \x01(\x01\"\xad\x01\n\x05Grasp\x12\x1d\n\x04pose\x18\x01 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12\x0f\n\x07opening\x18\x02 \x01(\x01\x12\r\n\x05score\x18\x03 \x01(\x01\x12\x11\n\tobject_id\x18\x04 \x01(\r\x12\r\n\x05width\x18\x05 \x01(\x01\x12!\n\x08pregrasp\x18\x06 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12 \n\x07retreat\x18\x07 \x01(\x0b\x32\x0f.graspd.v1.Pose\"=\n\tRejection\x12!\n\x06reason\x18\x01 \x01(\x0e\x32\x11.graspd.v1.Reason\x12\r\n\x05poses\x18\x02 \x01(\r*f\n\rDepthEncoding\x12\x1e\n\x1a\x44\x45PTH_ENCODING_UNSPECIFIED\x10\x00\x12\x19\n\x15\x44\x45PTH_ENCODING_UINT16\x10\x01\x12\x1a\n\x16\x44\x45PTH_ENCODING_FLOAT32\x10\x02*C\n\nSearchMode\x12\x1b\n\x17SEARCH_MODE_UNSPECIFIED\x10\x00\x12\x18\n\x14SEARCH_MODE_TOP_DOWN\x10\x01*\x8f\x03\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x15\n\x11REASON_NO_OBJECTS\x10\x01\x12\x14\n\x10REASON_NO_TARGET\x10\x02\x12\x14\n\x10REASON_LOW_SCORE\x10\x03\x12\x11\n\rREASON_MISSES\x10\x04\x12\x13\n\x0fREASON_TOO_WIDE\x10\x05\x12\x15\n\x11REASON_HITS_TABLE\x10\x06\x12\x15\n\x11REASON_FROM_BELOW\x10\x07\x12\x17\n\x13REASON_OUTSIDE_CONE\x10\x08\x12\x1c\n\x18REASON_OUTSIDE_WORKSPACE\x10\t\x12\x17\n\x13REASON_OUT_OF_REACH\x10\n\x12\x13\n\x0fREASON_HITS_BOX\x10\x0b\x12\x13\n\x0fREASON_COLLIDES\x10\x0c\x12\x16\n\x12REASON_PINCHES_TWO\x10\r\x12\x11\n\rREASON_UNSEEN\x10\x0e\x12\x17\n\x13REASON_ENTERS_BLIND\x10\x0f\x12\x16\n\x12REASON_CANNOT_LIFT\x10\x10\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15graspd/v1/types.proto\x12\tgraspd.v1\"\x16\n\x04Pose\x12\x0e\n\x06matrix\x18\x01 \x03(\x01\"z\n\nIntrinsics\x12\n\n\x02\x66x\x18\x01 \x01(\x01\x12\n\n\x02\x66y\x18\x02 \x01(\x01\x12\n\n\x02\x63x\x18\x03 \x01(\x01\x12\n\n\x02\x63y\x18\x04 \x01(\x01\x12\x12\n\x05width\x18\x05 \x01(\rH\x00\x88\x01\x01\x12\x13\n\x06height\x18\x06 \x01(\rH\x01\x88\x01\x01\x42\x08\n\x06_widthB\t\n\x07_height\"~\n\nDepthImage\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12*\n\x08\x65ncoding\x18\x03 \x01(\x0e\x32\x18.graspd.v1.DepthEncoding\x12\x17\n\x0fmetres_per_unit\x18\x04 \x01(\x01\x12\x0c\n\x04\x64\x61ta\x18\x05 \x01(\x0c\"4\n\x05Image\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c\"\x8c\x02\n\x04View\x12$\n\x05\x64\x65pth\x18\x01 \x01(\x0b\x32\x15.graspd.v1.DepthImage\x12)\n\nintrinsics\x18\x02 \x01(\x0b\x32\x15.graspd.v1.Intrinsics\x12\x1f\n\x05\x63olor\x18\x03 \x01(\x0b\x32\x10.graspd.v1.Image\x12*\n\x11world_from_camera\x18\x04 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12\x16\n\ttimestamp\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x19\n\x0ctable_height\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x14\n\x0cunit_assumed\x18\x07 \x01(\x08\x42\x0c\n\n_timestampB\x0f\n\r_table_height\"\xa5\x01\n\x05Scene\x12$\n\x05\x64\x65pth\x18\x01 \x01(\x0b\x32\x15.graspd.v1.DepthImage\x12)\n\nintrinsics\x18\x02 \x01(\x0b\x32\x15.graspd.v1.Intrinsics\x12\x1f\n\x05\x63olor\x18\x03 \x01(\x0b\x32\x10.graspd.v1.Image\x12*\n\x11\x63\x61mera_from_table\x18\x04 \x01(\x0b\x32\x0f.graspd.v1.Pose\"0\n\x0bObjectCloud\x12\x11\n\tobject_id\x18\x01 \x01(\r\x12\x0e\n\x06points\x18\x02 \x01(\x0c\"\xa1\x02\n\x07Gripper\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0bmax_opening\x18\x02 \x01(\x01\x12\x14\n\x0c\x66inger_width\x18\x03 \x01(\x01\x12\x15\n\rfinger_length\x18\x04 \x01(\x01\x12\x11\n\ttip_reach\x18\x05 \x01(\x01\x12\x15\n\rtip_thickness\x18\x06 \x01(\x01\x12\x16\n\x0e\x62\x61se_thickness\x18\x07 \x01(\x01\x12\x14\n\x0ctaper_length\x18\x08 \x01(\x01\x12\x12\n\npalm_width\x18\t \x01(\x01\x12\x11\n\tpalm_span\x18\n \x01(\x01\x12\x13\n\x0bpalm_height\x18\x0b \x01(\x01\x12\x13\n\x0btip_advance\x18\x0c \x01(\x01\x12\x1d\n\x05\x62oxes\x18\r \x03(\x0b\x32\x0e.graspd.v1.Box\" \n\x03\x42ox\x12\x0b\n\x03low\x18\x01 \x03(\x01\x12\x0c\n\x04high\x18\x02 \x03(\x01\"(\n\x04\x43one\x12\x11\n\tdirection\x18\x01 \x03(\x01\x12\r\n\x05\x61ngle\x18\x02 \x01(\x01\"(\n\x06Sphere\x12\x0e\n\x06\x63\x65ntre\x18\x01 \x03(\x01\x12\x0e\n\x06radius\x18\x02 \x01(\x01\"\xad\x01\n\x05Grasp\x12\x1d\n\x04pose\x18\x01 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12\x0f\n\x07opening\x18\x02 \x01(\x01\x12\r\n\x05score\x18\x03 \x01(\x01\x12\x11\n\tobject_id\x18\x04 \x01(\r\x12\r\n\x05width\x18\x05 \x01(\x01\x12!\n\x08pregrasp\x18\x06 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12 \n\x07retreat\x18\x07 \x01(\x0b\x32\x0f.graspd.v1.Pose\"=\n\tRejection\x12!\n\x06reason\x18\x01 \x01(\x0e\x32\x11.graspd.v1.Reason\x12\r\n\x05poses\x18\x02 \x01(\r*f\n\rDepthEncoding\x12\x1e\n\x1a\x44\x45PTH_ENCODING_UNSPECIFIED\x10\x00\x12\x19\n\x15\x44\x45PTH_ENCODING_UINT16\x10\x01\x12\x1a\n\x16\x44\x45PTH_ENCODING_FLOAT32\x10\x02*C\n\nSearchMode\x12\x1b\n\x17SEARCH_MODE_UNSPECIFIED\x10\x00\x12\x18\n\x14SEARCH_MODE_TOP_DOWN\x10\x01*\x8f\x03\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x15\n\x11REASON_NO_OBJECTS\x10\x01\x12\x14\n\x10REASON_NO_TARGET\x10\x02\x12\x14\n\x10REASON_LOW_SCORE\x10\x03\x12\x11\n\rREASON_MISSES\x10\x04\x12\x13\n\x0fREASON_TOO_WIDE\x10\x05\x12\x15\n\x11REASON_HITS_TABLE\x10\x06\x12\x15\n\x11REASON_FROM_BELOW\x10\x07\x12\x17\n\x13REASON_OUTSIDE_CONE\x10\x08\x12\x1c\n\x18REASON_OUTSIDE_WORKSPACE\x10\t\x12\x17\n\x13REASON_OUT_OF_REACH\x10\n\x12\x13\n\x0fREASON_HITS_BOX\x10\x0b\x12\x13\n\x0fREASON_COLLIDES\x10\x0c\x12\x16\n\x12REASON_PINCHES_TWO\x10\r\x12\x11\n\rREASON_UNSEEN\x10\x0e\x12\x17\n\x13REASON_ENTERS_BLIND\x10\x0f\x12\x16\n\x12REASON_CANNOT_LIFT\x10\x10\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'graspd.v1.types_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_DEPTHENCODING']._serialized_start=1376
-  _globals['_DEPTHENCODING']._serialized_end=1478
-  _globals['_SEARCHMODE']._serialized_start=1480
-  _globals['_SEARCHMODE']._serialized_end=1547
-  _globals['_REASON']._serialized_start=1550
-  _globals['_REASON']._serialized_end=1949
+  _globals['_DEPTHENCODING']._serialized_start=1504
+  _globals['_DEPTHENCODING']._serialized_end=1606
+  _globals['_SEARCHMODE']._serialized_start=1608
+  _globals['_SEARCHMODE']._serialized_end=1675
+  _globals['_REASON']._serialized_start=1678
+  _globals['_REASON']._serialized_end=2077
   _globals['_POSE']._serialized_start=36
   _globals['_POSE']._serialized_end=58
   _globals['_INTRINSICS']._serialized_start=60
-  _globals['_INTRINSICS']._serialized_end=120
-  _globals['_DEPTHIMAGE']._serialized_start=122
-  _globals['_DEPTHIMAGE']._serialized_end=248
-  _globals['_IMAGE']._serialized_start=250
-  _globals['_IMAGE']._serialized_end=302
-  _globals['_VIEW']._serialized_start=305
-  _globals['_VIEW']._serialized_end=507
-  _globals['_SCENE']._serialized_start=510
-  _globals['_SCENE']._serialized_end=675
-  _globals['_OBJECTCLOUD']._serialized_start=677
-  _globals['_OBJECTCLOUD']._serialized_end=725
-  _globals['_GRIPPER']._serialized_start=728
-  _globals['_GRIPPER']._serialized_end=1017
-  _globals['_BOX']._serialized_start=1019
-  _globals['_BOX']._serialized_end=1051
-  _globals['_CONE']._serialized_start=1053
-  _globals['_CONE']._serialized_end=1093
-  _globals['_SPHERE']._serialized_start=1095
-  _globals['_SPHERE']._serialized_end=1135
-  _globals['_GRASP']._serialized_start=1138
-  _globals['_GRASP']._serialized_end=1311
-  _globals['_REJECTION']._serialized_start=1313
-  _globals['_REJECTION']._serialized_end=1374
+  _globals['_INTRINSICS']._serialized_end=182
+  _globals['_DEPTHIMAGE']._serialized_start=184
+  _globals['_DEPTHIMAGE']._serialized_end=310
+  _globals['_IMAGE']._serialized_start=312
+  _globals['_IMAGE']._serialized_end=364
+  _globals['_VIEW']._serialized_start=367
+  _globals['_VIEW']._serialized_end=635
+  _globals['_SCENE']._serialized_start=638
+  _globals['_SCENE']._serialized_end=803
+  _globals['_OBJECTCLOUD']._serialized_start=805
+  _globals['_OBJECTCLOUD']._serialized_end=853
+  _globals['_GRIPPER']._serialized_start=856
+  _globals['_GRIPPER']._serialized_end=1145
+  _globals['_BOX']._serialized_start=1147
+  _globals['_BOX']._serialized_end=1179
+  _globals['_CONE']._serialized_start=1181
+  _globals['_CONE']._serialized_end=1221
+  _globals['_SPHERE']._serialized_start=1223
+  _globals['_SPHERE']._serialized_end=1263
+  _globals['_GRASP']._serialized_start=1266
+  _globals['_GRASP']._serialized_end=1439
+  _globals['_REJECTION']._serialized_start=1441
+  _globals['_REJECTION']._serialized_end=1502
 # @@protoc_insertion_point(module_scope)

@@ -181,6 +181,8 @@ class Intrinsics(google.protobuf.message.Message):
     FY_FIELD_NUMBER: builtins.int
     CX_FIELD_NUMBER: builtins.int
     CY_FIELD_NUMBER: builtins.int
+    WIDTH_FIELD_NUMBER: builtins.int
+    HEIGHT_FIELD_NUMBER: builtins.int
     fx: builtins.float
     """The horizontal focal length, in pixels."""
     fy: builtins.float
@@ -189,6 +191,12 @@ class Intrinsics(google.protobuf.message.Message):
     """The principal point's column, in pixels."""
     cy: builtins.float
     """The principal point's row, in pixels."""
+    width: builtins.int
+    """Of the image that these are for, in pixels; give both or neither. Without them, a principal point more than a
+    tenth of the image off centre is refused.
+    """
+    height: builtins.int
+    """See width."""
     def __init__(
         self,
         *,
@@ -196,8 +204,15 @@ class Intrinsics(google.protobuf.message.Message):
         fy: builtins.float = ...,
         cx: builtins.float = ...,
         cy: builtins.float = ...,
+        width: builtins.int | None = ...,
+        height: builtins.int | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cx", b"cx", "cy", b"cy", "fx", b"fx", "fy", b"fy"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_height", b"_height", "_width", b"_width", "height", b"height", "width", b"width"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_height", b"_height", "_width", b"_width", "cx", b"cx", "cy", b"cy", "fx", b"fx", "fy", b"fy", "height", b"height", "width", b"width"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_height", b"_height"]) -> typing.Literal["height"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_width", b"_width"]) -> typing.Literal["width"] | None: ...
 
 global___Intrinsics = Intrinsics
 
@@ -272,8 +287,14 @@ class View(google.protobuf.message.Message):
     COLOR_FIELD_NUMBER: builtins.int
     WORLD_FROM_CAMERA_FIELD_NUMBER: builtins.int
     TIMESTAMP_FIELD_NUMBER: builtins.int
+    TABLE_HEIGHT_FIELD_NUMBER: builtins.int
+    UNIT_ASSUMED_FIELD_NUMBER: builtins.int
     timestamp: builtins.float
     """Seconds on the caller's clock. It is only echoed."""
+    table_height: builtins.float
+    """The world z, in metres, of the level table that the cell was calibrated with. A plan is refused if it is not there."""
+    unit_assumed: builtins.bool
+    """Nothing named the depth's unit. A plan is refused if the support is then over 0.5 m below the world's origin."""
     @property
     def depth(self) -> global___DepthImage:
         """Required."""
@@ -298,9 +319,14 @@ class View(google.protobuf.message.Message):
         color: global___Image | None = ...,
         world_from_camera: global___Pose | None = ...,
         timestamp: builtins.float | None = ...,
+        table_height: builtins.float | None = ...,
+        unit_assumed: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "timestamp", b"timestamp", "world_from_camera", b"world_from_camera"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "timestamp", b"timestamp", "world_from_camera", b"world_from_camera"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_table_height", b"_table_height", "_timestamp", b"_timestamp", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "table_height", b"table_height", "timestamp", b"timestamp", "world_from_camera", b"world_from_camera"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_table_height", b"_table_height", "_timestamp", b"_timestamp", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "table_height", b"table_height", "timestamp", b"timestamp", "unit_assumed", b"unit_assumed", "world_from_camera", b"world_from_camera"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_table_height", b"_table_height"]) -> typing.Literal["table_height"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_timestamp", b"_timestamp"]) -> typing.Literal["timestamp"] | None: ...
 
 global___View = View

@@ -14,6 +14,16 @@ from graspd_models.scene.support import LEVEL
 ON_TABLE = 0.01
 
 
+def support_height(scan: Scan, frame: Frame) -> float:
+    """Its world z where it was seen, or NaN. Far from there, a slight tilt of the fit becomes a large error."""
+    points = scan.points[::4, ::4].reshape(-1, 3)
+    on_table = points[np.abs(points[:, 2]) < ON_TABLE]
+    if not len(on_table):
+        return np.nan
+    world_from_table = frame.result_from_camera @ scan.camera_from_table
+    return float(transform(world_from_table, on_table.mean(0, dtype=np.float64) * (1, 1, 0))[2])
+
+
 def rescale_to_table(scan: Scan, frame: Frame, options: PlanOptions, table_hidden: bool) -> tuple[Scan, float]:
     """The scene with its support at `options.table_height`, and the factor that put it there.
 
@@ -24,12 +34,8 @@ def rescale_to_table(scan: Scan, frame: Frame, options: PlanOptions, table_hidde
     if frame.world_from_camera is None:
         raise InvalidInput("table_height: it is a world z, so the frame needs world_from_camera")
     world_from_table = frame.world_from_camera @ scan.camera_from_table
-    points = scan.points[::4, ::4].reshape(-1, 3)
-    on_table = points[np.abs(points[:, 2]) < ON_TABLE]
-    if world_from_table[2, 2] < LEVEL or not len(on_table):
+    if world_from_table[2, 2] < LEVEL or np.isnan(seen_height := support_height(scan, frame)):
         raise InvalidInput("table_height: no level table is in view; check world_from_camera, whose world z must be up")
-    # Where the table was seen: far from there, a slight tilt of the fit becomes a large error in height.
-    seen_height = float(transform(world_from_table, on_table.mean(0, dtype=np.float64) * (1, 1, 0))[2])
     camera_height = float(frame.world_from_camera[2, 3])
     scale = (camera_height - options.table_height) / max(camera_height - seen_height, 1e-6)
     if table_hidden and scale >= 1 - options.depth_scale_tolerance:
@@ -38,6 +44,7 @@ def rescale_to_table(scan: Scan, frame: Frame, options: PlanOptions, table_hidde
         raise InvalidInput(
             f"table_height: the table is seen at z = {seen_height:.3f}, not {options.table_height:g}; depth would need "
             f"scaling by {scale:.3f}, past depth_scale_tolerance {options.depth_scale_tolerance:g}"
+            + ("; its unit was taken for millimetres, so check --depth-scale" if frame.unit_assumed else "")
         )
     pose = scan.camera_from_table
     return replace(

@@ -33,9 +33,8 @@ class Scan:
     @classmethod
     def on_support(cls, depth: Array, color: Array | None, intrinsics: Intrinsics, up: Array | None) -> "Scan":
         depth = smooth_depth(depth)
-        coarse = Intrinsics(
-            *(value / SUPPORT_GRID for value in (intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy))
-        )
+        fx, fy, cx, cy = np.divide((intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy), SUPPORT_GRID)
+        coarse = Intrinsics(fx, fy, cx, cy)
         points = coarse.back_project(depth[::SUPPORT_GRID, ::SUPPORT_GRID])
         return cls(depth, color, intrinsics, find_support(points, up))
 

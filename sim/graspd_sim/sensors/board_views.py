@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from graspd.arms.handeye.board import Board
 from graspd.arms.handeye.solving import Mount
 from graspd.files.optics import matrix_of, scaled
-from graspd.geometry import Array, invert, look_at, make_pose
+from graspd.geometry import Array, invert, look_at, make_pose, transform
 from graspd.values.frame import Frame
 from graspd_sim.sensors.pinhole import INTRINSICS, SIZE
 
@@ -23,7 +23,7 @@ PIXELS_PER_SQUARE, SUPERSAMPLING, GREY_NOISE = 96, 3, 3
 
 
 def board_views(board: Board, mount: Mount, count: int, rng: Generator) -> Iterator[tuple[Frame, Array]]:
-    """Each frame, whose depth is only a stand-in, and `world_from_flange`."""
+    """Each frame, with the board and a table at z = 0 in its depth, and `world_from_flange`."""
     size = np.array([board.columns, board.rows, 0]) * board.square
     holder_from_board = make_pose(np.diag([1, -1, -1]), (0.4, 0.1, 0) if mount == "wrist" else (-0.1, 0.08, 0.15))
     for _ in range(count):
@@ -34,8 +34,24 @@ def board_views(board: Board, mount: Mount, count: int, rng: Generator) -> Itera
         error = make_pose(
             Rotation.from_rotvec(rng.normal(0, ARM_ERROR[1], 3)).as_matrix(), rng.normal(0, ARM_ERROR[0], 3)
         )
-        frame = Frame(np.full(SIZE, middle[2]), INTRINSICS, _photograph(board, camera_from_board, rng))
+        world_from_camera = link @ TRUE_POSES[mount] if mount == "wrist" else TRUE_POSES[mount]
+        depth = _depth(world_from_camera, invert(camera_from_board), size)
+        frame = Frame(depth, INTRINSICS, _photograph(board, camera_from_board, rng))
         yield frame, (link if mount == "wrist" else invert(link)) @ error
+
+
+def _depth(world_from_camera: Array, board_from_camera: Array, size: Array) -> Array:
+    """In whole millimetres."""
+    table, board = _depth_of_plane(world_from_camera), _depth_of_plane(board_from_camera)
+    places = transform(board_from_camera, INTRINSICS.back_project(board))[..., :2]
+    return np.where(((places > 0) & (places < size[:2])).all(2), board, table).round(3)
+
+
+def _depth_of_plane(plane_from_camera: Array) -> Array:
+    """Of its z = 0."""
+    rises = INTRINSICS.back_project(np.ones(SIZE)) @ plane_from_camera[2, :3]
+    depth: Array = (-plane_from_camera[2, 3] / np.where(rises == 0, np.inf, rises)).clip(0, 10)
+    return depth
 
 
 def _photograph(board: Board, camera_from_board: Array, rng: Generator) -> Array:

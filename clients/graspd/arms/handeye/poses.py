@@ -6,7 +6,7 @@ from pathlib import Path
 
 from graspd.errors import InvalidInput
 from graspd.files.images import COLOR_SUFFIXES
-from graspd.files.reading import check_length, read_text, reading
+from graspd.files.reading import read_text, reading
 from graspd.files.settings import plain
 from graspd.geometry import Array, pose_from, quat_xyzw_of
 from graspd.writing import write_file
@@ -57,8 +57,7 @@ def append_pose(path: Path, image: str, world_from_flange: Array) -> None:
 def _table(path: Path) -> tuple[list[str], str, list[list[str]]]:
     """The columns' names, the delimiter and the rows. A title or Excel's sep= line may come before the header."""
     with reading(path, "poses", csv.Error):
-        check_length(path, 1)
-        lines = [line.strip(" ") for line in read_text(path).splitlines() if line.strip(" ,;\t")]
+        lines = [line.strip(" ") for line in read_text(path, 1).splitlines() if line.strip(" ,;\t")]
         for number, line in enumerate(lines[:MAX_TITLE_LINES]):
             delimiter = next((mark for mark in ";\t," if mark in line), " ")
             # numpy's savetxt writes the header as a comment.

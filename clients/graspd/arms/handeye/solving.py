@@ -72,7 +72,7 @@ def _worst(result: HandEye) -> str | None:
 def _fit(views: Mapping[str, tuple[Corners, Array]], intrinsics: Intrinsics, mount: Mount, rescaling: bool) -> HandEye:
     seen = [corners for corners, _ in views.values()]
     links = np.array([pose if mount == "wrist" else invert(pose) for _, pose in views.values()])
-    boards = np.array([_camera_from_board(corners, intrinsics) for corners in seen])
+    boards = np.array([camera_from_board(corners, intrinsics) for corners in seen])
     first = make_pose(*_first_guess(links, boards))
     holder_from_board = exactly_rigid((links @ first @ boards).mean(0))
 
@@ -104,7 +104,7 @@ def _first_guess(links: Array, boards: Array) -> tuple[Array, Array]:
     return (rotation, position.ravel()) if usable else (np.eye(3), np.zeros(3))
 
 
-def _camera_from_board(corners: Corners, intrinsics: Intrinsics) -> Array:
+def camera_from_board(corners: Corners, intrinsics: Intrinsics) -> Array:
     _, turn, position = cv2.solvePnP(*corners, matrix_of(intrinsics), np.zeros(5), flags=cv2.SOLVEPNP_SQPNP)
     return _motion(np.append(position, turn))
 

@@ -12,12 +12,14 @@ from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
 from graspd.values.labels import checked_labels
 from graspd.values.options import MAX_AVOIDED, PlanOptions, Target
 from graspd.values.plan import FrameName, Grasp, Plan
+from graspd.values.unused_pose import check_unused_pose
 
 _FRAMES: dict[FrameName, pb.ResultFrame.ValueType] = {"world": pb.RESULT_FRAME_WORLD, "camera": pb.RESULT_FRAME_CAMERA}
 _FRAME_NAMES = {number: name for name, number in _FRAMES.items()}
 
 
 def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOptions) -> None:
+    check_unused_pose(views[0], options)
     for view in views:
         values.write_view(request.views.add(), view)
     frame = views[0]

@@ -31,7 +31,7 @@ def encode_intrinsics(intrinsics: Intrinsics) -> pb.Intrinsics:
 
 
 def decode_intrinsics(message: pb.Intrinsics) -> Intrinsics:
-    return Intrinsics(message.fx, message.fy, message.cx, message.cy)
+    return Intrinsics(message.fx, message.fy, message.cx, message.cy, message.width or None, message.height or None)
 
 
 def encode_image(image: Array, dtype: str) -> pb.Image:
@@ -84,6 +84,9 @@ def write_view(view: pb.View, frame: Frame) -> None:
         view.world_from_camera.CopyFrom(encode_pose(frame.world_from_camera))
     if frame.timestamp is not None:
         view.timestamp = frame.timestamp
+    if frame.table_height is not None:
+        view.table_height = frame.table_height
+    view.unit_assumed = bool(frame.unit_assumed)
 
 
 def decode_views(views: Sequence[pb.View]) -> list[Frame]:
@@ -107,6 +110,8 @@ def _decode_view(view: pb.View) -> Frame:
         if view.HasField("world_from_camera")
         else None,
         timestamp=view.timestamp if view.HasField("timestamp") else None,
+        table_height=view.table_height if view.HasField("table_height") else None,
+        unit_assumed=view.unit_assumed,
     )
 
 
