@@ -9,10 +9,10 @@ demo: .venv/.demo
 	$(BIN)/graspd demo --picture out/demo.png
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 test-all: .venv/.train
-	$(BIN)/pytest -n 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 golden: .venv/.dev
 	$(BIN)/python tests/network_inputs.py

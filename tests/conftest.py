@@ -1,3 +1,4 @@
+import fcntl
 import os
 import secrets
 from importlib.util import find_spec
@@ -32,6 +33,30 @@ def _skipping_what_needs_pybullet():
 pytest_runtest_setup = pytest_runtest_call = pytest.hookimpl(wrapper=True)(_skipping_what_needs_pybullet)
 
 
+# Slow files start first and quick ones last, so that the workers finish together.
+FIRST = ["training", "search", "quality", "real_work", "naming", "view", "cli", "cloth", "cluster", "carry"]
+LAST = ["planning", "security", "constraints", "docs", "cameras", "files", "snapshots", "perception", "values"]
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # Or xdist would start with the files that have the most tests.
+
+
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in (*enumerate(FIRST, -len(FIRST)), *enumerate(LAST, 1))}
+    items.sort(key=lambda item: places.get(item.path.stem, 0))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernels():
+    """A kernel that a process compiled can differ in its last bits from the same one loaded from the cache, and the
+    tests compare processes exactly. So a server that is thrown away compiles them, while the other workers wait."""
+    with Path(__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with running_server() as compiling:
+            compiling.process.kill()
+
+
 @pytest.fixture(scope="session")
 def pipeline():
     return load_pipeline()
@@ -49,10 +74,12 @@ def split_log(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def split(server, split_log):
-    """Every service apart. `server` has compiled the kernels."""
+def split(split_log):
+    """Every service apart."""
     with split_log.open("a") as log, running_apart(NAMES, "--log-level=info", stderr=log) as servers:
         yield servers
+        for each in servers.values():  # Together, as each takes a second to stop.
+            each.process.terminate()
 
 
 @pytest.fixture(scope="module")
