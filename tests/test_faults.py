@@ -73,20 +73,19 @@ def test_at_any_deadline_an_answer_is_whole_or_marked(client, apart, frame):
 
 
 def test_cancelling_frees_a_gateway_that_waits_on_a_stage(split, apart, frame):
-    def counts():
-        return (
-            metric(split["detection"], "graspd_requests_total"),
-            metric(split["grasp"], "graspd_requests_total"),
-            metric(split["gateway"], "graspd_compute_seconds_count"),
-            metric(split["gateway"], "graspd_requests_total", code="CANCELLED"),
-        )
+    def requests(name, **labels):
+        return metric(split[name], "graspd_requests_total", **labels)
 
-    detections, searches, ended, cancelled = counts()
+    detections, searches, cancelled = requests("detection"), requests("grasp"), requests("gateway", code="CANCELLED")
+    ended = metric(split["gateway"], "graspd_compute_seconds_count")
     with frozen(split["shape"]):
         answer = apart.send(grasping.plan(apart, frame))
-        eventually(lambda: metric(split["detection"], "graspd_requests_total") > detections)
+        eventually(lambda: requests("detection") > detections)
         assert answer.cancel()
-        eventually(lambda: counts() == (detections + 1, searches, ended + 1, cancelled + 1))
+        eventually(lambda: requests("gateway", code="CANCELLED") > cancelled)
+    # With the stage running again, work that had not been cancelled would go on to the search.
+    eventually(lambda: metric(split["gateway"], "graspd_compute_seconds_count") > ended)
+    assert requests("grasp") == searches
 
 
 def test_a_frozen_stage_is_named_and_the_others_carry_on(split, apart, frame):

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 from graspd import AsyncClient, CameraError, Client, InvalidInput, Unavailable
+from graspd.live.newest import SHORTEST_PERIOD
 from graspd.picking import clear_table
+from graspd.rpc.watching import AWAY
 from graspd_services.process import running_server
 from staging import at, block_held, eventually, graspd, photograph, save_frame, set_table, summary
 
@@ -19,13 +21,13 @@ from staging import at, block_held, eventually, graspd, photograph, save_frame, 
 class StillCamera:
     """One scene, with new noise in each frame. A frame that it holds while stalled arrives late."""
 
-    def __init__(self, frame):
+    def __init__(self, frame, period=1 / 30):
         self.frame, self.rng, self.running = frame, np.random.default_rng(0), threading.Event()
         self.running.set()
-        self.stamps = []
+        self.period, self.stamps = period, []
 
     def read(self):
-        time.sleep(1 / 30)
+        time.sleep(self.period)
         taken, noise = time.time(), self.rng.standard_normal(self.frame.depth.shape, np.float32) * 0.0007
         self.stamps.append(taken)
         self.running.wait()
@@ -53,13 +55,13 @@ def test_objects_keep_their_ids_as_others_go_and_the_camera_moves(client, world)
         assert not stream.plan(frame, target=ids[0]).grasps
 
 
-@pytest.mark.parametrize("change", ["nothing", "moved", "blocked", "cone"])
+@pytest.mark.parametrize("change", ["nothing", "nudged", "moved", "blocked", "cone"])
 def test_the_last_best_grasp_is_kept_until_it_is_wrong(client, world, change):
     set_table(world, [((0.04, 0.04, 0.08), (0, 0))])
     with client.stream() as stream:
         old, options = stream.plan(photograph(world)[0]).grasps[0], {}
-        if change == "moved":
-            world.place(world.objects[0], at(*(0.015 * old.pose[:2, 1]), 0.04))
+        if shift := {"nudged": 0.008, "moved": 0.015}.get(change):  # After a nudge, the old grasp would still fit.
+            world.place(world.objects[0], at(*(shift * old.pose[:2, 1]), 0.04))
         elif change == "blocked":
             options = {"obstacles": [old.pregrasp[:3, 3] + [[-0.005], [0.005]]]}
         elif change == "cone":
@@ -71,9 +73,11 @@ def test_the_last_best_grasp_is_kept_until_it_is_wrong(client, world, change):
 
 
 def test_a_slow_consumer_gets_the_newest_frame(client, frame):
-    with client.watch(camera := StillCamera(frame)) as watch:
-        first = next(watch)
-        eventually(lambda: len(camera.stamps) > first.frame_number + 20)
+    # The camera outruns the planner, so another frame is on its way when the consumer turns away.
+    with client.watch(camera := StillCamera(frame, period=0)) as watch:
+        assert len(list(islice(watch, 4))) == 4
+        left = len(camera.stamps)
+        eventually(lambda: len(camera.stamps) > left + 2 * AWAY / SHORTEST_PERIOD)
         newest = len(camera.stamps) - 2  # The camera may still hold the last.
         second = next(watch)
     assert second.frame_number >= newest
