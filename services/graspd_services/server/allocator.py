@@ -36,7 +36,7 @@ def prepare_to_train() -> None:
 
 @contextmanager
 def restart_if_compiled() -> Iterator[None]:
-    """Start this command afresh, once, if the block compiled and cached kernels. The compiler keeps its 200 MB."""
+    """Start this command afresh, once, if the block compiled and cached kernels. The compiler keeps its 300 MB."""
     with install_recorder("numba:compile") as compiled:
         yield
     if compiled.buffer and not cache.unsaved and os.name == "posix" and _RESTARTED not in os.environ:
