@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 import yaml
@@ -169,6 +170,12 @@ def test_metres_under_one_are_no_buffer(renders):
         noisy = metres + np.random.default_rng(0).normal(0, 0.0005, metres.shape)
         for values in (metres, metres.round(3), metres.round(4), metres.astype(np.float16), noisy.round(3)):
             assert np.abs(Frame(values, INTRINSICS).depth - values).max() < 0.001
+
+
+def test_enlarged_depth_among_holes_is_no_buffer(frame):
+    near = np.where(frame.depth < 0.5, frame.depth, 0)
+    enlarged = cv2.resize(near[::4, ::4], (640, 480))
+    assert np.abs(Frame(enlarged, INTRINSICS).depth - enlarged).max() < 1e-4
 
 
 def test_depth_that_was_stretched_to_fill_zero_to_one_is_refused(renders, camera_with, tmp_path):

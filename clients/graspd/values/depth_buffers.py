@@ -30,7 +30,8 @@ def is_depth_buffer(values: Array) -> bool:
     coarse = values[:: 4 * stride, :: 4 * stride]
     if not ((coarse >= 0) & (coarse <= 1 + ROUNDING)).all():
         return False
-    if np.mean(np.abs(np.diff(coarse, 2)) < 4 * ROUNDING) < MIN_STRAIGHT:
+    bends = np.abs(np.diff(coarse, 2))[((coarse > 0) & (coarse < BACKGROUND))[:, 1:-1]]
+    if np.count_nonzero(bends < 4 * ROUNDING) <= MIN_STRAIGHT * len(bends):
         return False
     grid = values[::stride, ::stride].astype(np.float64)
     grid[~((grid > 0) & (grid < BACKGROUND))] = np.nan
