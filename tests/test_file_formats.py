@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 
 from graspd import InvalidInput
 from graspd.cameras.folder import Folder
-from graspd.files import clouds, images, read_calibration, read_frame
+from graspd.files import clouds, images, read_calibration, read_frame, settings
 from graspd.files.clouds import read_points
 from graspd.files.images import read_color
 from graspd.files.optics import matrix_of
@@ -85,6 +85,18 @@ def test_a_cloud_in_the_world_is_read_when_that_is_said(frame, camera, grid, tmp
         read_frame(path, cloud_in_world=True)
     command = ["plan", path, "--camera", camera, "--cloud-in-world", "--server", server.address]
     assert "in the world frame" in CliRunner().invoke(app, list(map(str, command))).output
+
+
+def test_a_cloud_of_integers_is_in_the_camera_files_unit(frame, grid, tmp_path):
+    np.save(tmp_path / "cloud.npy", np.rint(grid * 10_000).astype(np.int32))
+    (tmp_path / "camera.json").write_text(json.dumps(vars(INTRINSICS) | {"metres_per_unit": 0.0001}))
+    assert np.array_equal(Folder(tmp_path).read().depth, frame.depth)
+
+
+def test_broken_yaml_is_refused_by_its_line(tmp_path):
+    (path := tmp_path / "camera.yaml").write_text("fx: 540\nfy: 540: 3\n")
+    with pytest.raises(InvalidInput, match=r"^[^\n]*line 2 is wrong[^\n]*$"):
+        read_calibration(path)
 
 
 def test_millimetre_clouds_and_negative_depth_get_a_hint(frame, camera, grid, tmp_path):
@@ -211,6 +223,7 @@ HEAVY = {
     "counted.pcd": (lambda: pcd(1, "binary", "1 1 900000000"), "128 bytes"),
     "long.pcd": (lambda: pcd(2, "ascii") + b"1 2 3\n" * 500_000, "holds over 2 points"),
     "wide.pcd": (lambda: pcd(2, "ascii") + b"1 " * 2_000_000, "a line of over"),
+    "blank.pcd": (lambda: pcd(2, "ascii") + b"\n" * 1000, "holds 0 points"),
     "headless.pcd": (lambda: b"#" * 4_000_000, "no DATA line"),
     "many.ply": (lambda: ply("ascii", 10**12), "over the limit"),
     "short.ply": (lambda: ply("binary_little_endian", 12_000_000) + bytes(24), "holds 2 of its"),
@@ -239,6 +252,14 @@ def test_a_heavy_file_is_refused_by_its_limit_in_little_memory(tmp_path, name):
         assert tracemalloc.get_traced_memory()[1] < 64 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_a_mat_file_is_judged_by_its_unpacked_size(tmp_path, monkeypatch):
+    savemat(path := tmp_path / "camera.mat", {"K": MATRIX, "spare": np.zeros((400, 400))}, do_compression=True)
+    assert read_calibration(path).lens.intrinsics == INTRINSICS
+    monkeypatch.setattr(settings, "MAX_UNPACKED_MEBIBYTES", 1)
+    with pytest.raises(InvalidInput, match="unpacks to over 1 MiB"):
+        read_calibration(path)
 
 
 def test_an_exrs_channels_count_together(tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from graspd.values.frame import Frame
 
 MAX_NESTING = 3
 _CAMERA_FILE = re.compile(r".*(camera|intrinsics).*\.(json|ya?ml|xml|txt)|.*\.intr|meta\.mat")
-_CAMERA_ARRAY = re.compile(r"(camk|k|camera|camera_?matrix|.*intrinsics?.*)\.np[yz]")
+_MATRIX_FILE = re.compile(r"(camk|k|camera|camera_?matrix|.*intrinsics?.*)\.np[yz]|(cam_?)?k\.txt")
 _CLOUD_FILES = (r".*\.pcd", r".*\.ply", r".*(cloud|points|xyz).*\.np[yz]")
 
 
@@ -47,8 +47,8 @@ class Folder:
         )
         files = [file for levels in range(MAX_NESTING) for file in self._root.glob("[!.]*/" * levels + "[!.]*")]
         self._named = {file.relative_to(self._root).as_posix().lower(): file for file in files}
-        self._cameras = [_by_folder(files, pattern) for pattern in (_CAMERA_FILE, _CAMERA_ARRAY)]
-        names = [name for name, file in self._named.items() if not _CAMERA_ARRAY.fullmatch(file.name.lower())]
+        self._cameras = [_by_folder(files, pattern) for pattern in (_CAMERA_FILE, _MATRIX_FILE)]
+        names = [name for name, file in self._named.items() if not _MATRIX_FILE.fullmatch(file.name.lower())]
         images = [name for name in names if "depth" in name and name.endswith(DEPTH_SUFFIXES)]
         clouds = ([name for name in names if re.fullmatch(pattern, name)] for pattern in _CLOUD_FILES)
         self._names = sorted(images or next(filter(None, clouds), []), key=by_number)

@@ -135,12 +135,18 @@ def _pose_keys(settings: Settings) -> Iterator[str]:
             yield from (f"{as_written(key)}.{inner}" for inner in _pose_keys(value))
 
 
+def _holds_digits(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_digits, value.values() if isinstance(value, dict) else value))
+    return any(digit in str(value) for digit in "0123456789")
+
+
 def _is_pose(key: str, value: Any) -> bool:
     """By its name, or by being a rigid 4×4 matrix under any name. An identity loses nothing by being dropped."""
     try:
         numbers = numbers_in(value, key)
     except InvalidInput:
-        return bool(_ABOUT_A_POSE.search(key)) and isinstance(value, dict | list) and bool(re.search(r"\d", str(value)))
+        return bool(_ABOUT_A_POSE.search(key)) and isinstance(value, dict | list) and _holds_digits(value)
     if len(numbers) == 16:
         matrix = numbers.reshape(4, 4)
         if np.array_equal(matrix, np.eye(4)):

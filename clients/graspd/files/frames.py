@@ -47,6 +47,8 @@ def read_frame(
     if values is None or values.shape[-1] == 3:
         if ray_depth or depth_buffer:
             raise InvalidInput(f"{'ray_depth' if ray_depth else 'depth_buffer'}: {depth} is a cloud, not a depth image")
+        if values is not None and values.dtype.kind != "f":  # A cloud of floats is no longer in the sensor's unit.
+            stated = stated or calibration.metres_per_unit
         metres, intrinsics, rgb = _from_cloud(depth, values, calibration, stated, cloud_in_world)
     else:
         if cloud_in_world:

@@ -1,6 +1,7 @@
 """What the readers of point clouds share."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -33,7 +34,10 @@ def check_cloud_size(path: Path, points: int, dtype: np.dtype[np.void]) -> None:
 
 def read_rows(file: BinaryIO, dtype: np.dtype[np.void], most: int) -> Array:
     """A text table's next rows. Read one at a time, they take only the memory of the rows that are really there."""
-    rows: Array = np.loadtxt(_lines(file, most), dtype, ndmin=1) if most and file.peek() else np.empty(0, dtype)  # type: ignore[attr-defined]
+    lines = _lines(file, most)
+    if (first := next(lines, None)) is None:
+        return np.empty(0, dtype)
+    rows: Array = np.loadtxt(chain([first], lines), dtype, ndmin=1)
     return rows
 
 
@@ -41,5 +45,6 @@ def _lines(file: BinaryIO, most: int) -> Iterator[bytes]:
     while most and (line := file.readline(MAX_LINE_BYTES)):
         if len(line) == MAX_LINE_BYTES:
             raise ValueError(f"it has a line of over {MAX_LINE_BYTES} bytes")
-        most -= not line.isspace()
-        yield line
+        if line.partition(b"#")[0].strip():
+            most -= 1
+            yield line

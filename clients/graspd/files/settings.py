@@ -2,6 +2,8 @@
 
 import json
 import re
+import struct
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,8 @@ from graspd.geometry import Array
 MAX_MEBIBYTES, MAX_YAML_CHARACTERS = 16, 256 << 10  # BOP's files list every image. Parsing YAML is far slower.
 MAX_VALUES, MAX_TABLES, MAX_YAML_VALUES, MAX_ARRAYS = 1_500_000, 300_000, 30_000, 1000
 MAX_NESTING, MAX_KEY_CHARACTERS, MAX_VALUE_CHARACTERS = 32, 256, 4096
-MAX_MATRIX_SIDE = 16
+MAX_MATRIX_SIDE, MAX_UNPACKED_MEBIBYTES = 16, 128
+_MAT_COMPRESSED = 15
 Settings = dict[str, Any]
 _BETWEEN_NUMBERS = r"[\s,;\[\]()]+"
 
@@ -51,6 +54,8 @@ def as_written(key: str) -> str:
 def numbers_in(value: Any, key: str) -> Array:
     """In row order, from a number, text, nested lists, or OpenCV's and ROS's rows, cols and data."""
     value = value.get("data", value) if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        raise InvalidInput(f"{key}: expected numbers, got the keys {', '.join(map(as_written, value)):.60}")
     if len(text := str(value)) > MAX_VALUE_CHARACTERS:
         raise InvalidInput(f"{key}: expected a few numbers, got {len(text):,} characters")
     try:
@@ -75,8 +80,8 @@ def _from_text(text: str) -> Any:
     if text.startswith("{"):
         return _from_json(text)
     if text.startswith("<"):
-        if text.count("<") > MAX_TABLES or "<!ENTITY" in text:
-            raise ValueError(f"it has over {MAX_TABLES:,} tags, or defines entities")
+        if text.count("<") + text.count("=") > MAX_TABLES or "<!ENTITY" in text:
+            raise ValueError(f"it has over {MAX_TABLES:,} tags and attributes, or defines entities")
         return _from_xml(ElementTree.fromstring(text))
     if len(text) > MAX_YAML_CHARACTERS:
         raise ValueError("it is over 256 KiB, the limit for YAML and plain text")
@@ -90,7 +95,13 @@ def _from_text(text: str) -> Any:
         )
     # OpenCV's first line is no valid directive, and `rostopic echo` ends each message with a document marker.
     text = re.sub(r"(?i)^%yaml.*", "", text).expandtabs()
-    return _from_yaml(next(iter(yaml.compose_all(text, _BoundedLoader)), None))
+    try:
+        return _from_yaml(next(iter(yaml.compose_all(text, _BoundedLoader)), None))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ValueError(
+            f"it is not JSON, XML or a matrix, and as YAML, line {line} is wrong: {error.problem}"
+        ) from None
 
 
 def _from_json(text: str) -> Any:
@@ -164,6 +175,7 @@ def _from_mat(path: Path) -> Settings:
 
     with reading(path, "camera", matlab.MatReadError, TypeError, IndexError):
         check_length(path, MAX_MEBIBYTES)
+        _check_unpacked_length(path.read_bytes())
         if len(variables := whosmat(path)) > MAX_ARRAYS:
             raise ValueError(f"it is over the limit of {MAX_ARRAYS} variables")
         # A cell or a struct of any shape may unpack to any size.
@@ -175,6 +187,18 @@ def _from_mat(path: Path) -> Settings:
         small = [name for name, shape in flat if max(shape) <= MAX_MATRIX_SIDE and len(shape) == 2]
         values = loadmat(path, variable_names=small, squeeze_me=True)
     return _table((name, getattr(values[name], "tolist", lambda name=name: values[name])()) for name in small)
+
+
+def _check_unpacked_length(mat: bytes) -> None:
+    """scipy unpacks the start of every variable just to name it, and zeros pack a thousand to one."""
+    order, start, left = {b"IM": "<", b"MI": ">"}.get(mat[126:128]), 128, MAX_UNPACKED_MEBIBYTES << 20
+    while order and start + 8 <= len(mat):
+        kind, length = struct.unpack_from(f"{order}II", mat, start)
+        if kind == _MAT_COMPRESSED:
+            left -= len(zlib.decompressobj().decompress(mat[start + 8 : start + 8 + length], left + 1))
+        if left < 0:
+            raise ValueError(f"it unpacks to over {MAX_UNPACKED_MEBIBYTES} MiB")
+        start += 8 + length
 
 
 def _table(pairs: Iterable[tuple[object, Any]]) -> Settings:
