@@ -34,8 +34,8 @@ pytest_runtest_setup = pytest_runtest_call = pytest.hookimpl(wrapper=True)(_skip
 
 
 # Slow files start first and quick ones last, so that the workers finish together.
-FIRST = ["training", "search", "quality", "real_work", "naming", "view", "cli", "cloth", "cluster", "carry"]
-LAST = ["planning", "security", "constraints", "docs", "cameras", "files", "snapshots", "perception", "values"]
+FIRST = ["training", "search", "quality", "stacking", "cli", "real_work", "streams", "naming", "view", "cloth"]
+LAST = ["security", "docs", "cameras", "files", "snapshots", "perception", "values"]
 
 
 def pytest_configure(config):
