@@ -90,6 +90,8 @@ def test_check_passes_a_good_frame_and_names_each_fault(world):
     assert wrong(color=np.roll(frame.color, 16, 1)) == {"color"}
     assert wrong(None, depth=frame.depth / 8, world_from_camera=None, color=None) == {"units"}
     assert "intrinsics" in wrong(intrinsics=replace(frame.intrinsics, cx=424, fx=715, width=640, height=480))
+    crop = replace(frame.intrinsics, cx=frame.intrinsics.cx - 200, width=440, height=480)
+    assert wrong(depth=frame.depth[:, 200:], color=frame.color[:, 200:], intrinsics=crop) == set()
     assert wrong(0.05) == {"table"}
     for degrees in (4, 30, 180):
         turn = make_pose(Rotation.from_euler("x", degrees, degrees=True).as_matrix(), (0, 0, 0))

@@ -77,11 +77,11 @@ def _units(frame: Frame) -> Finding:
 
 def _intrinsics(frame: Frame) -> Finding:
     (height, width), (fx, fy, cx, cy) = frame.depth.shape, astuple(frame.intrinsics)[:4]
-    if not frame.intrinsics.is_centred(height, width):
-        text = f"they suit about {2 * cx:.0f}×{2 * cy:.0f}, not this resolution, {width}×{height}, unless it is a crop"
-        return Finding("intrinsics", text, True)
     if abs(fx / fy - 1) > MAX_ASPECT:
         return Finding("intrinsics", f"fx {fx:g} and fy {fy:g} differ; were they scaled to a cropped resolution?", True)
+    if not frame.intrinsics.is_centred(height, width):
+        text = f"they are right if this is a crop, and otherwise suit about {2 * cx:.0f}×{2 * cy:.0f}"
+        return Finding.unchecked("intrinsics", text)
     return Finding("intrinsics", f"{width}×{height}, {np.degrees(2 * np.arctan(width / 2 / fx)):.0f}° across")
 
 
