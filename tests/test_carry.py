@@ -45,7 +45,9 @@ def test_a_good_grasp_is_steady_and_ends_high_and_to_the_side(mass):
 
 @pytest.mark.parametrize("name", GRIPPERS)
 def test_every_gripper_carries_a_carton(name):
-    assert carry(lay(CARTON, jaws=Jaws(GRIPPERS[name])), from_above(0, 0, 0.045)).outcome == "steady"
+    gripper = GRIPPERS[name]
+    grasp = from_above(0, 0, 0.04 + gripper.tip_reach, gripper.max_opening)  # The tips go 2 cm past its top.
+    assert carry(lay(CARTON, jaws=Jaws(gripper)), grasp).outcome == "steady"
 
 
 def test_a_hammer_swings_by_its_end_but_not_by_its_middle():

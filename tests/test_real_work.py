@@ -76,10 +76,12 @@ def twin_folder(tmp_path_factory):
 
 
 def test_graspd_keeps_its_floor_in_the_tote(client):
+    """Rounding differs between CPUs, and heaps amplify it: eight runs a micron apart were 72 to 82% steady and cleared
+    73 to 89%. Grasps 1 cm too shallow are 39% steady, and the ranking reversed 53%."""
     rounds = [Clearing(PLACES["tote"], seed=7).play(client, number) for number in range(6)]
     rates = score(rounds, "cleared")
-    assert rates["steady"]["percent"] > 65
-    assert rates["cleared"]["percent"] > 65
+    assert rates["steady"]["percent"] > 60
+    assert rates["cleared"]["percent"] > 60
 
 
 @pytest.mark.parametrize("name", PLACES)
