@@ -11,6 +11,7 @@ from graspd.files import read_frame
 from graspd.geometry import make_pose
 from graspd_models.scene.bowing import check_not_bowed
 from graspd_models.scene.scan import reduce_frame
+from graspd_tools.camera_checks import check_frame
 from staging import photograph, set_table
 
 
@@ -27,6 +28,7 @@ def test_a_bowed_table_is_refused_with_the_option_that_settles_it(client, world,
     assert client.plan(frame).grasps
     with pytest.raises(InvalidInput, match=f"^depth: .*{fix}"):
         client.plan(times_rays(frame, power))
+    assert any(finding.wrong and fix in finding.text for finding in check_frame(times_rays(frame, power)))
 
 
 def test_a_sloping_support_is_valid(pipeline, frame):

@@ -9,9 +9,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from graspd.errors import InvalidInput
 from graspd.geometry import Array, transform
 from graspd.live.freshness import SAME_CLOCK
 from graspd.values.frame import Frame
+from graspd_models.scene.bowing import check_not_bowed
 from graspd_models.scene.scan import Scan, reduce_frame
 from graspd_models.scene.support import LEVEL
 from graspd_tools.findings import Finding
@@ -72,6 +74,10 @@ def _units(frame: Frame) -> Finding:
         return Finding("units", f"{text}, nearer than cameras read; the depth scale is too small", True)
     if (share := len(readings) / frame.depth.size) < MIN_READINGS:
         return Finding("units", f"only {share:.0%} of pixels have a reading; is the scene too near or too far?", True)
+    try:
+        check_not_bowed(reduce_frame(frame))
+    except InvalidInput as error:
+        return Finding("units", str(error), True)
     return Finding("units", text)
 
 
