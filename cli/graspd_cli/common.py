@@ -1,5 +1,6 @@
 """Options and steps that several subcommands share."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -58,6 +59,17 @@ Obstacles = Annotated[
 ]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """Imports and kernels make objects that last. Searching those for garbage takes a tenth of a start."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def load_gripper(choice: str) -> Gripper:

@@ -33,6 +33,7 @@ from graspd_cli.common import (
     limits_of,
     load_gripper,
     open_planner,
+    starting_up,
     target_of,
 )
 
@@ -40,6 +41,7 @@ _PLAN_FIELDS = ("reason", "partial", "frame", "gripper", "timestamp", "depth_sca
 _GRASP_FIELDS = ("pose", "opening", "score", "object_id", "width", "pregrasp", "retreat")
 
 
+@starting_up()
 def plan(
     depth: Annotated[Path, typer.Argument(help="PNG, TIFF, EXR, npy, npz, PCD or PLY. Integers are mm, floats m.")],
     camera: CameraFile = None,

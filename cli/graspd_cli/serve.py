@@ -6,7 +6,7 @@ import typer
 
 from graspd import Credentials, InvalidInput
 from graspd.rpc.credentials import read_tokens
-from graspd_cli.common import CORES, Models
+from graspd_cli.common import CORES, Models, starting_up
 from graspd_services.servicers import NAMES, STAGES
 
 MAX_WORKERS = 8  # Beyond this the GIL limits throughput; run more servers.
@@ -83,7 +83,7 @@ def serve(
     logging.info("Loading. The first start after an install compiles kernels for up to a minute.")
     cores = min(CORES, MAX_WORKERS)
     keep_freed_memory(*((32, 1) if cores == 1 else (16, 4 * cores)))
-    with restart_if_compiled():
+    with starting_up(), restart_if_compiled():
         if forwards:
             serving = Serving(lambda _: assembly.gateway_alone(addresses, Credentials.from_environment()), None)
         else:

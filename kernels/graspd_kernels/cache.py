@@ -74,7 +74,7 @@ class _Store:
     def _seal(self, entry: bytes) -> bytes:
         """Damaged code would crash the process. And numba writes its index first, so after a failed write the index
         names a file that holds older code."""
-        return hashlib.sha256(self._stamp.digest().encode() + entry).digest()
+        return hashlib.sha256(self._stamp.digest.encode() + entry).digest()
 
     def _places(self) -> Iterator[_Files]:
         return (_Files(str(folder), self._name, self._stamp) for folder in cache_folders(self._function))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from enum import EnumType
+from functools import cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -20,14 +21,15 @@ class Stamp:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(repr(list(_facts(self._function, (), set()))).encode()).hexdigest()
 
     def __eq__(self, stored: object) -> bool:
-        return stored == self.digest()
+        return stored == self.digest
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (self.digest(),)
+        return str, (self.digest,)
 
 
 def _facts(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[object]:

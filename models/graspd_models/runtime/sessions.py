@@ -36,4 +36,5 @@ def session_of(weights: bytes) -> Any:
     if _provider not in session.get_providers():  # It has fallen back to the CPU, and would not say so.
         raise InvalidInput("--device: cuda was asked for, but no GPU works here; the lines above say why")
     session.disable_fallback()
+    session._model_bytes = None  # A second copy of the weights, kept only to fall back with: 13 MB over all models.
     return session
