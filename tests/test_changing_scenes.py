@@ -42,13 +42,27 @@ def test_a_targets_id_does_not_pass_to_what_takes_its_place(client, change):
             later, truth = table_with((0.03, 0.07, 0.07))
             later = painted(later, truth == 1, (200, 30, 30))
         elif change == "colour":
-            later = painted(frame, truth == 1, (30, 30, 200))
+            later = painted(frame, truth == 1, (200, 70, 15))
         elif change == "taken away first":
             stream.plan(table_with()[0])
         plan = stream.plan(later, target=target, details=True)
     is_the_same = change in ("nothing", "hidden")
     assert (id_at_origin(plan, truth) == target) == is_the_same
     assert plan.reason_code == (Reason.NONE if is_the_same else Reason.NO_TARGET)
+
+
+@pytest.mark.parametrize("step", [15, 30])
+def test_a_target_keeps_its_id_as_an_arm_passes_over_it(pipeline, step):
+    frame, truth = table_with(BLOCK)
+    plan = pipeline.plan(frame, details=True, memory=Memory())
+    target, columns = id_at_origin(plan, truth), np.flatnonzero((truth == 1).any(0))
+    for edge in range(columns[0] - 110, columns[-1], step):
+        arm = np.zeros(truth.shape, bool)
+        arm[:, edge : edge + 120] = True
+        under_it = painted(replace(frame, depth=np.where(arm, frame.depth - 0.2, frame.depth)), arm, (230, 230, 230))
+        plan = pipeline.plan(under_it, target=target, memory=plan.memory)
+    plan = pipeline.plan(frame, target=target, memory=plan.memory, details=True)
+    assert id_at_origin(plan, truth) == plan.grasps[0].object_id == target
 
 
 def test_a_memory_with_no_looks_in_it_still_tracks(pipeline, frame):
@@ -74,6 +88,16 @@ def test_a_failure_is_avoided_until_its_place_changes_or_it_grows_old(server, mo
         assert scores == sorted(scores, reverse=True)
         monkeypatch.setattr(failures, "LIFETIME", 0)
         assert client.reported.to_avoid(frame) == list(client.failures) == []
+
+
+def test_a_failure_that_is_reported_late_ends_with_its_scene_too(server):
+    frame, refilled = table_with(BLOCK)[0], table_with((0.03, 0.05, 0.055))[0]
+    with Client(server.address) as client:
+        failed = client.plan(frame, workspace=((-0.05, -0.05, 0), (0.05, 0.05, 1))).grasps[0]
+        for _ in range(failures.PLANS_KEPT):
+            client.plan(frame, target=99)
+        client.report(failed, succeeded=False)
+        assert [len(client.reported.to_avoid(each)) for each in (frame, refilled)] == [1, 0]
 
 
 class Repeating:

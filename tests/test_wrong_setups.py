@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import yaml
 from PIL import Image
+from scipy.io import savemat
 from typer.testing import CliRunner
 
 from graspd import Frame, Intrinsics, InvalidInput, depth_from_buffer
@@ -127,6 +128,49 @@ def test_what_is_no_pose_of_the_camera_is_not_taken_for_one(frame, depth, camera
     for keys in (board_poses, viewer, {"purpose": "cell 2", "exposure": 80, "extrinsics": np.eye(4).tolist()}):
         read = read_frame(depth, camera_with(**keys))
         assert (read.world_from_camera, read.unused_pose) == (None, "")
+
+
+@pytest.mark.parametrize(
+    ("extra", "is_a_pose"),
+    [
+        ({"cameras": [{"camera_to_world": at(0, 0, 1).tolist()}]}, True),
+        ({"frames": [{"matrix": at(0, 0, 1).tolist()}]}, True),
+        ({"mount": {"x": 0.4, "y": 0, "z": 0.6, "roll": 3.14, "pitch": 0, "yaw": 0}}, True),
+        ({"tx": 0.4, "ty": 0, "tz": 0.6}, True),
+        ({"H": at(0, 0, 1)[:3].tolist()}, True),
+        ({"pos": [0.4, 0, 0.6], "quat": [1, 0, 0, 0]}, True),
+        ({"purpose": ["cell 3"], "pitch": 0.003}, False),
+    ],
+)
+def test_a_pose_is_noticed_in_any_form(depth, camera_with, extra, is_a_pose):
+    assert bool(read_frame(depth, camera_with(**extra)).unused_pose) == is_a_pose
+
+
+def test_poses_in_an_array_or_a_struct_are_noticed_and_an_image_is_not(depth, tmp_path):
+    matrix = [[540, 0, 320], [0, 540, 240], [0, 0, 1]]
+    np.savez(tmp_path / "many.npz", K=matrix, camera_to_world=np.tile(at(0, 0, 1), (20, 1, 1)))
+    savemat(tmp_path / "struct.mat", {"K": matrix, "extrinsics": {"R": np.eye(3), "t": np.ones(3)}})
+    np.savez(tmp_path / "image.npz", K=matrix, undistorted=np.ones((40, 40)))
+    noticed = [bool(read_frame(depth, tmp_path / name).unused_pose) for name in ("many.npz", "struct.mat", "image.npz")]
+    assert noticed == [True, True, False]
+
+
+def test_a_table_height_that_is_no_number_is_ignored(frame, depth, camera_with):
+    camera = camera_with(world_from_camera=frame.world_from_camera.tolist(), table_height="unknown")
+    assert read_frame(depth, camera).table_height is None
+
+
+@pytest.mark.parametrize(("tilt", "near", "far"), [(0, 0.1, 3), (10, 0.01, 10)])
+def test_a_buffer_from_overhead_is_refused_and_its_metres_are_not(tilt, near, far):
+    """A table 0.6 m away, and the near side of a box that stands on it."""
+    slopes = (np.arange(640) - INTRINSICS.cx) / INTRINSICS.fx
+    table = 0.6 / (1 + np.tan(np.radians(tilt)) * slopes)
+    metres = np.tile(table, (480, 1))
+    metres[220:260, 400:460] = np.clip(0.1013 / slopes[400:460], 0.537, table[400:460])
+    for sound in (metres, cv2.blur(metres, (7, 7))):
+        assert Frame(sound.astype(np.float32), INTRINSICS).depth.max() > 0.59
+    with pytest.raises(InvalidInput, match="depth buffer"):
+        Frame((far / (far - near) * (1 - near / metres)).astype(np.float32), INTRINSICS)
 
 
 def test_an_unused_pose_is_refused_with_each_constraint_and_otherwise_said(planner, frame, depth, camera_with, caplog):

@@ -1,6 +1,7 @@
 """What camera files mean, in each of the forms that tools write."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -77,7 +78,10 @@ def interpret(settings: Settings, rectified: bool = False) -> Calibration:
     (fixed, on_wrist, unused), lens = placement_in(settings), _lens(settings, rectified)
     if lens is None and fixed is None and on_wrist is None:
         raise InvalidInput("it has no camera matrix, and lacks fx, fy, cx and cy" + (unused and f"; and {unused}"))
-    table_height = None if fixed is None and on_wrist is None else _number(settings, ("tableheight",))
+    table_height = None
+    if fixed is not None or on_wrist is not None:
+        with suppress(InvalidInput):  # Other tools use this key for other things, and it moves no grasp.
+            table_height = _number(settings, ("tableheight",))
     return Calibration(lens, _metres_per_unit(settings), fixed, on_wrist, table_height, unused)
 
 

@@ -19,9 +19,11 @@ _NEAR_MISS = re.compile(r"(?!(world|flange)fromcamera$).*from(cam|world|flange|b
 _CAMERA_TO_WORLD = re.compile(r"cam(era)?(to|2)world|c2w")
 _WORLD_TO_CAMERA = re.compile(r"world(to|2)cam(era)?|w2c")
 _ABOUT_A_POSE = re.compile(
-    r"pose|extrinsic|transform|translation|position|world|handeye|w2c|c2w|cam(era)?(to|2)|(to|2|from)cam"
-    r"|(base|robot|flange|tool|tcp|gripper).*cam|cam.*(base|robot|flange|tool|tcp|gripper)|^(t|rt|tvec|xyz|qw)$"
+    r"(?<!pur)(?<!ex)(?<!trans)pose|extrinsic|transform|translation|position|world|handeye|w2c|c2w|cam(era)?(to|2)|(to|2|from)cam"
+    r"|(base|robot|flange|tool|tcp|gripper).*cam|cam.*(base|robot|flange|tool|tcp|gripper)"
+    r"|^(t|rt|tvec|xyz|qw|pos|location|origin|trans|quat.*|orientation|rpy)$"
 )
+_COORDINATES = (("x", "y", "z"), ("tx", "ty", "tz"), ("roll", "pitch", "yaw"))
 
 
 class Placement(NamedTuple):
@@ -128,11 +130,16 @@ def _undirected(settings: Settings) -> Placement:
 
 
 def _pose_keys(settings: Settings) -> Iterator[str]:
+    for names in _COORDINATES:
+        if settings.keys() >= set(names) and _is_pose("xyz", [settings[name] for name in names]):
+            yield ", ".join(names)
     for key, value in settings.items():
         if _is_pose(key, value):
             yield as_written(key)
-        elif isinstance(value, dict):
-            yield from (f"{as_written(key)}.{inner}" for inner in _pose_keys(value))
+            continue
+        for table in value if isinstance(value, list) else [value]:
+            if isinstance(table, dict):
+                yield from (f"{as_written(key)}.{inner}" for inner in _pose_keys(table))
 
 
 def _holds_digits(value: Any) -> bool:
@@ -142,15 +149,16 @@ def _holds_digits(value: Any) -> bool:
 
 
 def _is_pose(key: str, value: Any) -> bool:
-    """By its name, or by being a rigid 4×4 matrix under any name. An identity loses nothing by being dropped."""
+    """By its name, or by being a rigid 4×4 or 3×4 matrix under any name. An identity loses nothing by being dropped."""
     try:
         numbers = numbers_in(value, key)
     except InvalidInput:
         return bool(_ABOUT_A_POSE.search(key)) and isinstance(value, dict | list) and _holds_digits(value)
-    if len(numbers) == 16:
-        matrix = numbers.reshape(4, 4)
-        if np.array_equal(matrix, np.eye(4)):
+    if len(numbers) in (12, 16):
+        matrix = numbers.reshape(-1, 4)
+        if np.array_equal(matrix, np.eye(*matrix.shape)):
             return False
-        if matrix[3, 3] == 1 and np.allclose(np.linalg.norm(matrix[:3, :3].clip(-2, 2), axis=0), 1, atol=0.01):
+        is_rotation = np.allclose(np.linalg.norm(matrix[:3, :3].clip(-2, 2), axis=0), 1, atol=0.01)
+        if is_rotation and (len(matrix) == 3 or matrix[3, 3] == 1):
             return True
     return bool(_ABOUT_A_POSE.search(key) and numbers.any() and (len(numbers) >= 3 or key == "qw"))

@@ -12,7 +12,7 @@ from PIL import Image
 from graspd.errors import InvalidInput
 from graspd.files.reading import reading
 from graspd.geometry import Array
-from graspd.values.frame import MAX_PIXELS, check_size
+from graspd.values.frame import MAX_PIXELS, MIN_SIDE, check_size
 
 DEPTH_SUFFIXES = (".png", ".tif", ".tiff", ".exr", ".npy", ".npz")
 COLOR_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".npy", ".npz")
@@ -63,7 +63,8 @@ def read_depth(path: Path) -> Array:
         if values.ndim == 2 or not np.array_equal(values[..., 0], values[..., 2], equal_nan=True):
             return values
         values = values[..., 0]  # Depth that was saved as grey.
-    if values.ndim != 2 or not is_numeric:
+    is_table = values.ndim == 2 and values.shape[1] < MIN_SIDE < len(values)  # Such as points with their colours.
+    if values.ndim != 2 or is_table or not is_numeric:
         raise InvalidInput(
             f"depth: {path} holds {values.dtype} of shape {values.shape}; expected one channel of 16 bits or more, "
             f"or up to {MAX_PIXELS:,} points as N×3 or H×W×3"

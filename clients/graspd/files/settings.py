@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import numpy as np
 import yaml
@@ -167,7 +168,15 @@ def _from_numpy(path: Path) -> Settings:
     settings = _table((name, values.tolist()) for name, values in arrays.items())
     if np.shape(size := settings.get("imagesize", ())) == (2,):  # As cv2.calibrateCamera takes it.
         settings = {"width": size[0], "height": size[1]} | settings
+    if path.suffix.lower() == ".npz":
+        with ZipFile(path) as archive:
+            settings |= _unread({name.removesuffix(".npy") for name in archive.namelist()} - arrays.keys())
     return settings
+
+
+def _unread(names: set[str]) -> Settings:
+    """Arrays that are too large to be intrinsics. Only their names are kept, since one may hold poses."""
+    return {"unread": {name: ["1 array"] for name in map(plain, sorted(names))}} if names else {}
 
 
 def _from_mat(path: Path) -> Settings:
@@ -186,7 +195,11 @@ def _from_mat(path: Path) -> Settings:
         ]
         small = [name for name, shape in flat if max(shape) <= MAX_MATRIX_SIDE and len(shape) == 2]
         values = loadmat(path, variable_names=small, squeeze_me=True)
-    return _table((name, getattr(values[name], "tolist", lambda name=name: values[name])()) for name in small)
+    settings = _table((name, getattr(values[name], "tolist", lambda name=name: values[name])()) for name in small)
+    others = {name for name, _, _ in variables} - set(small)
+    if "cls_indexes" in {name for name, _, _ in variables}:  # GraspNet's and YCB-Video's poses are their objects'.
+        others.discard("poses")
+    return settings | _unread(others)
 
 
 def _check_unpacked_length(mat: bytes) -> None:

@@ -36,19 +36,15 @@ class Failures:
         self._lock = Lock()
 
     def note_plan(self, frame: Frame, plan: Plan) -> None:
-        if plan.grasps:
-            self._planned.appendleft((frame, plan))
+        self._planned.appendleft((frame, plan))
 
     def add(self, grasp: Grasp) -> None:
         tcp = grasp.pose[:3, 3]
-        # By place, since the caller may have executed its twin.
-        sources = (
-            frame
-            for frame, plan in self._planned.copy()
-            if any(np.allclose(each.pose[:3, 3], tcp) for each in plan.grasps)
-        )
-        frame = next(sources, None)
-        surface = _surface_at(frame, tcp) if frame else np.empty((0, 3))
+        planned = self._planned.copy()
+        # By place, since the caller may have executed its twin. A late report goes by the scene as it is now.
+        sources = [frame for frame, plan in planned if any(np.allclose(each.pose[:3, 3], tcp) for each in plan.grasps)]
+        sources += [frame for frame, plan in planned if plan.frame == grasp.frame]
+        surface = _surface_at(sources[0], tcp) if sources else np.empty((0, 3))
         with self._lock:
             self._reports[grasp] = _Report(time.monotonic(), surface)
             self.grasps.append(grasp)

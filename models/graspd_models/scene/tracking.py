@@ -9,11 +9,14 @@ import numpy as np
 from graspd.geometry import Array, invert, transform
 from graspd.values.memory import MAX_TRACKED, Memory, Tracked
 from graspd_models.scene.scene import Scene
+from graspd_models.scene.sightings import partly_covered, sight
 
 MIN_REACH = 0.02  # Metres. An object may move this far between two plans, or as far as its own radius.
 SAME_SIZE, SIZE_SLACK = 1.8, 0.004  # The ratio of radii, with a slack in metres for objects of a few pixels.
 SAME_SHAPE, SHAPE_SLACK = 1.22, 0.003  # Likewise, of spreads. Noise stays under this, and few other objects do.
 SAME_COLOR, COLOR_SLACK = 2.0, 24  # Likewise, of each channel. It allows for a passing shadow.
+SAME_HUE = 1.25  # Likewise, once the change in brightness is taken out.
+GLIMPSE_REACH = 2  # In radii: the end of a rod is √3 from its middle.
 _UNKNOWN = (np.nan,) * 3
 REMEMBERED_FOR = 90  # Plans: three seconds of being hidden by the arm, at camera rate.
 WORST_COST = 1.75  # Of a pair that is just within every limit.
@@ -48,12 +51,17 @@ def track(scene: Scene, memory: Memory | None, labels_are_ids: bool = False) -> 
     """With an empty memory, each object's id is its label."""
     if memory is None or labels_are_ids:
         return Tracks(memory)
-    sightings = _measure(scene)
-    ids = {sightings[row].id: memory.objects[column].id for row, column in _match(sightings, memory.objects)}
+    sightings, covered = sight(scene), partly_covered(scene.views[0])
+    known = {sightings[row].id: memory.objects[column] for row, column in _match(sightings, covered, memory.objects)}
+    ids = {label: each.id for label, each in known.items()}
     fresh = [each.id for each in sightings if each.id not in ids]
     first_ids = fresh if memory.next_id == 1 else range(memory.next_id, memory.next_id + len(fresh))
     ids.update(zip(fresh, first_ids, strict=True))
-    seen = [each._replace(id=ids[each.id]) for each in sightings]
+    # A glimpse past an arm must not replace what is known of the whole object.
+    glimpsed = {
+        each.id for each in sightings if each.id in covered & known.keys() and each.radius < known[each.id].radius
+    }
+    seen = [(known[each.id] if each.id in glimpsed else each)._replace(id=ids[each.id], unseen=0) for each in sightings]
     hidden = [
         each._replace(unseen=each.unseen + 1)
         for each in memory.objects
@@ -69,7 +77,7 @@ def _has_gone(known: Tracked, scene: Scene) -> bool:
     return any(scan.sees_past(centre)[0] for scan, _ in scene.views)
 
 
-def _match(seen: Sequence[Tracked], known: Sequence[Tracked]) -> list[tuple[int, int]]:
+def _match(seen: Sequence[Tracked], covered: set[int], known: Sequence[Tracked]) -> list[tuple[int, int]]:
     """Pairs of an object's row and a remembered one's."""
     from scipy.optimize import linear_sum_assignment  # It is slow to import, and a single plan has no use for it.
 
@@ -78,12 +86,17 @@ def _match(seen: Sequence[Tracked], known: Sequence[Tracked]) -> list[tuple[int,
     new, old = _Columns.of(seen), _Columns.of(known)
     # Each difference is a share of its limit.
     reach = np.maximum(np.maximum(new.radii, old.radii.T), MIN_REACH)
-    moved = np.linalg.norm(new.centres[:, None] - old.centres, axis=2) / reach
-    grown = _apart(new.radii, old.radii, SIZE_SLACK) / np.log(SAME_SIZE)
-    reshaped = _apart(new.spreads, old.spreads, SHAPE_SLACK) / np.log(SAME_SHAPE)
-    recolored = _apart(new.colors, old.colors, COLOR_SLACK) / np.log(SAME_COLOR)
+    is_glimpse = np.array([[each.id in covered] for each in seen]) & (new.radii < old.radii.T)
+    moved = np.linalg.norm(new.centres[:, None] - old.centres, axis=2) / np.where(
+        is_glimpse, GLIMPSE_REACH * reach, reach
+    )
+    grown = np.where(is_glimpse, 0, _largest(_ratios(new.radii, old.radii, SIZE_SLACK), SAME_SIZE))
+    reshaped = np.where(is_glimpse, 0, _largest(_ratios(new.spreads, old.spreads, SHAPE_SLACK), SAME_SHAPE))
+    channels = _ratios(new.colors, old.colors, COLOR_SLACK)
+    hues = channels - channels.mean(2, keepdims=True)
+    recolored = np.maximum(_largest(channels, SAME_COLOR), _largest(hues, SAME_HUE))
     possible = np.max([moved, grown, reshaped, recolored], axis=0) < 1
-    costs = moved + grown / 2 + LOST_COST * np.array([each.unseen > 0 for each in known])
+    costs = moved + np.where(is_glimpse, 1, grown) / 2 + LOST_COST * np.array([each.unseen > 0 for each in known])
     # Squared, so that an object that has not moved never gives up its id to make two doubtful pairs.
     likeness = np.where(possible, np.square(WORST_COST - costs), 0)
     rows, columns = linear_sum_assignment(likeness, maximize=True)
@@ -104,42 +117,12 @@ class _Columns(NamedTuple):
         return cls(*map(np.array, zip(*rows, strict=True)))
 
 
-def _apart(new: Array, old: Array, slack: float) -> Array:
-    """For each pair of rows, the logarithm of their values' largest ratio; 0 where either is not known."""
-    ratios: Array = np.abs(np.log((new[:, None] + slack) / (old + slack))).max(2)
+def _ratios(new: Array, old: Array, slack: float) -> Array:
+    """For each pair of rows, the logarithms of their values' ratios; 0 where either is not known."""
+    ratios: Array = np.log((new[:, None] + slack) / (old + slack))
     return np.where(np.isnan(ratios), 0, ratios)
 
 
-def _measure(scene: Scene) -> list[Tracked]:
-    """Each object, with its label for its id."""
-    pixels = [np.flatnonzero((labels != 0) & (scan.depth > 0)) for scan, labels in scene.views]
-    owners = [view.labels.ravel()[own] for view, own in zip(scene.views, pixels, strict=True)]
-    parts = [view.scan.points.reshape(-1, 3)[own] for view, own in zip(scene.views, pixels, strict=True)]
-    points = np.concatenate(parts).astype(np.float64)
-    moments = _means(np.concatenate(owners), [*points.T, np.square(points).sum(1)])
-    color = scene.views[0].scan.color
-    colors = {} if color is None else _means(owners[0][::4], list(color.reshape(-1, 3)[pixels[0][::4]].T))
-    means = np.reshape(list(moments.values()), (-1, 4))
-    centres = transform(scene.result_from_table, means[:, :3]).tolist()
-    radii = np.sqrt(np.abs(means[:, 3] - np.square(means[:, :3]).sum(1))).tolist()
-    spreads = _spreads(scene.shapes)
-    return [
-        Tracked(label, (x, y, z), radius, 0, spreads.get(label, ()), colors.get(label, ()))
-        for label, (x, y, z), radius in zip(moments, centres, radii, strict=True)
-    ]
-
-
-def _means(owners: Array, columns: list[Array]) -> dict[int, tuple[float, ...]]:
-    counts = np.bincount(owners)
-    labels = np.flatnonzero(counts)
-    means = np.transpose([np.bincount(owners, values)[labels] / counts[labels] for values in columns])
-    return dict(zip(labels.tolist(), map(tuple, means.tolist()), strict=True))
-
-
-def _spreads(shapes: dict[int, Array]) -> dict[int, tuple[float, ...]]:
-    if not shapes:
-        return {}
-    clouds = np.stack(list(shapes.values())).transpose(0, 2, 1).astype(np.float64, order="C")
-    clouds -= clouds.mean(2, keepdims=True)
-    variances = np.linalg.eigvalsh(clouds @ clouds.transpose(0, 2, 1) / clouds.shape[2])
-    return dict(zip(shapes, map(tuple, np.sqrt(np.abs(variances)).tolist()), strict=True))
+def _largest(ratios: Array, limit: float) -> Array:
+    shares: Array = np.abs(ratios).max(2) / np.log(limit)
+    return shares
