@@ -16,7 +16,6 @@ from graspd.rpc.saved_calls import SavedCall
 from graspd.snapshots import list_scenes, save_snapshot
 from graspd.values.actions import ACTIONS
 from graspd.writing import write_file, write_files
-from graspd_cli.common import write_new
 from graspd_models.runtime.folder import Manifest, write_folder
 from graspd_models.training.shards import cached_shards
 from graspd_tools.pictures import save_pictures
@@ -32,7 +31,7 @@ WRITERS = {
     "attempt": lambda folder: write_attempt(
         folder / "one.success.h5f", [(NOISE, FRAME.depth)], np.eye(4)[None], np.zeros(1), ACTIONS[:1]
     ),
-    "camera file": lambda folder: write_new(folder / "camera.json", NOISE.tobytes()),
+    "camera file": lambda folder: write_file(folder / "camera.json", NOISE.tobytes(), overwrite=False),
     "calibration view": lambda folder: add_view(folder, FRAME, np.eye(4)),
     "model": lambda folder: write_folder(folder / "grasp", MANIFEST, b"weights", NOISE.tobytes()),
     "shard": lambda folder: cached_shards(folder, [lambda: NOISE], 1),

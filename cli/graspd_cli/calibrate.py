@@ -7,7 +7,8 @@ import typer
 
 from graspd import CameraError, InvalidInput
 from graspd.geometry import as_number
-from graspd_cli.common import DepthScale, Rectified, Seed, TableHeight, write_new
+from graspd.writing import write_file
+from graspd_cli.common import DepthScale, Rectified, Seed, TableHeight
 from graspd_cli.sources import RobotChoice, Source, make
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def calibrate(
     else:
         settings["table_height"] = round(height, 4)
         print(f"the table is at z = {height:.4f}, and every plan will check that")
-    write_new(out, json.dumps(settings, indent=1).encode())
+    write_file(out, json.dumps(settings, indent=1).encode(), overwrite=False)
     print(f"wrote {out}; pass it as --camera")
 
 
@@ -80,7 +81,7 @@ def _print(board: "Board", path: Path) -> None:
     dots, page = min(round(board.square * DOTS_PER_METRE), 600), io.BytesIO()
     image = ImageOps.expand(Image.fromarray(board.draw(dots)), dots // 4, 255).convert("1")
     image.save(page, "PDF", resolution=dots / board.square * 0.0254)
-    write_new(path, page.getvalue())
+    write_file(path, page.getvalue(), overwrite=False)
     print(f"wrote {path}; print it at 100%, fix it to something flat, and check that a square is {board.square:g} m")
 
 

@@ -13,7 +13,6 @@ from graspd import GRIPPERS, Client, Credentials, Gripper, InvalidInput
 from graspd.geometry import as_numbers
 from graspd.values.grippers import find_gripper
 from graspd.values.options import Mode, PlanArguments
-from graspd.writing import write_file
 from graspd_services.process import running_server
 
 if TYPE_CHECKING:
@@ -135,10 +134,6 @@ def limits_of(approach: Approach, reach: Reach, obstacles: Obstacles) -> PlanArg
         "reach": reach and (reach[:3], reach[3]),
         "obstacles": [as_numbers(box, "--obstacle", (6,)).reshape(2, 3) for box in boxes],
     }
-
-
-def write_new(path: Path, content: bytes) -> None:
-    write_file(path, content, overwrite=False)
 
 
 def attempts_in(folder: Path) -> list["Attempt"]:

@@ -1,4 +1,3 @@
-import io
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +6,8 @@ import typer
 
 from graspd import InvalidInput
 from graspd.values.cloth import checked_cloud
-from graspd_cli.common import Models, Server, check_either, connected, write_new
+from graspd.writing import writing
+from graspd_cli.common import Models, Server, check_either, connected
 
 
 def embed(
@@ -36,8 +36,8 @@ def embed(
 
         descriptors = Embedder(models).embed(points - np.array([0, 0, table_height], np.float32), model)
     if out:
-        np.save(content := io.BytesIO(), descriptors)
-        write_new(out, content.getvalue())
+        with writing(out, overwrite=False) as file:
+            np.save(file, descriptors)
     if picture:
         from graspd_tools.cloth_pictures import draw_descriptors
         from graspd_tools.pictures import save_pictures

@@ -30,7 +30,8 @@ ZOOMS = (1, 0.65, 0.72, 0.8, 0.9, 1.1, 1.25, 1.4, 1.55)  # Colour and depth lens
 
 def check_frame(frame: Frame, table_height: float | None = None, known_point: ArrayLike | None = None) -> list[Finding]:
     """`known_point` is the top of a small object on the table, in the world."""
-    findings = [_units(frame), _intrinsics(frame), _color(frame)]
+    reduced = reduce_frame(frame)
+    findings = [_units(frame, reduced), _intrinsics(frame), _color(frame)]
     if frame.world_from_camera is None:
         reason = "there is no world_from_camera, so grasps will be in the camera's frame"
         findings.append(Finding.unchecked("table", reason))
@@ -39,7 +40,7 @@ def check_frame(frame: Frame, table_height: float | None = None, known_point: Ar
         if known_point is not None:
             findings.append(Finding("point", "it is in the world, and this frame has no world_from_camera", True))
         return findings
-    scan, table_height = _scan_on_table(frame), frame.table_height if table_height is None else table_height
+    scan, table_height = _scan_on_table(reduced), frame.table_height if table_height is None else table_height
     findings += [_table(scan, frame.world_from_camera, table_height), describe_camera(frame)]
     if known_point is None:
         reason = "an inverted pose or a flipped image can pass all of the above; give --known-point"
@@ -66,7 +67,7 @@ def check_timestamps(frames: Sequence[Frame], arrivals: Sequence[float] | None) 
     return Finding("timestamps", text)
 
 
-def _units(frame: Frame) -> Finding:
+def _units(frame: Frame, scan: Scan) -> Finding:
     readings = frame.depth[frame.depth > 0]
     near, middle = np.quantile(readings, (0.01, 0.5))
     text = f"the nearest surfaces are {near:.2f} m away and the median {middle:.2f} m"
@@ -75,7 +76,7 @@ def _units(frame: Frame) -> Finding:
     if (share := len(readings) / frame.depth.size) < MIN_READINGS:
         return Finding("units", f"only {share:.0%} of pixels have a reading; is the scene too near or too far?", True)
     try:
-        check_not_bowed(reduce_frame(frame))
+        check_not_bowed(scan)
     except InvalidInput as error:
         return Finding("units", str(error), True)
     return Finding("units", text)
@@ -144,8 +145,7 @@ def _fits(steps: Array, edges: Array, zoom: float) -> Array:
     )
 
 
-def _scan_on_table(frame: Frame) -> Scan:
-    level = reduce_frame(frame)
+def _scan_on_table(level: Scan) -> Scan:
     # Told which way is up, the search finds some level plane even where the table is not.
     scan = Scan.on_support(level.depth, None, level.intrinsics, None)
     return level if _on_support(level).sum() > 0.3 * _on_support(scan).sum() else scan

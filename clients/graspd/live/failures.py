@@ -52,18 +52,15 @@ class Failures:
     def to_avoid(self, frame: Frame) -> list[Grasp]:
         """Those that are recent, and whose place still looks in `frame` as it did when they were planned."""
         name, now = "camera" if frame.world_from_camera is None else "world", time.monotonic()
+        recent = []
         with self._lock:
-            reports = [
-                (grasp, self._reports.setdefault(grasp, _Report(now, np.empty((0, 3))))) for grasp in self.grasps.copy()
-            ]
-            for grasp, report in reports:
+            for grasp in self.grasps.copy():
+                report = self._reports.setdefault(grasp, _Report(now, np.empty((0, 3))))  # A caller may append its own.
                 if now - report.when > LIFETIME:
                     self.grasps.remove(grasp)
-        return [
-            grasp
-            for grasp, report in reports
-            if grasp.frame == name and now - report.when <= LIFETIME and not _has_changed(report.surface, frame)
-        ]
+                else:
+                    recent.append((grasp, report.surface))
+        return [grasp for grasp, surface in recent if grasp.frame == name and not _has_changed(surface, frame)]
 
 
 def _surface_at(frame: Frame, tcp: Array) -> Array:

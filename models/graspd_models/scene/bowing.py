@@ -31,7 +31,7 @@ def check_not_bowed(scan: Scan) -> None:
 
 
 def _flattens_support(scan: Scan, power: int) -> bool:
-    rays = np.linalg.norm(scan.intrinsics.back_project(np.ones_like(scan.depth)), axis=2)
+    rays = 1 / scan.intrinsics.depth_from_ranges(np.ones_like(scan.depth))
     before, after = (_share_on_support(depth, scan) for depth in (scan.depth, scan.depth * rays**power))
     return after > max(MIN_ON_PLANE, CLEARLY_FLATTER * before)
 

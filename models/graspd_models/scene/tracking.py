@@ -51,17 +51,16 @@ def track(scene: Scene, memory: Memory | None, labels_are_ids: bool = False) -> 
     """With an empty memory, each object's id is its label."""
     if memory is None or labels_are_ids:
         return Tracks(memory)
-    sightings, covered = sight(scene), partly_covered(scene.views[0])
-    known = {sightings[row].id: memory.objects[column] for row, column in _match(sightings, covered, memory.objects)}
-    ids = {label: each.id for label, each in known.items()}
+    sightings = sight(scene)
+    ids, glimpsed = {}, {}
+    for sighting, known, is_glimpse in _match(sightings, partly_covered(scene.views[0]), memory.objects):
+        ids[sighting.id] = known.id
+        if is_glimpse:  # What shows past an arm must not replace what is known of the whole object.
+            glimpsed[sighting.id] = known
     fresh = [each.id for each in sightings if each.id not in ids]
     first_ids = fresh if memory.next_id == 1 else range(memory.next_id, memory.next_id + len(fresh))
     ids.update(zip(fresh, first_ids, strict=True))
-    # A glimpse past an arm must not replace what is known of the whole object.
-    glimpsed = {
-        each.id for each in sightings if each.id in covered & known.keys() and each.radius < known[each.id].radius
-    }
-    seen = [(known[each.id] if each.id in glimpsed else each)._replace(id=ids[each.id], unseen=0) for each in sightings]
+    seen = [glimpsed.get(each.id, each)._replace(id=ids[each.id], unseen=0) for each in sightings]
     hidden = [
         each._replace(unseen=each.unseen + 1)
         for each in memory.objects
@@ -77,8 +76,8 @@ def _has_gone(known: Tracked, scene: Scene) -> bool:
     return any(scan.sees_past(centre)[0] for scan, _ in scene.views)
 
 
-def _match(seen: Sequence[Tracked], covered: set[int], known: Sequence[Tracked]) -> list[tuple[int, int]]:
-    """Pairs of an object's row and a remembered one's."""
+def _match(seen: Sequence[Tracked], covered: set[int], known: Sequence[Tracked]) -> list[tuple[Tracked, Tracked, bool]]:
+    """Each sighting that is of a remembered object; that object; and whether it was only glimpsed."""
     from scipy.optimize import linear_sum_assignment  # It is slow to import, and a single plan has no use for it.
 
     if not seen or not known:
@@ -87,9 +86,8 @@ def _match(seen: Sequence[Tracked], covered: set[int], known: Sequence[Tracked])
     # Each difference is a share of its limit.
     reach = np.maximum(np.maximum(new.radii, old.radii.T), MIN_REACH)
     is_glimpse = np.array([[each.id in covered] for each in seen]) & (new.radii < old.radii.T)
-    moved = np.linalg.norm(new.centres[:, None] - old.centres, axis=2) / np.where(
-        is_glimpse, GLIMPSE_REACH * reach, reach
-    )
+    reach = np.where(is_glimpse, GLIMPSE_REACH * reach, reach)
+    moved = np.linalg.norm(new.centres[:, None] - old.centres, axis=2) / reach
     grown = np.where(is_glimpse, 0, _largest(_ratios(new.radii, old.radii, SIZE_SLACK), SAME_SIZE))
     reshaped = np.where(is_glimpse, 0, _largest(_ratios(new.spreads, old.spreads, SHAPE_SLACK), SAME_SHAPE))
     channels = _ratios(new.colors, old.colors, COLOR_SLACK)
@@ -100,7 +98,8 @@ def _match(seen: Sequence[Tracked], covered: set[int], known: Sequence[Tracked])
     # Squared, so that an object that has not moved never gives up its id to make two doubtful pairs.
     likeness = np.where(possible, np.square(WORST_COST - costs), 0)
     rows, columns = linear_sum_assignment(likeness, maximize=True)
-    return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if possible[pair]]
+    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+    return [(seen[row], known[column], bool(is_glimpse[row, column])) for row, column in pairs if possible[row, column]]
 
 
 class _Columns(NamedTuple):
