@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array, make_pose
-from graspd_sim.physics.objects import draw_object, make_object
+from graspd_sim.physics.objects import CARTON, draw_object, make_object
 from graspd_sim.scenes.layouts import SQUARE_TURNS, Layout, Placed, bin_walls
 
 MAX_PER_PRODUCT = 24
@@ -16,15 +16,15 @@ MAX_PER_PRODUCT = 24
 
 def with_displays(layouts: list[Layout], seeds: Sequence[int], rng: Generator) -> list[Layout]:
     """What perception trains on: the layouts, the crowded ones repeated, and displays made of them and of `seeds`."""
-    mix = [layout for layout in layouts for _ in range(1 + len(layout.objects) // 3)]
+    mix = [layout for layout in layouts for _ in range(1 + min(len(layout.objects), 12) // 4)]
     heaps = [layout for layout in mix if layout.style in ("pile", "heap") and not layout.walls]
     tabletop = [layout for layout in mix if not layout.walls]
     return [
         *mix,
         *(boxed(tabletop[i], rng) for i in rng.integers(0, len(tabletop), len(mix) // 12)),
         *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 12)),
-        *(packed_tote(seeds, rng) for _ in range(len(mix) // 3)),
-        *(lineup(seeds, rng) for _ in range(len(mix) // 4)),
+        *(packed_tote(seeds, rng) for _ in range(len(mix) // 4)),
+        *(lineup(seeds, rng) for _ in range(len(mix) // 5)),
     ]
 
 
@@ -44,6 +44,9 @@ def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
     for remaining in range(rng.integers(1, 4), 0, -1):
         seed = draw_object(seeds, rng, ["box" if rng.random() < 0.8 else "can"])
         turn, scale = SQUARE_TURNS[int(rng.integers(24))].as_matrix(), rng.uniform(0.55, 1.1)
+        if rng.random() < 0.6:
+            seed, scale = CARTON + seed, 1
+        flipped = rng.choice([0, 0.4])  # The share that are packed the other way round.
         corners = _corners(seed, turn, scale)
         pitch = np.ptp(corners, axis=0) + np.append(rng.exponential(0.002, 2) * slack, 0)
         columns, rows = (np.array([(half[0] - left) / remaining, 2 * half[1]]) / pitch[:2]).astype(int).clip(1, 7)
@@ -54,6 +57,7 @@ def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
                 if height < lift or rng.random() < kept:
                     wobble = Rotation.from_rotvec(rng.normal(0, 0.002 + 0.01 * slack, 3)).as_matrix()
                     offset = np.append(rng.normal(0, 7e-4, 2) * slack, height + rng.exponential(3e-4 + 7e-4 * slack))
+                    wobble[:, :2] *= -1 if seed >= CARTON and rng.random() < flipped else 1
                     objects.append(Placed(seed, scale, make_pose(wobble @ turn, position + offset)))
         left += columns * pitch[0] + rng.exponential(0.01)
     return boxed(Layout("tote", objects, [], float(half.max())), rng, (0.8, 2.0), rng.choice([0.012, 0.05]))

@@ -20,7 +20,7 @@ def circle(layout: Layout, count: int, size: tuple[int, int], sensor: Sensor, rn
         for a in azimuths
     )
     return [
-        render_view(layout, pose, 0.87 * size[1], size, sensor, rng, in_color=True, in_room=False) for pose in poses
+        render_view(layout, pose, 0.87 * size[1], size, sensor, rng, in_color=True) for pose in poses
     ]
 
 
