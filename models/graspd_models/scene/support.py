@@ -86,7 +86,7 @@ def _hypotheses(voters: Array, rng: np.random.Generator) -> tuple[Array, Array]:
 
 def _prior(normals: Array, up: Array | None) -> Array:
     if up is not None:
-        return np.where(np.abs(normals @ up) > LEVEL, 1.0, 0.02)
+        return np.where(normals @ up > LEVEL, 1.0, 0.02)
     # Cameras mostly stand upright and look down, so a table's normal points up the picture and a wall's does not.
     sideways, downward = np.abs(normals[:, 0]), normals[:, 1]
     return np.where((downward > 0.3) | (sideways > 0.6), 0.25, 1.0)

@@ -65,8 +65,10 @@ def busy_cell(layouts: Sequence[Layout], rng: Generator) -> Cell:
 
 def _prop_of(placed: Placed, finish: Finish = "product") -> Prop:
     triangles = make_object(placed.seed).triangles * np.float32(placed.scale)
-    product = _FIRST_PRODUCT + placed.seed if finish == "product" else -1
-    return Prop(triangles, Kind.LOOSE, finish, placed.pose, product)
+    if finish != "product":
+        return Prop(triangles, Kind.LOOSE, finish, placed.pose)
+    finish = "printed" if kind_of(placed.seed) == "carton" else finish
+    return Prop(triangles, Kind.LOOSE, finish, placed.pose, _FIRST_PRODUCT + placed.seed)
 
 
 def _finish(placed: Placed, glass: float, rng: Generator) -> Finish:
@@ -100,7 +102,9 @@ def _furniture(layout: Layout, place: str, dividers: list[Array], camera: Array,
     elif place == "conveyor":
         props, edges = rooms.conveyor(bounds, top, rng)
     else:
-        props, edges = rooms.table(bounds * (1 if place == "stand" else 1.2), top, 0.015 if place == "stand" else 0.3, rng)
+        props, edges = rooms.table(
+            bounds * (1 if place == "stand" else 1.2), top, 0.015 if place == "stand" else 0.3, rng
+        )
     if layout.walls:
         props += rooms.tote(layout.walls, dividers, rng)
     return props + (rooms.room(edges, floor, camera, rng) if place == "stand" or rng.random() < 0.85 else [])
@@ -161,15 +165,16 @@ def _intruders(layout: Layout, camera: Array, rng: Generator) -> list[Prop]:
 
 def _camera(layout: Layout, place: str, rng: Generator) -> tuple[Array, float]:
     focal = float(np.clip(rng.lognormal(np.log(280), 0.27), 170, 600))
-    distance = rng.lognormal(np.log(0.47 + layout.radius), 0.3) * (focal / 280) ** 0.5
-    tilt = rng.uniform(0, 40) if rng.random() < (0.8 if layout.walls else 0.25) else rng.uniform(25, 70)
+    distance = rng.lognormal(np.log(0.52 + layout.radius), 0.27) * (focal / 280) ** 0.7
+    tilt = rng.uniform(0, 40) if rng.random() < (0.88 if layout.walls else 0.25) else rng.uniform(25, 70)
     azimuth, aim = rng.uniform(0, 2 * np.pi), 0.05
     if layout.style == "lineup":
         tilt, azimuth = rng.uniform(35, 72), rng.normal(-np.pi / 2, 0.3)
     elif layout.style == "carton":
         tilt = rng.uniform(10, 68)
     elif layout.style in ("tote", "cartons"):
-        tilt, distance = min(tilt, rng.uniform(20, 45)), distance * rng.uniform(0.65, 1)
+        tilt, distance = min(tilt, rng.uniform(20, 45)), distance * rng.uniform(0.55, 1)
+        focal *= rng.uniform(1, 1.3)
     elif layout.style == "parts":  # From far off, at full resolution.
         distance, aim = rng.uniform(0.4, 1.5), 0
         focal = distance * rng.lognormal(np.log(700), 0.35)
@@ -178,15 +183,14 @@ def _camera(layout: Layout, place: str, rng: Generator) -> tuple[Array, float]:
         distance = max(distance, layout.radius + 0.2)
     elif not layout.walls and rng.random() < LEVEL_SHARE:
         tilt, aim = rng.uniform(70, 91), rng.uniform(0.03, 0.14)
-    rim = layout.walls[0][0][2] if layout.walls else 0
-    distance = float(np.clip(distance, 0.25 + rim / 2, 1.7))
-    target = np.append(rng.normal(0, 17 * distance / focal, 2), aim)
+    distance = float(np.clip(distance, 0.25 + 0.7 * _bounds(layout)[1, 2], 1.7))
+    target = np.append(rng.normal(0, 14 * distance / focal, 2), aim)
     return _aimed(target, distance, np.radians(tilt), azimuth, rng), focal
 
 
 def _wrist_camera(layout: Layout, rng: Generator) -> tuple[Array, float]:
     target, above = np.append(rng.normal(0, 0.06, 2), 0), float(_bounds(layout)[1, 2])
-    distance = max(rng.uniform(0.2, 0.6), above + 0.12)
+    distance = max(rng.uniform(0.2, 0.6), above + 0.17)
     pose = _aimed(target, distance, abs(rng.normal(0, 0.4)) % 1, rng.uniform(0, 2 * np.pi), rng)
     return pose, rng.uniform(140, 290)
 

@@ -21,7 +21,7 @@ Body = tuple[Array, Array]
 
 BARE_TABLE: Body = CUBE * np.array([2, 2, 0.1], np.float32), make_pose(np.eye(3), (0, 0, -0.05))
 
-Finish = Literal["product", "plain", "surface", "skin", "black", "glass"]
+Finish = Literal["product", "printed", "plain", "surface", "skin", "black", "glass"]
 
 
 class Prop(NamedTuple):

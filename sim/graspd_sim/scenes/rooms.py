@@ -65,7 +65,9 @@ def shelves(bounds: Array, top: float, pitch: float, rng: Generator) -> tuple[li
     elif rng.random() < 0.7:
         frame += [block((0.035, 0.035, height), (a, b, middle)) for a in (low[0], high[0]) for b in (low[1], high[1])]
     if rng.random() < 0.2:  # A lip along each board's front.
-        frame += [block((width, 0.004, thickness + 0.02), (x, low[1], level + 0.01 - thickness / 2)) for level in levels]
+        frame += [
+            block((width, 0.004, thickness + 0.02), (x, low[1], level + 0.01 - thickness / 2)) for level in levels
+        ]
     alike = 1 if rng.random() < 0.5 else -1
     props = [Prop(np.concatenate(boards), Kind.SUPPORT, _top_finish(rng), product=alike)]
     return props + [Prop(part, Kind.FIXED, "surface", product=alike) for part in frame], np.array([low, high])

@@ -43,7 +43,8 @@ def photograph(
         depth = np.ascontiguousarray(opaque.depth[::stride, ::stride])
         light = _shadows(depth, mesh, lamp, pinhole / stride, rng) * _glow(depth, rng)
         image = _develop(cv2.multiply(image, cv2.merge([light] * 3)), rng)
-    return cv2.convertScaleAbs(cv2.max(image, 0), alpha=255 * (1 if is_flat else rng.triangular(0.55, 1.05, 1.8)))
+    exposure = 1 if is_flat else np.clip(rng.uniform(0.3, 0.62) / (image[::4, ::4].mean() + 1e-3), 0.75, 2)
+    return cv2.convertScaleAbs(np.maximum(image, 0), alpha=255 * float(exposure))
 
 
 def _light(normals: Array, lamp: Array, rng: Generator) -> tuple[Array, Array]:
@@ -183,8 +184,10 @@ def _develop(image: Array, rng: Generator) -> Array:
     height, width = image.shape[:2]
     zoom, off = 1 + rng.normal(0, 0.004), rng.uniform(0, 1.6)
     shift = rng.normal(0, off, 2) + (1 - zoom) * np.array([width, height]) / 2
-    image = cv2.warpAffine(image, np.column_stack([zoom * np.eye(2), shift]), (width, height), borderMode=cv2.BORDER_REPLICATE)
-    image = cv2.GaussianBlur(image, (5, 5), rng.uniform(0.3, 1.0))
+    image = cv2.warpAffine(
+        image, np.column_stack([zoom * np.eye(2), shift]), (width, height), borderMode=cv2.BORDER_REPLICATE
+    )
+    image = cv2.GaussianBlur(image, (5, 5), rng.triangular(0.2, 0.4, 0.9))
     haze = max(rng.uniform(-0.25, 0.2), 0)
     image = cv2.transform(image, np.column_stack([np.diag(rng.normal(1 - haze, 0.06, 3)), np.full(3, haze / 2)]))
     noisy: Array = image + (rng.random((height, width, 1), f32) - f32(0.5)) * f32(rng.uniform(0, 0.06))

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from graspd.geometry import Array
 from graspd_kernels import fast_kernel
 
-DISPARITIES = 48
+DISPARITIES = 64
 f32 = np.float32
 
 
@@ -32,7 +32,7 @@ def smooth_noise(shape: tuple[int, ...], grain: float, rng: Generator) -> Array:
 def match_dots(lit: Lit, rng: Generator) -> Array:
     """Active stereo, or one camera and a known pattern. Matching whole blocks swells edges and rounds corners."""
     height, width = lit.disparity.shape
-    nearest = lit.distance * rng.uniform(0.3, 0.6)
+    nearest = np.clip(0.95 / max(lit.disparity.max(), 0.1), 0.3 * lit.distance, rng.uniform(0.4, 0.75) * lit.distance)
     focal_baseline = DISPARITIES * nearest
     disparity = lit.disparity * f32(focal_baseline)
     projector = f32(rng.choice([rng.uniform(0.3, 0.7), 1]))  # Its place between the two cameras.
@@ -40,9 +40,7 @@ def match_dots(lit: Lit, rng: Generator) -> Array:
     pattern = _dots(int(rng.integers(4)))[rng.integers(100) :, rng.integers(100) :]
     left, right = _expose(disparity, power, np.ascontiguousarray(pattern[:height]), projector)
     grain = rng.uniform(1, 4)
-    left, right = (
-        cv2.convertScaleAbs(each + _grain(each.shape, rng) * f32(grain), beta=20) for each in (left, right)
-    )
+    left, right = (cv2.convertScaleAbs(each + _grain(each.shape, rng) * f32(grain), beta=20) for each in (left, right))
     block = int(rng.choice([5, 7, 9, 11, 13], p=(0.15, 0.3, 0.3, 0.15, 0.1)))
     matcher = cv2.StereoBM.create(DISPARITIES, block)
     matcher.setUniquenessRatio(int(rng.integers(8, 30)))
@@ -70,7 +68,7 @@ def decode_stripes(lit: Lit, rng: Generator) -> Array:
     valid &= step < disparity * f32(rng.uniform(0.012, 0.06)) * (1 + f32(0.4) * _grain(shape, rng)).clip(0.5)
     valid &= lit.returned < rng.uniform(1.3, 3)
     measured = _smoothed(_bounced(disparity, rng.uniform(0, 0.5), rng), rng.uniform(0.5, 2), 0.02 / lit.distance)
-    noise = rng.uniform(0.0002, 0.0015) * smooth_noise(shape, rng.uniform(1, 4), rng) / np.sqrt(signal.clip(0.1, 1))
+    noise = rng.uniform(0.0001, 0.001) * smooth_noise(shape, rng.uniform(1, 6), rng) / np.sqrt(signal.clip(0.1, 1))
     measured = measured + noise + rng.uniform(0, 0.004) * smooth_noise(shape, 150, rng)
     return np.where(valid, 1 / np.maximum(measured, 0.1), 0).astype(f32)
 

@@ -11,7 +11,7 @@ from graspd_sim.scenes.props import Prop
 from graspd_sim.sensors.prints import FACES, SURFACES
 
 PALEST_SKIN, DARKEST_SKIN = np.array([0.98, 0.82, 0.72]), np.array([0.22, 0.13, 0.09])
-PRINTED_SHARE = 0.62  # Of products.
+PRINTED_SHARES = {"product": 0.62, "printed": 0.92, "surface": 0.55}
 
 
 class Materials(NamedTuple):
@@ -30,19 +30,25 @@ class Materials(NamedTuple):
 
 def draw_materials(props: Sequence[Prop], rng: Generator) -> Materials:
     count, finishes = len(props), np.array([prop.finish for prop in props])
-    is_product, is_surface, is_black = (finishes == name for name in ("product", "surface", "black"))
+    is_product, is_surface, is_black = (
+        np.isin(finishes, ("product", "printed")),
+        finishes == "surface",
+        finishes == "black",
+    )
     colors = _colors(4 * count, rng).reshape(count, 4, 3)
     colors[:, 1] = np.where(rng.random((count, 1)) < 0.35, rng.uniform(0.85, 1), colors[:, 1])
     tone = DARKEST_SKIN + rng.random((count, 1)) * (PALEST_SKIN - DARKEST_SKIN)
     colors[:, 0] = np.where(finishes[:, None] == "skin", tone * rng.normal(1, 0.03, (count, 3)), colors[:, 0])
     # What is black to infrared is mostly dark to the eye too, but a mirror is not.
     colors[:, 0] *= np.where(is_black & (rng.random(count) < 0.85), rng.uniform(0.02, 0.25, count), 1)[:, None]
-    printed = np.where(is_product, PRINTED_SHARE, np.where(is_surface, 0.55, 0)) > rng.random(count)
+    printed = rng.random(count) < [PRINTED_SHARES.get(prop.finish, 0) for prop in props]
     ink = np.where(printed, rng.uniform(0.3, 2.5, count).clip(0, 1), rng.uniform(-0.1, 0.1, count).clip(0))
     ink *= np.where(is_surface, rng.random(count) ** 0.7, 1)
     colors[:, 1:] = colors[:, :1] + ink[:, None, None] * (colors[:, 1:] - colors[:, :1])
-    fitted = is_product & (rng.random(count) < 0.85) & printed
-    tiles = np.where(fitted[:, None], rng.integers(FACES, size=(count, 3)), FACES + rng.integers(SURFACES, size=(count, 1)))
+    fitted = is_product & (rng.random(count) < 0.92) & printed
+    tiles = np.where(
+        fitted[:, None], rng.integers(FACES, size=(count, 3)), FACES + rng.integers(SURFACES, size=(count, 1))
+    )
     tile_sizes = np.where(fitted, 0, np.where(is_product, 0.15, 0.6) * rng.lognormal(0, 0.5, count))
     gloss = rng.random(count) ** 3
     infrared = np.where(is_black, rng.uniform(-0.02, 0.02, count).clip(0), rng.beta(2, 1.2, count) + 0.04)

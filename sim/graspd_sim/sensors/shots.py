@@ -18,6 +18,7 @@ from graspd_sim.sensors.materials import Materials, draw_materials
 from graspd_sim.sensors.surfaces import Mesh, Surfaces
 
 MAKES = {"exact": 0.14, "rough": 0.24, "dots": 0.27, "stripes": 0.23, "flight": 0.12}
+FINE_MAKES = {"exact": 0.45, "dots": 0.2, "stripes": 0.35}  # The others cannot show a bolt.
 LEVEL_FACE = 0.9  # The least z of the normal to a face that things can rest on.
 CROPPED_SHARE = 0.05  # Of frames, whose depth a user has cut down to the table.
 
@@ -48,7 +49,8 @@ def shoot(cell: Cell, size: tuple[int, int], stride: int, in_color: bool, make: 
         in_front = (glass.depth > 0) & ((glass.depth < opaque.depth) | (opaque.depth == 0))
         true = Surfaces(np.where(in_front, glass.depth, opaque.depth), np.where(in_front, glass.index, opaque.index))
         sensed = _sense_glass(opaque, true, in_front, rng)
-    make = make or str(rng.choice(list(MAKES), p=list(MAKES.values())))
+    makes = FINE_MAKES if cell.layout.style == "parts" else MAKES
+    make = make or str(rng.choice(list(makes), p=list(makes.values())))
     distance = float(np.linalg.norm(cell.world_from_camera[:3, 3]))
     depth = _measure(make, sensed, mesh, materials, intrinsics, distance, rng)
     kinds, labels = _truth(cell, mesh)
@@ -82,7 +84,9 @@ def _measure(
 ) -> Array:
     if make in ("exact", "rough"):
         owners = np.append(mesh.owners, 0).astype(np.uint8).take(seen.index)
-        sensor = Sensor.random(rng) if make == "rough" else Sensor(speckle=max(rng.uniform(-0.002, 0.004), 0))
+        sensor = (
+            Sensor.random(rng) if make == "rough" else Sensor(speckle=max(rng.uniform(-0.001, 0.002), 0) / distance**2)
+        )
         depth, owners = sensor.measure(seen.depth, owners, lens.fx, rng)
         depth[(materials.infrared < 0.03).take(owners)] = 0
     else:

@@ -12,23 +12,27 @@ from torch import Tensor
 from graspd_models.detection.detector import Detector
 from graspd_models.detection.features import CHANNELS
 from graspd_models.detection.training.joiner import Joiner, WithJoiner, collect_pairs, learn_joiner
+from graspd_models.detection.training.loss import detection_loss
 from graspd_models.detection.training.network import DetectionNetwork
-from graspd_models.detection.training.samples import detection_loss, make_samples, vary
+from graspd_models.detection.training.samples import make_samples, vary
 from graspd_models.runtime.folder import Manifest
 from graspd_models.training.export import to_onnx, to_trainable
 from graspd_models.training.loop import fit, low_precision
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
-from graspd_models.training.views import random_scan
+from graspd_models.training.views import busy_example
 from graspd_sim.benchmark.measures import overlap_f
 from graspd_sim.physics.objects import TRAINING_OBJECTS
 from graspd_sim.scenes.displays import with_displays
 from graspd_sim.scenes.layouts import Layout
 
-STEPS, BATCH, LEARNING_RATE = 22_000, 16, 3e-3
+STEPS, BATCH, LEARNING_RATE = 28_000, 12, 3e-3
 JOINER_ROUNDS, JOINER_SHARDS, JOINER_STEPS = 2, 20, 12_000
-LIMITS = "Opaque objects of 1 to 30 cm on a table or in a bin, seen from 0.25 to 1.5 m. Trained in simulation only."
+LIMITS = (
+    "Objects of 1 to 30 cm on tables and shelves and in totes, seen from 0.2 to 1.7 m. It is no safety device. "
+    "Trained in simulation only."
+)
 
 
 def train(run: Run) -> Manifest:
@@ -46,8 +50,8 @@ def learn_masks(run: Run, layouts: list[Layout]) -> DetectionNetwork:
     def loss_of(step: int, rng: Generator) -> Tensor:
         batch = vary(replay.draw(step, rng), rng)
         with low_precision():
-            masks, to_centre = network(batch["image"].contiguous(memory_format=torch.channels_last))
-        return detection_loss(masks, to_centre, batch)
+            pixels, blocks = network(batch["image"].permute(0, 3, 1, 2))
+        return detection_loss(pixels.permute(0, 2, 3, 1), blocks.permute(0, 2, 3, 1), batch)
 
     fit(network, loss_of, run.rooted(STEPS), LEARNING_RATE, run.checkpoint(""), run.seed)
     return network
@@ -78,6 +82,6 @@ def export(both: WithJoiner) -> bytes:
 def evaluate(layouts: list[Layout], models: Path) -> dict[str, float]:
     detector, scores = Detector(models), {}
     for name, in_color in (("overlap_f", True), ("overlap_f_without_color", False)):
-        scenes = (random_scan(layouts, (240, 320), in_color, np.random.default_rng(i)) for i in range(len(layouts)))
-        scores[name] = float(np.mean([overlap_f(detector.detect(scan), view.labels) for _, view, scan in scenes]))
+        examples = (busy_example(layouts, (240, 320), in_color, np.random.default_rng(i)) for i in range(len(layouts)))
+        scores[name] = float(np.mean([overlap_f(detector.detect(each.scan).labels, each.labels) for each in examples]))
     return scores

@@ -1,0 +1,105 @@
+"""What the network says of each pixel, and the depth repaired by it. Training and serving share the layout."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graspd.geometry import Array
+from graspd.values.kinds import Kind
+from graspd_kernels import fast_kernel, inlined
+from graspd_models.detection.guesses import REACH, Guesses
+
+# Channels, for each 2×2 block. The first four come once for each of its pixels, row by row, and are logits.
+LOOSE, SEAM = 0, 4
+NEAR, FAR = 8, 12  # That this guess is better than the plain one.
+KINDS, KIND_COUNT = 16, int(Kind.LOOSE)  # If it is not loose.
+UNSENSED = 21  # That the true surface is well in front of even the near guess.
+RISE = 22  # If so, how far in front it could be.
+LIKELY, BOUND = 23, 24  # In a hole: where the surface is, from the chosen guess; and the nearest that it could be.
+CHANNELS = 25
+RISE_UNIT, HOLE_UNIT = 0.05, 0.01  # Those three are asinh of a logarithm of a ratio of depths, in these units.
+TO_CENTRE, UP = slice(0, 3), slice(3, 6)  # Channels for each 4×4 block, in the optical frame.
+
+STEP = 0.012  # Of the depth. A reading is only ever moved across a step of this much.
+SURE_OF_FAR = 0.8  # A logit. Moving a reading back frees space, so it takes more than an even chance.
+WARY_OF_NEAR = -0.3  # Likewise: a hole is filled from its nearer side on less.
+WARY_OF_UNSENSED = 0.0
+MAX_DOUBT = 0.03  # Of the depth. A hole whose surface could be this much nearer is not repaired.
+BACKGROUND = 1.15  # A hole that lies this many times as far as its far side is the distance, past the camera's range.
+f32 = np.float32
+_SUPPORT, _LOOSE, _UNSENSED = int(Kind.SUPPORT), int(Kind.LOOSE), int(Kind.UNSENSED)
+
+
+class Reading(NamedTuple):
+    """H×W each."""
+
+    depth: Array
+    """0 for the distance, and for a support that gives no reading."""
+    kinds: Array
+    looseness: Array
+    seams: Array
+    unsensed: Array
+
+
+@fast_kernel
+def read_outputs(outputs: Array, measured: Array, guesses: Guesses) -> Reading:
+    height, width = measured.shape
+    depth, kinds, unsensed = measured.copy(), np.empty((height, width), np.uint8), np.zeros((height, width), np.bool_)
+    looseness, seams = np.empty((height, width), f32), np.empty((height, width), f32)
+    best, most = np.empty((width + 1) // 2, np.uint8), np.empty((width + 1) // 2, f32)
+    for row in range(height):
+        r = row // 2
+        if row % 2 == 0:
+            most[:] = -1e9
+            for kind in range(KIND_COUNT):
+                logits = outputs[KINDS + kind, r]
+                for c in range(len(best)):
+                    best[c], most[c] = kind if logits[c] > most[c] else best[c], max(logits[c], most[c])
+        for column in range(width):
+            c, phase, z = column // 2, 2 * (row % 2) + column % 2, measured[row, column]
+            loose, near, far = outputs[LOOSE + phase, r, c], outputs[NEAR + phase, r, c], outputs[FAR + phase, r, c]
+            kind, on_support = best[c], best[c] == _SUPPORT and loose < 0
+            if outputs[UNSENSED, r, c] > WARY_OF_UNSENSED and not (on_support and z == 0):
+                depth[row, column] = guesses.near[row, column] / _ratio(max(outputs[RISE, r, c], f32(0)), RISE_UNIT)
+                unsensed[row, column] = True
+            elif z == 0:
+                chosen = guesses.far if far > 0 else guesses.plain
+                guess = (guesses.near if near > max(far, f32(0)) + WARY_OF_NEAR else chosen)[row, column]
+                likely, bound = (
+                    guess * _ratio(outputs[LIKELY, r, c], HOLE_UNIT),
+                    guess * _ratio(outputs[BOUND, r, c], HOLE_UNIT),
+                )
+                if not on_support and bound < BACKGROUND * guesses.far[row, column]:
+                    unsensed[row, column] = bound < likely * (1 - MAX_DOUBT)
+                    depth[row, column] = bound if unsensed[row, column] else likely
+            elif near > 0 or far > SURE_OF_FAR:
+                moved = (guesses.near if near > far else guesses.far)[row, column]
+                if abs(moved - z) > STEP * z and (moved < z or _is_fringe(measured, row, column)):
+                    y, x = _source_of(moved, measured, row, column)
+                    depth[row, column], loose = moved, outputs[LOOSE + 2 * (y % 2) + x % 2, y // 2, x // 2]
+            kinds[row, column], looseness[row, column], seams[row, column] = kind, loose, outputs[SEAM + phase, r, c]
+    return Reading(depth, kinds, looseness, seams, unsensed)
+
+
+@inlined
+def _ratio(output: f32, unit: float) -> f32:
+    return f32(np.exp(np.sinh(min(max(output, f32(-5)), f32(5))) * f32(unit)))
+
+
+@fast_kernel
+def _source_of(value: f32, measured: Array, row: int, column: int) -> tuple[int, int]:
+    for y in range(max(row - REACH, 0), min(row + REACH + 1, measured.shape[0])):
+        for x in range(max(column - REACH, 0), min(column + REACH + 1, measured.shape[1])):
+            if measured[y, x] == value:
+                return y, x
+    return row, column
+
+
+@fast_kernel
+def _is_fringe(measured: Array, row: int, column: int) -> bool:
+    """False on a thin thing, such as a wire, with far readings on both sides. That is never taken away."""
+    height, width = measured.shape
+    beyond, away = measured[row, column] * f32(1 + STEP), REACH + 1
+    across = min(measured[row, max(column - away, 0)], measured[row, min(column + away, width - 1)])
+    down = min(measured[max(row - away, 0), column], measured[min(row + away, height - 1), column])
+    return bool(max(across, down) < beyond)
