@@ -20,9 +20,10 @@ from graspd.geometry import Array
 from graspd_models.local import load_pipeline
 from graspd_services.process import running_server
 from graspd_tools.pictures import draw_masks, draw_plan, save_pictures
-from hazard_suite.catalogue import KINDS, make_scene
+from hazard_suite.catalogue import KINDS, Right, make_scene
 from hazard_suite.outcomes import Outcome, judge_plan, refusal
 from hazard_suite.report import report
+from hazard_suite.scene import Scene
 
 
 def main(
@@ -37,14 +38,7 @@ def main(
     with _planner(models, in_process) as planner:
         for kind, index in track(list(product(results, range(scenes))), "Planning"):
             scene = make_scene(kind, seed, index)
-            options = scene.options.copy()
-            options["details"] = pictures is not None
-            try:
-                plan = planner.plan(scene.frame, **options)
-            except InvalidInput as error:
-                plan, outcome = None, refusal(error)
-            else:
-                outcome = judge_plan(plan, scene, KINDS[kind].right)
+            plan, outcome = _attempt(planner, scene, KINDS[kind].right, details=pictures is not None)
             results[kind].append(outcome)
             if outcome.faults:
                 print(f"{kind} {index}: {'; '.join(outcome.faults)}", flush=True)
@@ -68,6 +62,16 @@ def _planner(models: Path | None, in_process: bool) -> Iterator[GraspPlanner]:
         return
     with running_server(*(["--models", str(models)] if models else [])) as server, Client(server.address) as client:
         yield client
+
+
+def _attempt(planner: GraspPlanner, scene: Scene, right: Right, details: bool) -> tuple[Plan | None, Outcome]:
+    options = scene.options.copy()
+    options["details"] = details
+    try:
+        plan = planner.plan(scene.frame, **options)
+    except InvalidInput as error:
+        return None, refusal(error)
+    return plan, judge_plan(plan, scene, right)
 
 
 def _picture(frame: Frame, plan: Plan | None) -> Array:
