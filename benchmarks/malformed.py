@@ -22,7 +22,8 @@ from graspd.rpc.calls import cloth, grasping, stacking
 from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, gateway_pb2, shape_pb2
 from graspd.values.options import PlanOptions
-from graspd_models.scene.scan import Labelled, reduce_frame
+from graspd_models.scene.reduction import reduce_frame
+from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
 from graspd_services import stage_wire

@@ -9,7 +9,7 @@ import pytest
 from graspd_models.runtime import sessions
 from graspd_models.runtime.batching import Batcher
 from graspd_models.runtime.folder import Model
-from graspd_models.scene.scan import reduce_frame
+from graspd_models.scene.reduction import reduce_frame
 from graspd_models.shape.crops import crop_objects
 from staging import eventually, graspd
 

@@ -12,7 +12,8 @@ from graspd.values.memory import Tracked
 from graspd.values.options import PlanOptions
 from graspd_models.grasp.planner import space_of
 from graspd_models.grasp.sieve import Sieve
-from graspd_models.scene.scan import Labelled, reduce_frame, reduce_labels
+from graspd_models.scene.reduction import reduce_frame, reduce_labels
+from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
 from graspd_models.scene.tracking import track
 from graspd_models.stages import Search

@@ -13,7 +13,8 @@ from graspd.values.options import PlanOptions
 from graspd_models.grasp.candidates import alike
 from graspd_models.runtime.folder import Model
 from graspd_models.scene.noise import smooth_depth
-from graspd_models.scene.scan import Labelled, reduce_frame, reduce_labels
+from graspd_models.scene.reduction import reduce_frame, reduce_labels
+from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
 from graspd_sim.benchmark.measures import chamfer, judge_grasp, overlap_f

@@ -14,7 +14,7 @@ from graspd.values.containers import Container
 from graspd.values.frame import Frame, Intrinsics
 from graspd.values.plan import Grasp, Plan
 from graspd.writing import writing
-from graspd_models.scene.scan import reduce_frame
+from graspd_models.scene.reduction import reduce_frame
 
 HEIGHT = 480
 SHOWN_GRASPS = 4

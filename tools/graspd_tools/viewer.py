@@ -14,7 +14,8 @@ from graspd.geometry import Array, transform
 from graspd.values.containers import describe
 from graspd.values.frame import Frame
 from graspd.values.plan import Grasp, Plan
-from graspd_models.scene.scan import MAX_RANGE, reduce_frame, stride_for
+from graspd_models.scene.reduction import reduce_frame, stride_for
+from graspd_models.scene.scan import MAX_RANGE
 from graspd_tools.pictures import BEST, OTHER, SHOWN_GRASPS, colors_of, draw_masks
 
 CLICK_REACH = 0.012  # Radians about a click's ray.

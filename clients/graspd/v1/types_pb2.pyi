@@ -395,6 +395,7 @@ class Scene(google.protobuf.message.Message):
     INTRINSICS_FIELD_NUMBER: builtins.int
     COLOR_FIELD_NUMBER: builtins.int
     CAMERA_FROM_TABLE_FIELD_NUMBER: builtins.int
+    KINDS_FIELD_NUMBER: builtins.int
     @property
     def depth(self) -> global___DepthImage:
         """Float32 metres."""
@@ -411,6 +412,12 @@ class Scene(google.protobuf.message.Message):
     def camera_from_table(self) -> global___Pose:
         """The table frame's pose in the optical frame."""
 
+    @property
+    def kinds(self) -> global___Image:
+        """One uint8 a pixel, as Detect gives it: 0 support, 1 container, 2 fixed, 3 person, 4 the camera's own gripper,
+        5 loose. 128 is added where the depth is only the nearest that something unsensed, such as glass, is likely to be.
+        """
+
     def __init__(
         self,
         *,
@@ -418,9 +425,10 @@ class Scene(google.protobuf.message.Message):
         intrinsics: global___Intrinsics | None = ...,
         color: global___Image | None = ...,
         camera_from_table: global___Pose | None = ...,
+        kinds: global___Image | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "kinds", b"kinds"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "kinds", b"kinds"]) -> None: ...
 
 global___Scene = Scene
 

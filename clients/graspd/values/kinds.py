@@ -17,5 +17,3 @@ class Kind(IntEnum):
     OWN_HAND = 4
     """The gripper that carries the camera."""
     LOOSE = 5
-    UNSENSED = 6
-    """Something that the depth does not show, such as glass. Its depth is the nearest that it is likely to be."""

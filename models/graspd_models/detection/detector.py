@@ -40,9 +40,9 @@ class Detector:
         join_pieces(pieces, repaired.depth, *joiner)
         labels = _number_objects(pieces)
         kinds = reading.kinds
+        kinds[(reading.looseness > 0) & (kinds == Kind.SUPPORT)] = Kind.FIXED  # Too doubtful to grasp, but not bare.
         kinds[labels > 0] = Kind.LOOSE
-        kinds[reading.unsensed] = Kind.UNSENSED
-        return Detected(replace(repaired, kinds=kinds), labels, up)
+        return Detected(replace(repaired, kinds=kinds, unsensed=reading.unsensed), labels, up)
 
     def cut(self, scan: Scan) -> Cut:
         guesses = guesses_of(scan.depth)

@@ -8,6 +8,7 @@ from graspd.geometry import Array
 from graspd.values.kinds import Kind
 from graspd_kernels import fast_kernel, inlined
 from graspd_models.detection.guesses import REACH, Guesses
+from graspd_models.scene.scan import MAX_RANGE
 
 # Channels, for each 2×2 block. The first four come once for each of its pixels, row by row, and are logits.
 LOOSE, SEAM = 0, 4
@@ -26,8 +27,9 @@ WARY_OF_NEAR = -0.3  # Likewise: a hole is filled from its nearer side on less.
 WARY_OF_UNSENSED = 0.0
 MAX_DOUBT = 0.03  # Of the depth. A hole whose surface could be this much nearer is not repaired.
 BACKGROUND = 1.15  # A hole that lies this many times as far as its far side is the distance, past the camera's range.
+NEAREST = 0.02  # Metres from the camera.
 f32 = np.float32
-_SUPPORT, _LOOSE, _UNSENSED = int(Kind.SUPPORT), int(Kind.LOOSE), int(Kind.UNSENSED)
+_SUPPORT = int(Kind.SUPPORT)
 
 
 class Reading(NamedTuple):
@@ -77,6 +79,8 @@ def read_outputs(outputs: Array, measured: Array, guesses: Guesses) -> Reading:
                 if abs(moved - z) > STEP * z and (moved < z or _is_fringe(measured, row, column)):
                     y, x = _source_of(moved, measured, row, column)
                     depth[row, column], loose = moved, outputs[LOOSE + 2 * (y % 2) + x % 2, y // 2, x // 2]
+            if not NEAREST < depth[row, column] <= MAX_RANGE and depth[row, column] != z:
+                depth[row, column] = NEAREST if 0 < depth[row, column] <= NEAREST else 0
             kinds[row, column], looseness[row, column], seams[row, column] = kind, loose, outputs[SEAM + phase, r, c]
     return Reading(depth, kinds, looseness, seams, unsensed)
 

@@ -23,12 +23,12 @@ class Tool(Protocol):
     """One gripper, at work in one scene. Each fit returns the candidates and a `Reason` for each: `NONE` if it fits."""
 
     @property
-    def span(self) -> float:
-        """How far the TCP can be from the surface of an object that it holds."""
-
-    @property
     def extras(self) -> Array:
         """K×2×3 boxes in the grasp frame that the fits take no account of, such as a camera's bracket."""
+
+    @property
+    def hull(self) -> Array:
+        """N×3 corners in the grasp frame, between which all of it lies."""
 
     @property
     def probes(self) -> Probes: ...

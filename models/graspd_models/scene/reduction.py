@@ -1,5 +1,7 @@
 """From a frame's pixels to a scan's, and back."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -9,38 +11,69 @@ from graspd_kernels import kernel
 from graspd_models.scene.scan import MAX_RANGE, WORKING_PIXELS, Scan
 
 SAME_SURFACE = 0.015  # Depths in one block within this share of the nearest are averaged.
-HOLES_PER_WIDTH = 12  # A run of missing depth up to this part of the image can lie within one object.
+
+
+class Window(NamedTuple):
+    """The part of a frame that a scan is of. Its sides are whole strides."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+    stride: int
+    """How many of the frame's pixels, each way, make one of the scan's."""
+
+    @classmethod
+    def whole(cls, frame: Frame) -> "Window":
+        return cls(0, 0, *frame.depth.shape, stride_for(frame.depth.shape))
+
+    def of(self, image: Array) -> Array:
+        return image[self.top : self.top + self.height, self.left : self.left + self.width]
 
 
 def stride_for(size: tuple[int, ...]) -> int:
-    """How many of the frame's pixels, each way, make one of the scene's."""
     return min(max(1, int(np.sqrt(size[0] * size[1] / WORKING_PIXELS) + 0.6)), min(size[:2]) // 16)
 
 
-def reduce_frame(frame: Frame) -> Scan:
-    stride = stride_for(frame.depth.shape)
-    depth = nearest_surface(frame.depth, stride)
-    color = frame.color
-    if color is not None:
+def reduce_frame(frame: Frame, window: Window | None = None) -> Scan:
+    window = window or Window.whole(frame)
+    stride, color = window.stride, None
+    depth = nearest_surface(_depth_in(window, frame), stride)
+    if frame.color is not None:
         height, width = depth.shape
-        color = cv2.resize(color[: height * stride, : width * stride], (width, height), interpolation=cv2.INTER_LINEAR)
+        blocks = window.of(frame.color)[: height * stride, : width * stride]
+        color = cv2.resize(blocks, (width, height), interpolation=cv2.INTER_LINEAR)
     full, shift = frame.intrinsics, (stride - 1) / 2
-    intrinsics = Intrinsics(full.fx / stride, full.fy / stride, (full.cx - shift) / stride, (full.cy - shift) / stride)
-    up = None if frame.world_from_camera is None else frame.world_from_camera[2, :3]
-    return Scan.on_support(depth, color, intrinsics, up)
+    cx, cy = full.cx - window.left - shift, full.cy - window.top - shift
+    intrinsics = Intrinsics(full.fx / stride, full.fy / stride, cx / stride, cy / stride)
+    return Scan.on_support(depth, color, intrinsics, up_in(frame))
 
 
-def reduce_labels(labels: Array, frame: Frame) -> Array:
-    """Labels of the frame's pixels, as labels of the scene's."""
-    reduced: Array = label_of_nearest(np.array(labels, np.int32, order="C"), frame.depth, stride_for(labels.shape))
+def up_in(frame: Frame) -> Array | None:
+    """The world's vertical in the optical frame, where it is known."""
+    return None if frame.world_from_camera is None else frame.world_from_camera[2, :3]
+
+
+def reduce_labels(labels: Array, frame: Frame, window: Window | None = None) -> Array:
+    """Labels of the frame's pixels, as labels of the scan's."""
+    window = window or Window.whole(frame)
+    within = np.array(window.of(labels), np.int32, order="C")
+    reduced: Array = label_of_nearest(within, _depth_in(window, frame), window.stride)
     return reduced
 
 
-def expand_labels(labels: Array, scan: Scan, frame: Frame) -> Array:
-    """Labels of the scene's pixels, as labels of the frame's."""
-    expanded: Array = _label_by_depth(labels, scan.depth, frame.depth, stride_for(frame.depth.shape))
-    _bridge_holes(expanded, frame.depth, expanded.shape[1] // HOLES_PER_WIDTH)
+def expand_labels(labels: Array, scan: Scan, frame: Frame, window: Window | None = None) -> Array:
+    """Labels of the scan's pixels, as labels of the window's. The scan's depth is as measured."""
+    window = window or Window.whole(frame)
+    expanded: Array = _label_by_depth(labels, scan.depth, _depth_in(window, frame), window.stride)
     return expanded
+
+
+def _depth_in(window: Window, frame: Frame) -> Array:
+    """Read-only and contiguous, as a frame's is, so that one compiled kernel serves both."""
+    depth = np.ascontiguousarray(window.of(frame.depth))
+    depth.flags.writeable = False
+    return depth
 
 
 @kernel
@@ -89,31 +122,12 @@ def _label_by_depth(labels: Array, reduced: Array, depth: Array, stride: int) ->
     expanded = np.zeros(depth.shape, np.int32)
     for i in range(depth.shape[0]):
         for j in range(depth.shape[1]):
-            if not 0 < depth[i, j] <= MAX_RANGE:
-                continue
             row, column = min(i // stride, height - 1), min(j // stride, width - 1)
             expanded[i, j], gap = labels[row, column], abs(depth[i, j] - reduced[row, column])
-            if gap <= SAME_SURFACE * depth[i, j]:
+            if gap <= SAME_SURFACE * depth[i, j] or depth[i, j] == 0:
                 continue
             for r in range(max(row - 1, 0), min(row + 2, height)):
                 for c in range(max(column - 1, 0), min(column + 2, width)):
                     if abs(depth[i, j] - reduced[r, c]) < gap:
                         expanded[i, j], gap = labels[r, c], abs(depth[i, j] - reduced[r, c])
     return expanded
-
-
-@kernel
-def _bridge_holes(labels: Array, depth: Array, longest: int) -> None:
-    """Label each run of missing depth, across or down, that has the same object at both ends."""
-    height, width = labels.shape
-    above = np.full(width, -longest - 2)
-    for row in range(height):
-        before = -longest - 2
-        for column in range(width):
-            if depth[row, column] > 0:
-                label = labels[row, column]
-                if label and 1 < column - before <= longest and labels[row, before] == label:
-                    labels[row, before:column] = label
-                if label and 1 < row - above[column] <= longest and labels[above[column], column] == label:
-                    labels[above[column] : row, column] = label
-                before, above[column] = column, row

@@ -1,23 +1,23 @@
 """The frame, reduced once to the working resolution. This is what the stages pass to one another."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from graspd.geometry import Array, invert, transform
+from graspd.geometry import Array, invert, make_pose, transform
 from graspd.values.frame import Intrinsics
 from graspd_kernels import fast_kernel
 from graspd_models.scene.noise import smooth_depth
-from graspd_models.scene.support import find_support
+from graspd_models.scene.plane_fitting import main_plane
 
 WORKING_PIXELS = 320 * 240
 MAX_RANGE = 4.0  # Metres. Anything further is background that no arm reaches.
 SUPPORT_GRID = 4
 NO_COLOR = np.zeros((0, 0, 3), np.uint8)  # For kernels, which take no None.
-NO_KINDS = np.zeros((0, 0), np.uint8)
+UNREAD = np.zeros((0, 0), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,11 @@ class Scan:
     intrinsics: Intrinsics
     camera_from_table: Array
     """The table frame has z up and z = 0 on the support surface. Shapes and grasps are in it."""
-    kinds: Array = field(default_factory=lambda: NO_KINDS)
-    """H×W uint8, once the detector has read it."""
+    kinds: Array = field(default_factory=lambda: UNREAD)
+    """H×W of `Kind`, once the detector has read it."""
+    unsensed: Array = field(default_factory=lambda: UNREAD.view(bool))
+    """Likewise: where there is something that the depth does not show, such as glass. The depth there is the nearest
+    that it is likely to be."""
 
     @classmethod
     def on_support(cls, depth: Array, color: Array | None, intrinsics: Intrinsics, up: Array | None) -> "Scan":
@@ -37,7 +40,7 @@ class Scan:
         fx, fy, cx, cy = np.divide((intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy), SUPPORT_GRID)
         coarse = Intrinsics(fx, fy, cx, cy)
         points = coarse.back_project(depth[::SUPPORT_GRID, ::SUPPORT_GRID])
-        return cls(depth, color, intrinsics, find_support(points, up))
+        return cls(depth, color, intrinsics, main_plane(points, up))
 
     @cached_property
     def table_from_camera(self) -> Array:
@@ -53,6 +56,24 @@ class Scan:
         """H×W×3 in the table frame. A pixel with no reading is at the camera."""
         points: Array = _to_table(self.depth, self.pinhole, self.table_from_camera.astype(np.float32))
         return points
+
+    def in_frame(self, camera_from_table: Array) -> "Scan":
+        return (
+            self if camera_from_table is self.camera_from_table else replace(self, camera_from_table=camera_from_table)
+        )
+
+    def scaled(self, scale: float) -> "Scan":
+        if scale == 1:
+            return self
+        return replace(
+            self, depth=self.depth * np.float32(scale), camera_from_table=scaled(self.camera_from_table, scale)
+        )
+
+    def optical(self, pixels: Array) -> Array:
+        """The points, in the optical frame, at some flat pixel indices."""
+        (fx, fy, cx, cy), depth = self.pinhole, self.depth.take(pixels)
+        rows, columns = np.divmod(pixels, self.depth.shape[1])
+        return np.stack([(columns - cx) / fx * depth, (rows - cy) / fy * depth, depth], axis=-1)
 
     def sees_past(self, points: Array, slack: float = 0.003) -> Array:
         """Which of N×3 points in the table frame are more than `slack` in front of everything measured around them."""
@@ -80,6 +101,10 @@ class Detected(NamedTuple):
     labels: Array
     up: Array
     """In the optical frame, to within some degrees, from the look of the scene."""
+
+
+def scaled(pose: Array, scale: float) -> Array:
+    return make_pose(pose[:3, :3], pose[:3, 3] * scale)
 
 
 @fast_kernel

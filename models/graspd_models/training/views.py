@@ -9,7 +9,8 @@ from graspd.geometry import Array
 from graspd.values.frame import Intrinsics
 from graspd.values.kinds import Kind
 from graspd_models.scene.reduction import label_of_nearest, nearest_surface
-from graspd_models.scene.scan import Scan
+from graspd_models.scene.scan import Detected, Labelled, Scan
+from graspd_models.scene.survey import survey
 from graspd_sim.scenes.cells import Cell, busy_cell, plain_cell
 from graspd_sim.scenes.layouts import Layout
 from graspd_sim.sensors.shots import shoot
@@ -62,6 +63,11 @@ def _example_of(cell: Cell, size: tuple[int, int], in_color: bool, make: str | N
     both = label_of_nearest(shot.labels.astype(np.int32) << 8 | shot.kinds, within, stride)
     true_depth = nearest_surface(shot.true_depth, stride)
     return Example(cell.layout, cell.world_from_camera, scan, true_depth, (both & 255).astype(np.uint8), both >> 8)
+
+
+def as_served(scan: Scan, detected: Detected) -> Labelled:
+    """What the shape and grasp stages are given of a scan, on its main support."""
+    return survey(scan.depth, detected, up=None).graspable
 
 
 def owners_of(labels: Array, true: Array) -> list[list[int]]:

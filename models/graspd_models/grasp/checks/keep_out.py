@@ -1,4 +1,4 @@
-"""The tool and its load, against a caller's obstacle boxes."""
+"""The tool and its load, against a caller's obstacles and a container's walls."""
 
 from dataclasses import dataclass
 
@@ -18,13 +18,14 @@ from graspd_models.grasp.tool import Tool
 @dataclass(frozen=True, eq=False)
 class KeepsOutOfBoxes:
     boxes: Array
-    """Along the axes of the frame that results are in."""
+    boxes_from_table: Array
+    """The boxes are along the axes of their own frame."""
     tool: Tool
     around: Surroundings
-    reason = Reason.HITS_BOX
+    reason: Reason
 
     def passes(self, candidates: Candidates) -> Array:
-        pose = np.array(self.around.scene.result_from_table)
+        pose = np.array(self.boxes_from_table)
         parts = self.tool.arriving(candidates)
         in_result = pose @ candidates.poses
         return _keeps_out(candidates.poses, in_result, parts, candidates.objects, self.around.clouds, pose, self.boxes)

@@ -1,0 +1,105 @@
+"""The rule of geometry behind the detector: a thing is loose only if it rests on something, and is not part of more."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from graspd.geometry import Array
+from graspd.values.kinds import Kind
+from graspd_kernels import kernel
+from graspd_models.scene.plane_fitting import heights_above
+from graspd_models.scene.scan import Labelled, Scan
+from graspd_models.scene.supports import Support
+from graspd_models.scene.things import Things
+
+MIN_PERSON_AREA = 0.0012  # Square metres: two fingers. Smaller patches are the detector's noise, and count as fixed.
+OWN_HAND_RANGE = 0.3  # Metres from the camera.
+CONTACT, MIN_CONTACT_PIXELS = 0.015, 4
+ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much open space under it.
+TOO_LONG, TOO_LONG_AT_EDGE = 0.6, 0.4  # Metres, to be lifted.
+POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.22, 4.5, 0.16  # Of what rises out of the picture.
+EDGE = 2  # Pixels.
+
+
+def confirm_kinds(scan: Scan, is_whole: bool) -> Scan:
+    """A person is of some size, and the camera's own hand is close and comes in from the picture's edge."""
+    kinds = scan.kinds.copy()
+    for kind in (Kind.PERSON, Kind.OWN_HAND):
+        mask = scan.kinds == kind.value
+        if not mask.any():
+            continue
+        count, patches = cv2.connectedComponents(mask.view(np.uint8))
+        owners, depths = patches[mask], scan.depth[mask]
+        if kind == Kind.PERSON:
+            holds = np.bincount(owners, depths**2, count) / (scan.pinhole[0] * scan.pinhole[1]) > MIN_PERSON_AREA
+        else:
+            too_far = (depths > OWN_HAND_RANGE) & ~scan.unsensed[mask]
+            holds = np.bincount(owners, too_far, count) < 0.2 * np.bincount(owners, minlength=count)
+            holds &= np.isin(np.arange(count), _border_of(patches)) & is_whole
+        kinds[mask] = np.where(holds[owners], kind, Kind.FIXED)
+    return replace(scan, kinds=kinds)
+
+
+def detach(view: Labelled, things: Things, supports: list[Support], is_whole: bool) -> Labelled:
+    """The view without the objects that may not be grasped, which become fixed or part of a person.
+
+    Args:
+        is_whole: The scan's edges are the picture's.
+    """
+    scan, labels = view
+    count = labels.max() + 1
+    touching, touches_person = _contacts(labels, scan.kinds, scan.depth, count)
+    is_limb, hangs = np.zeros(count, bool), np.zeros(count, bool)
+    for support in supports:
+        borne = things.where(np.isin(things.labels, support.labels))
+        is_limb[borne.labels] = _is_limb(borne, labels, support, is_whole)
+        aloft = borne.where((borne.lows(support.camera_from_table) > ALOFT) | (not support.is_seen))
+        hangs[aloft.labels] = aloft.gaps_under(scan, GAP) if len(aloft.labels) else False
+    # What touches something that rests is taken to rest on it.
+    while (propped := hangs & touching[:, ~hangs & ~is_limb].any(1)).any():
+        hangs &= ~propped
+    is_held = touches_person | touching[:, is_limb].any(1)
+    gone = is_limb | hangs | is_held
+    if not gone.any():
+        return view
+    kinds = np.where(is_limb[labels], np.uint8(Kind.PERSON), np.where(gone[labels], np.uint8(Kind.FIXED), scan.kinds))
+    numbers = np.where(gone, 0, np.cumsum(~gone) - 1).astype(np.int32)
+    return Labelled(replace(scan, kinds=kinds), numbers[labels])
+
+
+def _is_limb(things: Things, labels: Array, support: Support, is_whole: bool) -> Array:
+    """Too large to lift; or a post or an arm that rises out of the picture. Merely to touch its edge is not enough."""
+    offsets = things.points - things.points.mean(1, keepdims=True)
+    variances = np.linalg.eigvalsh(offsets.transpose(0, 2, 1) @ offsets / offsets.shape[1])
+    _, widths, lengths = np.sqrt(12 * np.abs(variances)).T
+    is_limb: Array = lengths > TOO_LONG
+    for row in np.flatnonzero((lengths > POST_LENGTH) & is_whole):
+        if things.labels[row] in _border_of(labels):
+            heights = heights_above(support.camera_from_table, things.points[row])
+            (rows, columns), (height, width) = np.divmod(things.pixels[row], labels.shape[1]), labels.shape
+            outermost = np.minimum(np.minimum(rows, height - rows), np.minimum(columns, width - columns)).argmin()
+            rises = heights[outermost] > max(POST_HEIGHT, 0.8 * heights.max())
+            is_limb[row] |= lengths[row] > TOO_LONG_AT_EDGE or (rises and lengths[row] > POST_SLENDERNESS * widths[row])
+    return is_limb
+
+
+def _border_of(image: Array) -> Array:
+    return np.concatenate([image[:EDGE], image[-EDGE:], image[:, :EDGE], image[:, -EDGE:]], axis=None)
+
+
+@kernel
+def _contacts(labels: Array, kinds: Array, depth: Array, count: int) -> tuple[Array, Array]:
+    """Which objects touch which; and which touch a person."""
+    height, width = labels.shape
+    objects, people = np.zeros((count, count), np.int32), np.zeros(count, np.int32)
+    for row in range(height):
+        for column in range(width):
+            label = labels[row, column]
+            if label:
+                for down, across in ((-2, 0), (2, 0), (0, -2), (0, 2)):
+                    r, c = min(max(row + down, 0), height - 1), min(max(column + across, 0), width - 1)
+                    if labels[r, c] != label and abs(depth[r, c] - depth[row, column]) < CONTACT:
+                        objects[label, labels[r, c]] += labels[r, c] != 0
+                        people[label] += kinds[r, c] == Kind.PERSON.value
+    return objects >= MIN_CONTACT_PIXELS, people >= MIN_CONTACT_PIXELS
