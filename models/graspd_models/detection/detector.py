@@ -9,6 +9,7 @@ import numpy as np
 from graspd.geometry import Array, unit
 from graspd.values.kinds import Kind
 from graspd.values.labels import MAX_OBJECTS
+from graspd_models.detection.cables import mark_cables
 from graspd_models.detection.features import features
 from graspd_models.detection.guesses import guesses_of
 from graspd_models.detection.joining import join_pieces
@@ -48,6 +49,7 @@ class Detector:
         guesses = guesses_of(scan.depth)
         pixels, blocks, *joiner = self.model(image=features(scan, guesses)[None])
         reading = read_outputs(pixels[0], scan.depth, guesses)
+        mark_cables(reading, scan.depth, guesses)
         repaired = replace(scan, depth=reading.depth)
         pieces = cut_pieces(reading.looseness, reading.seams, blocks[0, TO_CENTRE] / 10, repaired)
         return Cut(repaired, reading, pieces, unit(blocks[0, UP].mean((1, 2), dtype=np.float64)), joiner)

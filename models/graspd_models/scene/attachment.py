@@ -20,13 +20,20 @@ ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much o
 TOO_LONG, TOO_LONG_AT_EDGE = 0.6, 0.4  # Metres, to be lifted.
 POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.22, 4.5, 0.16  # Of what rises out of the picture.
 EDGE = 2  # Pixels.
+_LOOK_ALIKES = (Kind.FIXED, Kind.CONTAINER)
 
 
 def confirm_kinds(scan: Scan, is_whole: bool) -> Scan:
     """A person is of some size, and the camera's own hand is close and comes in from the picture's edge."""
     kinds = scan.kinds.copy()
+    if (is_own := kinds == Kind.OWN_HAND.value).any():
+        # Parts of it look like any other machine's.
+        is_close = (scan.unsensed | (scan.depth < OWN_HAND_RANGE)) & (kinds != Kind.PERSON.value) & (scan.depth > 0)
+        count, patches = cv2.connectedComponents((is_own | (is_close & np.isin(kinds, _LOOK_ALIKES))).view(np.uint8))
+        is_mostly_own = np.bincount(patches[is_own], minlength=count) > 0.5 * np.bincount(patches.ravel())
+        kinds[is_mostly_own[patches]] = Kind.OWN_HAND
     for kind in (Kind.PERSON, Kind.OWN_HAND):
-        mask = scan.kinds == kind.value
+        mask = kinds == kind.value
         if not mask.any():
             continue
         count, patches = cv2.connectedComponents(mask.view(np.uint8))

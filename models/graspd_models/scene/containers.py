@@ -82,9 +82,9 @@ def _fit(scan: Scan, outline: Array) -> Bin | None:
     sensed = outline & (scan.depth > 0) & ~scan.unsensed
     walls, contents = (_some_points(scan, sensed & (scan.kinds == kind.value)) for kind in (Kind.CONTAINER, Kind.LOOSE))
     pixels = support_pixels(scan, 2)
-    bare = scan.optical(pixels[outline.take(pixels)])
     if len(walls) < MIN_PIXELS / 2:
         return None
+    bare = _among(scan.optical(pixels[outline.take(pixels)]), walls, scan)
     floor, bare = _floor_of(scan, bare, walls, contents)
     camera_from_box = floor @ squarest_turn(transform(invert(floor), walls))
     box_from_camera = invert(camera_from_box)
@@ -114,6 +114,15 @@ def _fit(scan: Scan, outline: Array) -> Bin | None:
 def _some_points(scan: Scan, mask: Array) -> Array:
     pixels = np.flatnonzero(mask)
     return scan.optical(pixels[:: 1 + len(pixels) // MOST_POINTS])
+
+
+def _among(points: Array, walls: Array, scan: Scan) -> Array:
+    """Those that lie between the walls, seen from above. A stand's edge can look like a wall, but is low."""
+    walls, level = transform(scan.table_from_camera, walls), transform(scan.table_from_camera, points)
+    corners = cv2.convexHull(walls[walls[:, 2] >= np.median(walls[:, 2]), :2].astype(np.float32))[:, 0]
+    edges = np.roll(corners, -1, axis=0) - corners
+    inward = edges[:, ::-1] * (-1, 1)
+    return points[(level[:, :2] @ inward.T > (corners * inward).sum(1)).all(1)]
 
 
 def _floor_of(scan: Scan, bare: Array, walls: Array, contents: Array) -> tuple[Array, Array]:

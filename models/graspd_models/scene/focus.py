@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import count
 
+import cv2
 import numpy as np
 
 from graspd.geometry import Array, invert, transform
@@ -10,11 +11,14 @@ from graspd.values.containers import Container
 from graspd.values.frame import Frame
 from graspd.values.kinds import Kind
 from graspd.values.labels import MAX_OBJECTS
+from graspd_models.scene.plane_fitting import noise_at
 from graspd_models.scene.reduction import Window, stride_for
 from graspd_models.scene.scan import Detected
+from graspd_models.scene.survey import Survey
 
 FINE_ENOUGH = 0.003  # Metres that a working pixel covers. Below it a closer look shows no more that can be grasped.
 MARGIN = 0.12  # Of the window's longer side, for the detector to see walls by.
+TALLEST_BUMP = 0.15  # Metres. Taller things show well enough from afar.
 MIN_SIDE = 96  # Of the closer look, in its own pixels.
 
 
@@ -26,6 +30,19 @@ def corners_of(box: Container) -> Array:
 def workspace_corners(workspace: Array, frame: Frame) -> Array:
     corners = np.array([(x, y, z) for x in workspace[:, 0] for y in workspace[:, 1] for z in workspace[:, 2]])
     return transform(invert(frame.result_from_camera), corners)
+
+
+def corners_of_bumps(whole: Survey) -> Array | None:
+    """Around the largest patch of the main support that is not quite bare, as a small bin far off is not."""
+    if not whole.planes:
+        return None
+    scan = whole.scan.in_frame(whole.planes[0].camera_from_table)
+    heights = scan.points[..., 2]
+    is_low = (scan.depth > 0) & (heights > -0.01) & (heights < TALLEST_BUMP)
+    is_bump = is_low & ((heights > noise_at(scan.depth) / 2) | (scan.kinds == Kind.CONTAINER.value))
+    count, patches = cv2.connectedComponents(cv2.dilate(is_bump.view(np.uint8), np.ones((9, 9), np.uint8)))
+    bulks = np.bincount(patches[is_bump], np.square(heights[is_bump]), count)
+    return scan.optical(np.flatnonzero(is_bump & (patches == bulks.argmax()))) if bulks.any() else None
 
 
 def window_on(corners: Array, frame: Frame) -> Window | None:

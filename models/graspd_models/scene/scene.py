@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from graspd.geometry import Array, invert, transform
 from graspd.values.kinds import Kind
 from graspd_models.scene.scan import Labelled
+
+OWN_FRINGE = 5  # Pixels. So near the camera, an edge and its shadow are wide.
 
 
 class Floor(NamedTuple):
@@ -59,8 +62,9 @@ class Scene:
         masks = [scan.kinds == Kind.OWN_HAND.value for scan, _ in self.views]
         if not any(mask.any() for mask in masks):
             return None
-        views = [
-            Labelled(replace(scan, depth=np.where(mask, np.float32(0), scan.depth)), labels)
-            for (scan, labels), mask in zip(self.views, masks, strict=True)
-        ]
+        views = []
+        for (scan, labels), mask in zip(self.views, masks, strict=True):
+            with_fringe = cv2.dilate(mask.view(np.uint8), np.ones((2 * OWN_FRINGE + 1,) * 2, np.uint8)).view(bool)
+            gone = with_fringe & (labels == 0) & (scan.kinds != Kind.PERSON.value)
+            views.append(Labelled(replace(scan, depth=np.where(gone, np.float32(0), scan.depth)), labels))
         return replace(self, views=views)

@@ -81,7 +81,9 @@ def status_of(
     else:
         corners = None if workspace is None else workspace_corners(workspace, percept.frame)
         is_empty = any(_is_all_of(workspace, each) for each in containers if each.status == "empty")
-        is_empty = not clouds and (is_empty or table_is_empty(percept.looks[0].survey, corners))
+        # A closer look is of the workspace, or else of only a part of the table.
+        looks = percept.looks[: None if workspace is None else 1]
+        is_empty = not clouds and (is_empty or all(table_is_empty(look.survey, corners) for look in looks))
     return "empty" if is_empty else "unsure"
 
 

@@ -10,6 +10,7 @@ from graspd_kernels import fast_kernel
 
 BIN = 0.005  # Metres. A wall's points fall in one or two bins.
 LIP, LEAN = 0.04, 0.25  # The most that a rim juts out, in metres; and that a wall leans, for each metre up.
+OUTSKIRTS = 0.06  # A side's wall is this near its outermost points.
 RIM = 0.015  # Points this near the top are of the rim.
 MIN_POINTS, MIN_COVER = 10, 0.35  # Of a wall; and the share of its length that they span.
 THINNEST, THICKEST = 0.002, 0.012
@@ -40,15 +41,19 @@ def find_side(walls: Array, inside: Array, eye: Array, axis: int, sign: int) -> 
     outward, along, heights = sign * walls[:, axis], walls[:, 1 - axis], walls[:, 2]
     first, last = _quantiles(along, 0.01, 0.99)
     clear_of_corners = np.abs(along - (first + last) / 2) < 0.35 * (last - first)
-    inmost = _quantiles(sign * inside[:, axis], 0.995)[0] if len(inside) else -np.inf
+    inmost = _quantiles(sign * inside[:, axis], 0.98)[0] if len(inside) else -np.inf
     (end,) = _quantiles(outward, 0.995)
     unseen = Side(sign * max(end, inmost), 0, 0, False)
     if np.count_nonzero(clear_of_corners) < MIN_POINTS:
         return unseen
-    (outer,), (tallest,) = _quantiles(outward[clear_of_corners], 0.99), _quantiles(heights, 0.97)
-    own = clear_of_corners & (outward > outer - LIP - LEAN * (tallest - heights))
+    # Flying pixels trail from the rim, so the wall is where points bunch, and not where they end.
+    outermost = clear_of_corners & (outward > _quantiles(outward[clear_of_corners], 0.97)[0] - OUTSKIRTS)
+    line, (tallest,) = _commonest(outward[outermost]), _quantiles(heights[outermost], 0.97)
+    own = (
+        clear_of_corners & (outward > line - LIP - LEAN * (tallest - heights)) & (outward < line + BIN + LEAN * heights)
+    )
     cover = len(np.unique((along[own] * 12 / (last - first)).astype(int))) / 12
-    if np.count_nonzero(own) < MIN_POINTS or cover < MIN_COVER or inmost > outer + LIP / 2:
+    if np.count_nonzero(own) < MIN_POINTS or cover < MIN_COVER or inmost > line + LIP:
         return unseen
     outward, heights = outward[own], heights[own]
     (top,) = _quantiles(heights, 0.95)

@@ -60,14 +60,12 @@ class ToolLeavesClear:
 class LoadLeavesClear:
     """Of what is fixed. Loose things give way."""
 
+    fixed: Obstacles
     around: Surroundings
     reason = Reason.CANNOT_LIFT
 
     def passes(self, candidates: Candidates) -> Array:
-        around = self.around
-        return _load_leaves_clear(
-            candidates.poses, candidates.objects, around.cores, around.occupancy.fixed, around.occupancy.scratch
-        )
+        return _load_leaves_clear(candidates.poses, candidates.objects, self.around.cores, self.fixed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +116,8 @@ def _leaves_clear(poses: Array, boxes: Array, labels: Array, obstacles: Obstacle
 
 
 @fast_kernel
-def _load_leaves_clear(poses: Array, objects: Array, cores: Array, fixed: Obstacles, scratch: Nearby) -> Array:
+def _load_leaves_clear(poses: Array, objects: Array, cores: Array, fixed: Obstacles) -> Array:
+    scratch = scratch_for(fixed)
     clear, outline = np.empty(len(poses), np.bool_), np.empty((GRID, GRID), f32)
     for i in range(len(poses)):
         clear[i] = not load_hits_fixed(cores[objects[i]], poses[i], lift_of(poses[i]), fixed, scratch, outline)

@@ -32,9 +32,10 @@ def path_checks(options: PlanOptions, tool: Tool, around: Surroundings) -> list[
         checks += [KeepsOutOfBoxes(each.walls, invert(each.table_from_box), tool, around, Reason.COLLIDES)]
     if len(occupancy.people.owners):
         checks += [KeepsClearOf(occupancy.people, PERSON_CLEARANCE, tool, Reason.NEAR_PERSON)]
-    checks += [ToolLeavesClear(tool, around), LoadLeavesClear(around)]
+    checks += [ToolLeavesClear(tool, around), LoadLeavesClear(occupancy.fixed, around)]
     if occupancy.has_walls:
         checks += [ArrivesInSight(tool, around), LeavesInSight(tool, around)]
     if len(occupancy.shadow_edges.owners):
         checks += [KeepsClearOf(occupancy.shadow_edges, CLEARANCE, tool, Reason.ENTERS_BLIND)]
+        checks += [LoadLeavesClear(occupancy.shadow_edges, around)]
     return checks
