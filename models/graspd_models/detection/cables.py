@@ -17,20 +17,24 @@ NEAREST = 0.3  # Of the way from the camera to the surface.
 
 def mark_cables(reading: Reading, measured: Array, guesses: Guesses) -> None:
     """Make them unsensed, in place."""
-    is_gap = (measured == 0) & (guesses.far < guesses.near * (1 + SAME_SURFACE))
+    is_hole = measured == 0
+    is_broad = cv2.morphologyEx(is_hole.view(np.uint8), cv2.MORPH_OPEN, np.ones((WIDEST, WIDEST), np.uint8))
+    is_gap = is_hole & (is_broad == 0) & (guesses.far < guesses.near * np.float32(1 + SAME_SURFACE))
     if np.count_nonzero(is_gap) < SHORTEST:
         return
-    is_broad = cv2.morphologyEx((measured == 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((WIDEST, WIDEST), np.uint8))
-    is_busy = (measured > 0) & ((reading.looseness > 0) | (reading.kinds == Kind.CONTAINER.value))
+    is_busy = ~is_hole & ((reading.looseness > 0) | (reading.kinds == Kind.CONTAINER.value))
     near_either = cv2.dilate(is_broad | is_busy, np.ones((5, 5), np.uint8), borderValue=1)
-    _, patches, stats, _ = cv2.connectedComponentsWithStats((is_gap & (near_either == 0)).view(np.uint8))
+    is_gap &= near_either == 0
+    if np.count_nonzero(is_gap) < SHORTEST:
+        return
+    _, patches, stats, _ = cv2.connectedComponentsWithStats(is_gap.view(np.uint8))
     lengths = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
     is_line = (lengths > SHORTEST) & (lengths**2 > SLENDERNESS * stats[:, cv2.CC_STAT_AREA])
     lines = 1 + np.flatnonzero(is_line[1:])
     if not len(lines):
         return
     # Where it passes objects it is still the same cable, so each line is followed through its hole.
-    pieces = cv2.connectedComponents(((measured == 0) & (is_broad == 0)).view(np.uint8))[1]
+    pieces = cv2.connectedComponents((is_hole & (is_broad == 0)).view(np.uint8))[1]
     for line in lines:
         rows, columns = np.nonzero(patches == line)
         dx, dy, x, y = cv2.fitLine(np.column_stack([columns, rows]).astype(np.float32), cv2.DIST_L2, 0, 0.01, 0.01)[

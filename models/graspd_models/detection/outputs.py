@@ -71,7 +71,8 @@ def read_outputs(outputs: Array, measured: Array, guesses: Guesses) -> Reading:
                     guess * _ratio(outputs[LIKELY, r, c], HOLE_UNIT),
                     guess * _ratio(outputs[BOUND, r, c], HOLE_UNIT),
                 )
-                if not on_support and bound < BACKGROUND * guesses.far[row, column]:
+                is_distant = likely > BACKGROUND * guesses.far[row, column] and bound > guesses.near[row, column]
+                if not (on_support or is_distant):
                     unsensed[row, column] = bound < likely * (1 - MAX_DOUBT)
                     depth[row, column] = bound if unsensed[row, column] else likely
             elif near > 0 or far > SURE_OF_FAR:

@@ -54,7 +54,7 @@ class Planner:
         if search.targets and scene.shapes.keys().isdisjoint(search.targets):
             return Found([], "the target has too few depth readings", Reason.NO_TARGET)
         results = self._on_each_floor(scene, search)
-        # The gripper that carries the camera moves out of its own way. But it may be mistaken, so a way round is better.
+        # The gripper that carries the camera moves out of its own way. It may be mistaken, so a way round is better.
         if not any(each.best.scores.max(initial=0) > GOOD_WAY_ROUND for each in results):
             results += self._on_each_floor(unhindered, search) if (unhindered := scene.without_own_hand()) else []
         if not results:
@@ -112,8 +112,8 @@ def spaces_of(scene: Scene, search: Search, critic: Judge) -> Iterator[tuple[Arr
 def _merged(results: list[_Result]) -> list[Grasp]:
     """The best of every support's, in the main table frame."""
     ranked = [
-        (priority, replace(grasp, pose=each.table_from_floor @ grasp.pose))
+        pair
         for each in results
-        for priority, grasp in zip(each.priorities, each.space.tool.grasps(each.best), strict=True)
+        for pair in zip(each.priorities, each.space.tool.grasps(each.best, each.table_from_floor), strict=True)
     ]
     return [grasp for _, grasp in sorted(ranked, key=lambda pair: -pair[0])[:MAX_GRASPS]]

@@ -54,5 +54,5 @@ class Tool(Protocol):
     def score(self, candidates: Candidates) -> Array:
         """Each one's chance of success."""
 
-    def grasps(self, candidates: Candidates) -> list[Grasp]:
-        """In the table frame."""
+    def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
+        """With their poses in another frame."""

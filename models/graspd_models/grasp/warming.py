@@ -20,6 +20,6 @@ def compile_checks(scene: Scene, critic: Judge) -> None:
     candidates = space.draw(1, np.random.default_rng(0))
     occupancy, around = space.around.occupancy, space.around
     crowded = replace(occupancy, has_walls=True, people=occupancy.occupied)
-    for each in (options, replace(options, obstacles=())):
+    for each in (options, replace(options, obstacles=options.obstacles[:0])):
         for check in path_checks(each, space.tool, replace(around, occupancy=crowded)):
             check.passes(candidates)

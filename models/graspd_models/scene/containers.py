@@ -42,7 +42,7 @@ class Bin:
     def floor(self) -> Array:
         """`camera_from_table`."""
         up, middle = self.box.pose[:3, 2], self.box.pose[:3, 3]
-        return table_frame(up, -up @ middle)
+        return table_frame(up, -float(up @ middle))
 
     def overlaps(self, other: "Bin") -> bool:
         return bool(holds(self.box, other.box.pose[None, :3, 3] + 0.02 * other.box.pose[:3, 2]).any())
@@ -52,7 +52,8 @@ def holds(box: Container, middles: Array) -> Array:
     """Which of N×3 points are in a container, whose walls may lean out, or are heaped above it."""
     middles = transform(invert(box.pose), middles)
     within: Array = (np.abs(middles[:, :2]) < box.size[:2] / 2 + 0.1 * middles[:, 2:].clip(0, box.size[2])).all(1)
-    return within & (middles[:, 2] > -0.01) & (middles[:, 2] < box.size[2] + 0.2)
+    within &= (middles[:, 2] > -0.01) & (middles[:, 2] < box.size[2] + 0.2)
+    return within
 
 
 def find_bins(scan: Scan) -> list[Bin]:
@@ -74,7 +75,7 @@ def find_bins(scan: Scan) -> list[Bin]:
         )
         if found := _fit(scan, outline.view(bool)):
             bins.append(found)
-            covered |= outline
+            covered[outline > 0] = 1
     return bins
 
 
@@ -122,7 +123,8 @@ def _among(points: Array, walls: Array, scan: Scan) -> Array:
     corners = cv2.convexHull(walls[walls[:, 2] >= np.median(walls[:, 2]), :2].astype(np.float32))[:, 0]
     edges = np.roll(corners, -1, axis=0) - corners
     inward = edges[:, ::-1] * (-1, 1)
-    return points[(level[:, :2] @ inward.T > (corners * inward).sum(1)).all(1)]
+    among: Array = points[(level[:, :2] @ inward.T > (corners * inward).sum(1)).all(1)]
+    return among
 
 
 def _floor_of(scan: Scan, bare: Array, walls: Array, contents: Array) -> tuple[Array, Array]:

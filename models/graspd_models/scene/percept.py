@@ -81,7 +81,7 @@ class Percept:
         if self.close:
             scan, labels = views[1]
             views[1] = Labelled(replace(scan, depth=self._blanked(scan.depth)), self._blanked(labels))
-        table_from_camera, clouds, floors = invert(main), dict(*shapes[:1]), []
+        table_from_camera, clouds, floors = invert(main), dict(shapes[0]) if shapes else {}, []
         for bearing, own in zip(self.bearings[1:], shapes[1:], strict=True):
             floors.append(Floor(table_from_camera @ bearing.view.scan.camera_from_table, bearing.labels))
             clouds |= Scene([], own).in_frame(invert(floors[-1].table_from_floor)).shapes

@@ -49,7 +49,8 @@ def support_pixels(scan: Scan, step: int) -> Array:
     """Flat indices, on a grid, of supports that gave a reading."""
     grid = np.s_[::step, ::step]
     rows, columns = np.nonzero((scan.kinds[grid] == Kind.SUPPORT.value) & (scan.depth[grid] > 0) & ~scan.unsensed[grid])
-    return step * (rows * scan.depth.shape[1] + columns)
+    pixels: Array = step * (rows * scan.depth.shape[1] + columns)
+    return pixels
 
 
 def _is_on(pose: Array, points: Array, slack: float = 1) -> Array:

@@ -25,7 +25,8 @@ class Window(NamedTuple):
 
     @classmethod
     def whole(cls, frame: Frame) -> "Window":
-        return cls(0, 0, *frame.depth.shape, stride_for(frame.depth.shape))
+        height, width = frame.depth.shape
+        return cls(0, 0, height, width, stride_for(frame.depth.shape))
 
     def of(self, image: Array) -> Array:
         return image[self.top : self.top + self.height, self.left : self.left + self.width]

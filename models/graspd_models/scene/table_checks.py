@@ -43,7 +43,7 @@ def _check_upright(survey: Survey, frame: Frame) -> None:
         return
     if len(steep[0].points) > sum(len(plane.points) for plane in survey.planes):
         raise InvalidInput(
-            f"world_from_camera: it tilts the table by {np.degrees(np.arccos(max(steep[0].normal @ up, -1))):.0f}°; "
+            f"world_from_camera: it tilts the table by {np.degrees(np.arccos(max(float(steep[0].normal @ up), -1))):.0f}°; "
             "expected the optical frame's pose (x right, y down, z forward) in a world whose z is up"
         )
 

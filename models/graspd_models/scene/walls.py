@@ -71,7 +71,7 @@ def find_side(walls: Array, inside: Array, eye: Array, axis: int, sign: int) -> 
 def dividers_in(walls: Array, half: Array, height: float) -> tuple[Divider, ...]:
     """The points are from the container's middle."""
     inner = walls[(np.abs(walls[:, :2]) < half - 0.025).all(1) & (walls[:, 2] > 0.25 * height)]
-    dividers = []
+    dividers: list[Divider] = []
     for axis in (0, 1) if len(inner) >= MIN_POINTS else ():
         # How much of the way across is taken up, at each place along the axis.
         bins = int(2 * half[axis] / BIN), 12

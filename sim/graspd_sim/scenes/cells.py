@@ -42,7 +42,7 @@ def plain_cell(layout: Layout, rng: Generator) -> Cell:
 
 def busy_cell(layouts: Sequence[Layout], rng: Generator) -> Cell:
     """One of the layouts, in any place, among people, machines, glass and black things."""
-    layout = layouts[rng.integers(len(layouts))]
+    layout = layouts[int(rng.integers(len(layouts)))]
     places = TOTE_PLACES if layout.walls else OPEN_PLACES
     place = str(rng.choice(list(places), p=list(places.values())))
     on_wrist = place != "shelf" and rng.random() < WRIST_SHARE
@@ -112,7 +112,7 @@ def _furniture(layout: Layout, place: str, dividers: list[Array], camera: Array,
 
 def _on_other_shelves(layout: Layout, layouts: Sequence[Layout], rng: Generator) -> Layout:
     bounds, pitch, objects = _bounds(layout), _pitch(layout), list(layout.objects)
-    other = layouts[rng.integers(len(layouts))]
+    other = layouts[int(rng.integers(len(layouts)))]
     if other.style in ("packed", "spread", "lineup"):
         for placed in other.objects:
             corners = placed.move(make_object(placed.seed).triangles[::3, 0])

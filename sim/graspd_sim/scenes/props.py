@@ -38,7 +38,7 @@ def block(size: ArrayLike, centre: ArrayLike, yaw: float = 0, shape: Array = CUB
     """The triangles of an upright shape."""
     cos, sin = np.cos(yaw), np.sin(yaw)
     turned: Array = (shape * np.asarray(size)) @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-    return (turned + np.asarray(centre)).astype(np.float32)
+    return np.asarray(turned + np.asarray(centre), np.float32)
 
 
 def limbs(starts: ArrayLike, ends: ArrayLike, widths: ArrayLike, shape: Array = DRUM) -> Array:

@@ -68,7 +68,7 @@ def _shade(
     pinhole: Array,
 ) -> Array:
     fx, fy, cx, cy = pinhole
-    index, owners, colors, normals = seen.index, mesh.owners, materials.colors, mesh.normals
+    index, owners, colors, normals = seen.faces, mesh.owners, materials.colors, mesh.normals
     image = np.empty((*index.shape, 3), f32)
     mapping, known, tile = np.empty((2, 4), f32), -1, 0
     for row in range(index.shape[0]):
@@ -126,7 +126,7 @@ def _through_glass(image: Array, glass: Surfaces, opaque: Surfaces, mesh: Mesh, 
     """Glass bends and tints what is behind it, and shows most where it is seen edge on."""
     in_front = (glass.depth > 0) & ((glass.depth < opaque.depth) | (opaque.depth == 0))
     rows, columns = np.nonzero(in_front)
-    triangles = glass.index[rows, columns]
+    triangles = glass.faces[rows, columns]
     normals = mesh.normals[triangles]
     bend = rng.uniform(0, 12) * (rng.random() < 0.6)
     behind = image[

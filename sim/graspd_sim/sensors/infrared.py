@@ -31,7 +31,7 @@ def smooth_noise(shape: tuple[int, ...], grain: float, rng: Generator) -> Array:
 
 def match_dots(lit: Lit, rng: Generator) -> Array:
     """Active stereo, or one camera and a known pattern. Matching whole blocks swells edges and rounds corners."""
-    height, width = lit.disparity.shape
+    height = len(lit.disparity)
     nearest = np.clip(0.95 / max(lit.disparity.max(), 0.1), 0.3 * lit.distance, rng.uniform(0.4, 0.75) * lit.distance)
     focal_baseline = DISPARITIES * nearest
     disparity = lit.disparity * f32(focal_baseline)

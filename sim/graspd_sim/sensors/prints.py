@@ -25,7 +25,7 @@ def _ink(rng: Generator) -> tuple[int, ...]:
 
 def _face(rng: Generator) -> Array:
     """Panels, a picture, a brand, small print and a bar code, each by chance."""
-    tile = np.zeros((SIDE, SIDE, 3), np.uint8)
+    tile: Array = np.zeros((SIDE, SIDE, 3), np.uint8)
     for _ in range(rng.poisson(1.2)):
         start, stop = np.sort(rng.uniform(-0.3, 1.3, 2) * SIDE).astype(int).tolist()
         slant = int(rng.normal(0, 30) * (rng.random() < 0.4))
@@ -79,4 +79,4 @@ def _surface(rng: Generator) -> Array:
         layers[0] = 1.0 * (np.hypot(rows % pitch - pitch / 2, columns % pitch - pitch / 2) < pitch / 6)
     elif style < 0.45:
         layers[0] = 1.0 * ((rows % (2 * pitch) < 1) | ((columns % (2 * pitch) < 1) & (style < 0.33)))
-    return (255 * np.stack(layers, axis=2)).astype(np.uint8)
+    return np.asarray(255 * np.stack(layers, axis=2), np.uint8)

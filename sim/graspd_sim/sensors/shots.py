@@ -47,7 +47,7 @@ def shoot(cell: Cell, size: tuple[int, int], stride: int, in_color: bool, make: 
     sensed = opaque
     if glass is not None:
         in_front = (glass.depth > 0) & ((glass.depth < opaque.depth) | (opaque.depth == 0))
-        true = Surfaces(np.where(in_front, glass.depth, opaque.depth), np.where(in_front, glass.index, opaque.index))
+        true = Surfaces(np.where(in_front, glass.depth, opaque.depth), np.where(in_front, glass.faces, opaque.faces))
         sensed = _sense_glass(opaque, true, in_front, rng)
     makes = FINE_MAKES if cell.layout.style == "parts" else MAKES
     make = make or str(rng.choice(list(makes), p=list(makes.values())))
@@ -58,7 +58,7 @@ def shoot(cell: Cell, size: tuple[int, int], stride: int, in_color: bool, make: 
         heights = intrinsics.back_project(true.depth) @ cell.world_from_camera[2, :3] + cell.world_from_camera[2, 3]
         depth[(heights < -0.02) | (true.depth > distance + rng.uniform(0.25, 0.6))] = 0
     color = photograph(mesh, materials, opaque, glass, intrinsics, stride, rng) if in_color else None
-    return Shot(depth, color, intrinsics, true.depth, kinds.take(true.index), labels.take(true.index))
+    return Shot(depth, color, intrinsics, true.depth, kinds.take(true.faces), labels.take(true.faces))
 
 
 def _truth(cell: Cell, mesh: Mesh) -> tuple[Array, Array]:
@@ -76,14 +76,14 @@ def _sense_glass(opaque: Surfaces, true: Surfaces, in_front: Array, rng: Generat
     patches = smooth_noise(in_front.shape, rng.uniform(4, 25), rng)
     lost, found = in_front & (patches > rng.uniform(-1.5, 1.5)), in_front & (patches < rng.uniform(-3, -0.3))
     depth = np.where(found, true.depth, np.where(lost, np.float32(0), opaque.depth))
-    return Surfaces(depth, np.where(found, true.index, np.where(lost, np.int32(-1), opaque.index)))
+    return Surfaces(depth, np.where(found, true.faces, np.where(lost, np.int32(-1), opaque.faces)))
 
 
 def _measure(
     make: str, seen: Surfaces, mesh: Mesh, materials: Materials, lens: Intrinsics, distance: float, rng: Generator
 ) -> Array:
     if make in ("exact", "rough"):
-        owners = np.append(mesh.owners, 0).astype(np.uint8).take(seen.index)
+        owners = np.append(mesh.owners, 0).astype(np.uint8).take(seen.faces)
         sensor = (
             Sensor.random(rng) if make == "rough" else Sensor(speckle=max(rng.uniform(-0.001, 0.002), 0) / distance**2)
         )
@@ -111,7 +111,7 @@ def _returned_light(seen: Surfaces, mesh: Mesh, materials: Materials, pinhole: A
     disparity, returned = np.zeros(seen.depth.shape, f32), np.zeros(seen.depth.shape, f32)
     for row in range(seen.depth.shape[0]):
         for column in range(seen.depth.shape[1]):
-            triangle = seen.index[row, column]
+            triangle = seen.faces[row, column]
             if triangle >= 0:
                 x, y, prop = (f32(column) - cx) / fx, (f32(row) - cy) / fy, mesh.owners[triangle]
                 facing = normals[triangle, 0] * x + normals[triangle, 1] * y + normals[triangle, 2]

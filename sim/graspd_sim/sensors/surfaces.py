@@ -39,8 +39,8 @@ class Mesh(NamedTuple):
 class Surfaces(NamedTuple):
     depth: Array
     """0 where a ray meets nothing."""
-    index: Array
-    """Of a triangle, or −1."""
+    faces: Array
+    """The index of a triangle, or −1."""
 
     @classmethod
     def of(cls, mesh: Mesh, shown: Array, intrinsics: Intrinsics, size: tuple[int, int]) -> "Surfaces":

@@ -1,21 +1,23 @@
 """The detector's loss."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from graspd.values.kinds import Kind
 from graspd_models.detection import outputs as o
 from graspd_models.detection.training.targets import WEIGHT_UNIT
-from graspd_models.training.loop import DEVICE, Batch
+from graspd_models.training.loop import DEVICE, Batch, low_precision
 
 KIND_WEIGHTS = (0.5, 1, 0.5, 2, 1.5)
 RISE_QUANTILE, BOUND_QUANTILE = 0.95, 0.2
 _SIZES = [4, 4, 4, 4, o.KIND_COUNT, 1, 1, 1, 1]
 
 
-def detection_loss(pixels: Tensor, blocks: Tensor, batch: Batch) -> Tensor:
-    """The outputs have their channels last, as the targets do."""
+def detection_loss(network: nn.Module, batch: Batch) -> Tensor:
+    """The batch has its channels last."""
+    with low_precision():
+        pixels, blocks = (each.permute(0, 2, 3, 1) for each in network(batch["image"].permute(0, 3, 1, 2))[:2])
     loose, seams, near, far, kinds, unsensed, rise, likely, bound = (
         each.float().contiguous() for each in pixels.split(_SIZES, 3)
     )

@@ -100,12 +100,12 @@ class Jaws:
     def score(self, candidates: Candidates) -> Array:
         return self._critic(self.features(candidates), self._covered[candidates.objects])
 
-    def grasps(self, candidates: Candidates) -> list[Grasp]:
+    def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
         poses, around = candidates.poses, self._around
         widths = contact_widths(poses, candidates.openings, candidates.objects, around.clouds, self._hand)
         return [
             Grasp(
-                pose=poses[row],
+                pose=out_from_table @ poses[row],
                 opening=min(float(candidates.openings[row]), self._solid.max_opening),
                 score=float(candidates.scores[row]),
                 object_id=int(around.labels[candidates.objects[row]]),
