@@ -53,6 +53,7 @@ def train(
         raise InvalidInput("--attempts: only the goal model learns from them")
     check_free(out, model, *["grasp"] * bool(snapshots), *["flow"] * bool(sequences))
 
+    from graspd_models.detection.detector import Detector
     from graspd_models.runtime.folder import package_of
     from graspd_models.training.provenance import command_line
     from graspd_models.training.run import Run
@@ -72,6 +73,8 @@ def train(
         effort=effort,
     )
     run = Run(model, out.resolve(), work.resolve(), seed, effort, jobs, command)
+    if model in ("shape", "grasp") and not snapshots:
+        Detector(run.partners)  # One for other inputs is refused now, and not by a worker once the scenes are made.
     with cluster(ray):
         if sequences:
             return _adapt_cloth(run, sequences, garment)

@@ -9,7 +9,7 @@ import numpy as np
 from graspd.geometry import Array, unit
 from graspd.values.kinds import Kind
 from graspd.values.labels import MAX_OBJECTS
-from graspd_models.detection.features import features
+from graspd_models.detection.features import CHANNELS, features
 from graspd_models.detection.guesses import guesses_of
 from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
@@ -33,7 +33,7 @@ class Cut(NamedTuple):
 
 class Detector:
     def __init__(self, models: Path | None = None) -> None:
-        self.model = Model("detection", models)
+        self.model = Model("detection", models, {"image": (1, CHANNELS, "height", "width")})
 
     def detect(self, scan: Scan) -> Detected:
         repaired, reading, pieces, up, joiner = self.cut(scan)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from graspd.errors import InvalidInput
 from graspd.geometry import Array
-from graspd_models.grasp.jaws.encoding import INPUTS
+from graspd_models.grasp.jaws.encoding import INPUTS, POINT_VALUES, POINTS, SCALARS, SIDES, TOUCH, VECTORS
 from graspd_models.runtime.folder import Model
 
 DRAGGING = 2.0  # Taken off the logit of a wholly covered object: what lies on it tends to be thrown off the table.
 CEILING = 0.99  # One attempt in a hundred fails however good it looks. Without this, low scores are fitted too high.
 BATCH = 64  # Keeps the PointNet's activations in cache.
+_ROW_SHAPES = ((POINTS, POINT_VALUES), TOUCH, SIDES, (VECTORS, 3), (SCALARS,))  # In the order of INPUTS.
 
 Judge = Callable[[dict[str, Array], Array], Array]
 """From candidates' features, and the share of each one's object that is covered, to their chances of success."""
@@ -20,11 +20,8 @@ Judge = Callable[[dict[str, Array], Array], Array]
 
 class Critic:
     def __init__(self, models: Path | None = None) -> None:
-        self.model = Model("grasp", models)
-        if self.model.input_names != list(INPUTS):
-            raise InvalidInput(
-                f"{self.model.folder}: this critic reads other inputs; rebuild it with graspd train grasp"
-            )
+        inputs = {name: (None, *shape) for name, shape in zip(INPUTS, _ROW_SHAPES, strict=True)}
+        self.model = Model("grasp", models, inputs)
 
     def __call__(self, features: dict[str, Array], covered: Array) -> Array:
         logits = self.model.in_batches(features, BATCH)[:, 0].astype(float) - DRAGGING * covered
