@@ -17,9 +17,11 @@ from graspd_sim.scenes.props import UP, Finish, Prop, block, heading
 
 OPEN_PLACES = {"table": 0.66, "shelf": 0.2, "stand": 0.08, "conveyor": 0.06}
 TOTE_PLACES = {"table": 0.6, "shelf": 0.03, "stand": 0.17, "conveyor": 0.07, "sunk": 0.13}
-PERSON_SHARE, ROBOT_SHARE, BASE_SHARE, POST_SHARE, CABLE_SHARE, WRIST_SHARE = 0.2, 0.1, 0.12, 0.1, 0.12, 0.09
-EMPTY_SHARE, EMPTY_TOTE_SHARE, DIVIDED_SHARE, GLASS_SHARE, BLACK_SHARE = 0.03, 0.06, 0.16, 0.22, 0.025
+PERSON_SHARE, ROBOT_SHARE, BASE_SHARE, POST_SHARE, CABLE_SHARE, WRIST_SHARE = 0.2, 0.08, 0.06, 0.08, 0.12, 0.09
+EMPTY_SHARE, EMPTY_TOTE_SHARE, DIVIDED_SHARE, GLASS_SHARE, BLACK_SHARE = 0.03, 0.06, 0.24, 0.22, 0.025
+AT_EDGE_SHARE = 0.07
 LEVEL_SHARE = 0.13  # Of cameras at an open table, that look across it and not down.
+HALF_PICTURE = np.array([120, 88])  # Pixels, as the detector trains.
 _FIRST_PRODUCT = 8  # Lower numbers tie the parts of one person, shelf or tote together.
 
 
@@ -48,6 +50,8 @@ def busy_cell(layouts: Sequence[Layout], rng: Generator) -> Cell:
     on_wrist = place != "shelf" and rng.random() < WRIST_SHARE
     camera, focal = _wrist_camera(layout, rng) if on_wrist else _camera(layout, place, rng)
     intruders = _intruders(layout, camera[:3, 3], rng)
+    if rng.random() < AT_EDGE_SHARE:
+        intruders += _hand_at_edge(camera, focal, rng)
     if on_wrist:
         intruders += machines.own_hand(camera, camera[2, 3] - 0.06, rng)
     dividers: list[Array] = []
@@ -125,7 +129,7 @@ def _divided(layout: Layout, rng: Generator) -> tuple[Layout, list[Array]]:
     """With dividers across it, and without the objects that they would cut."""
     half, height = rooms.inner_half_sides(layout.walls), layout.walls[0][0][2] * rng.uniform(0.5, 1)
     objects, dividers, thickness = layout.objects, [], rng.uniform(0.002, 0.007)
-    for axis, count in enumerate(rng.permutation([rng.integers(1, 3), rng.integers(2)])):
+    for axis, count in enumerate(rng.permutation([rng.integers(1, 4), rng.integers(3)])):
         for offset in np.linspace(-1, 1, count + 2)[1:-1] * half[axis] + rng.normal(0, 0.01):
             size = np.append(np.roll((thickness, 2 * half[1 - axis]), axis), height)
             dividers.append(block(size, np.eye(3)[axis] * offset + UP * height / 2))
@@ -147,7 +151,7 @@ def _intruders(layout: Layout, camera: Array, rng: Generator) -> list[Prop]:
     if rng.random() < PERSON_SHARE:
         for _ in range(rng.choice([1, 2], p=(0.85, 0.15))):
             height = 0 if rng.random() < 0.5 else rng.uniform(0, 0.1) if rng.random() < 0.5 else aloft()
-            props += reaching_person(spot(0.8 * reach, height), 0.6 * (height < rim), rng)
+            props += reaching_person(spot(0.8 * reach, height), rng.uniform(0, 2 * np.pi), 0.6 * (height < rim), rng)
     if rng.random() < ROBOT_SHARE:
         props += machines.robot_arm(spot(0.8 * reach, aloft() * rng.choice([0.3, 1])), rng)
     if rng.random() < BASE_SHARE:
@@ -163,6 +167,18 @@ def _intruders(layout: Layout, camera: Array, rng: Generator) -> list[Prop]:
     return props
 
 
+def _hand_at_edge(world_from_camera: Array, focal: float, rng: Generator) -> list[Prop]:
+    """With little or none of its arm in the picture."""
+    sideways = heading(rng.uniform(0, 2 * np.pi))[:2]
+    pixel = sideways / np.abs(sideways).max() * HALF_PICTURE * rng.uniform(0.6, 1)
+    ray, eye = world_from_camera[:3, :3] @ np.append(pixel / focal, 1), world_from_camera[:3, 3]
+    height, outward = rng.choice([0, rng.uniform(0, 0.2)]), world_from_camera[:3, :2] @ sideways
+    if ray[2] > -0.1 or eye[2] < height + 0.15:
+        return []
+    azimuth = np.arctan2(outward[1], outward[0]) + rng.normal(0, 0.4)
+    return reaching_person(eye + ray * (height - eye[2]) / ray[2], azimuth, 0, rng)
+
+
 def _camera(layout: Layout, place: str, rng: Generator) -> tuple[Array, float]:
     focal = float(np.clip(rng.lognormal(np.log(280), 0.27), 170, 600))
     distance = rng.lognormal(np.log(0.52 + layout.radius), 0.27) * (focal / 280) ** 0.7
@@ -170,6 +186,9 @@ def _camera(layout: Layout, place: str, rng: Generator) -> tuple[Array, float]:
     azimuth, aim = rng.uniform(0, 2 * np.pi), 0.05
     if layout.style == "lineup":
         tilt, azimuth = rng.uniform(35, 72), rng.normal(-np.pi / 2, 0.3)
+    elif layout.style == "towers":
+        aim = float(_bounds(layout)[1, 2]) / 2
+        distance += aim
     elif layout.style == "carton":
         tilt = rng.uniform(10, 68)
     elif layout.style in ("tote", "cartons"):
@@ -182,7 +201,7 @@ def _camera(layout: Layout, place: str, rng: Generator) -> tuple[Array, float]:
         tilt, azimuth, aim = rng.uniform(58, 94), rng.normal(-np.pi / 2, 0.25), rng.uniform(0, 0.13)
         distance = max(distance, layout.radius + 0.2)
     elif not layout.walls and rng.random() < LEVEL_SHARE:
-        tilt, aim = rng.uniform(70, 91), rng.uniform(0.03, 0.14)
+        tilt, aim = rng.uniform(70, 91), max(aim, rng.uniform(0.03, 0.14))
     distance = float(np.clip(distance, 0.25 + 0.7 * _bounds(layout)[1, 2], 1.7))
     target = np.append(rng.normal(0, 14 * distance / focal, 2), aim)
     return _aimed(target, distance, np.radians(tilt), azimuth, rng), focal

@@ -8,10 +8,11 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array, make_pose
-from graspd_sim.physics.objects import CARTON, draw_object, make_object
+from graspd_sim.physics.objects import CARTON, draw_object, kind_of, make_object
 from graspd_sim.scenes.layouts import SQUARE_TURNS, Layout, Placed, bin_walls
 
 MAX_PER_PRODUCT = 24
+TALLEST_TOWER = 0.42
 
 
 def with_displays(layouts: list[Layout], seeds: Sequence[int], rng: Generator) -> list[Layout]:
@@ -22,8 +23,9 @@ def with_displays(layouts: list[Layout], seeds: Sequence[int], rng: Generator) -
     return [
         *mix,
         *(boxed(tabletop[i], rng) for i in rng.integers(0, len(tabletop), len(mix) // 12)),
-        *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 12)),
+        *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 9)),
         *(packed_tote(seeds, rng) for _ in range(len(mix) // 4)),
+        *(towers(seeds, rng) for _ in range(len(mix) // 5)),
         *(lineup(seeds, rng) for _ in range(len(mix) // 5)),
     ]
 
@@ -82,6 +84,29 @@ def lineup(seeds: Sequence[int], rng: Generator) -> Layout:
         objects += [Placed(seed, scale, make_pose(turn, position + shift)) for seed, scale, turn, position, _ in pieces]
         front += max(piece[-1] for piece in pieces) + rng.exponential(0.02) * rng.integers(2)
     return Layout("lineup", objects, [], 0.17)
+
+
+def towers(seeds: Sequence[int], rng: Generator) -> Layout:
+    """Large things, alone or stacked into shapes that are easily taken for machines, limbs or bins."""
+    objects, feet, reach = [], list[tuple[Array, float]](), rng.uniform(0.03, 0.17)
+    for _ in range(rng.integers(1, 9)):
+        spot, top, stack, width = rng.uniform(-reach, reach, 2), 0.0, [], 0.0
+        for _ in range(rng.choice([1, 1, 2, 3, 4])):
+            seed = draw_object(seeds, rng, ("bowl",) if rng.random() < 0.2 else ("box", "can", "thin", "mug", "bottle"))
+            turn = SQUARE_TURNS[int(rng.integers(24))] if kind_of(seed) == "box" else Rotation.identity()
+            flip = Rotation.from_euler("x", np.pi * (rng.random() < 0.2))
+            rotation = (Rotation.from_euler("z", rng.uniform(0, 2 * np.pi)) * flip * turn).as_matrix()
+            scale = rng.uniform(0.8, 1.45)
+            corners = _corners(seed, rotation, scale)
+            if top + np.ptp(corners[:, 2]) > TALLEST_TOWER:
+                break
+            position = np.append(spot + rng.normal(0, 0.008, 2), top - corners[:, 2].min())
+            stack.append(Placed(seed, scale, make_pose(rotation, position)))
+            top, width = top + np.ptp(corners[:, 2]), max(width, np.abs(corners[:, :2]).max())
+        if all(np.linalg.norm(spot - other) > 0.9 * (width + its) for other, its in feet):
+            objects += stack
+            feet.append((spot, width))
+    return Layout("towers", objects, [], reach)
 
 
 def _corners(seed: int, turn: Array, scale: float) -> Array:

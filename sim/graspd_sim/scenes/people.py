@@ -14,9 +14,9 @@ PHALANGES = np.array([0.45, 0.3, 0.25])  # Shares of a finger.
 _PALM = Solid([rounded_box(np.ones(3), np.array([0.25, 0.2, 0.45]), 0)]).triangles
 
 
-def reaching_person(spot: Array, least_pitch: float, rng: Generator) -> list[Prop]:
-    """The hand's lowest point is at `spot`, and the forearm rises from it by `least_pitch` radians or more."""
-    azimuth, size = rng.uniform(0, 2 * np.pi), rng.uniform(0.8, 1.2)
+def reaching_person(spot: Array, azimuth: float, least_pitch: float, rng: Generator) -> list[Prop]:
+    """The hand's lowest point is at `spot`. The forearm leads off along `azimuth`, and up by `least_pitch` or more."""
+    size = rng.uniform(0.8, 1.2)
     pitch = min(least_pitch + rng.exponential(0.3), 1.5)
     roll = rng.normal(0, 0.15) if rng.random() < 0.6 else rng.uniform(-np.pi, np.pi)
     turn = Rotation.from_euler("xyz", (roll, pitch * rng.uniform(0, 1.2), azimuth + np.pi)).as_matrix()
@@ -58,7 +58,7 @@ def bystander(foot: Array, rng: Generator) -> list[Prop]:
 
 def _hand(rng: Generator) -> Array:
     """Flat, spread, pointing, grasping or a fist. The fingers lead along x, and the back of the hand looks up z."""
-    curl = rng.choice([rng.uniform(0, 0.15), rng.uniform(0.1, 0.7), rng.uniform(0.7, 1.4)], p=(0.45, 0.35, 0.2))
+    curl = rng.choice([rng.uniform(0, 0.15), rng.uniform(0.1, 0.7), rng.uniform(0.7, 1.4)], p=(0.4, 0.33, 0.27))
     curls = (curl + rng.normal(0, 0.06, 4)).clip(0)
     curls[: rng.choice([0, 1, 2], p=(0.85, 0.1, 0.05))] = 0.05
     splay, side = rng.uniform(0, 0.3), rng.choice([-1, 1])

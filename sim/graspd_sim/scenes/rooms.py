@@ -20,10 +20,10 @@ def table(bounds: Array, top: float, margin: float, rng: Generator) -> tuple[lis
     slab = block((*size, thickness), (*(low + high) / 2, top - thickness / 2), shape=DRUM if is_round else CUBE)
     corners = np.array([(x, y, top - thickness) for x in (low[0], high[0]) for y in (low[1], high[1])]) * (0.9, 0.9, 1)
     props = [Prop(slab, Kind.SUPPORT, _top_finish(rng)), Prop(limbs(corners, corners - UP, 0.04, CUBE), Kind.FIXED)]
-    for _ in range(rng.poisson(2) * (rng.random() < 0.3)):  # Paper, mats, markers and tape.
+    for _ in range(rng.poisson(3) * (rng.random() < 0.3)):  # Paper, mats, markers and tape.
         sides = rng.uniform(0.02, 0.3, 2).clip(0, (high - low).min() / 3)
         spot = rng.uniform(low + sides.max() * 0.7, high - sides.max() * 0.7)
-        props.append(Prop(block((*sides, 0.0006), (*spot, top), rng.uniform(0, np.pi)), Kind.SUPPORT, "product"))
+        props.append(Prop(block((*sides, 0.0006), (*spot, top), rng.uniform(0, np.pi)), Kind.SUPPORT, "printed"))
     return props, np.array([low, high])
 
 
@@ -136,7 +136,7 @@ def _beyond_edge(outward: Array, edge: float, floor: float, rng: Generator) -> l
         size = np.append(rng.uniform(0.08, 0.6, 2), rng.uniform(0.1, 0.5 - floor))
         foot = outward * (edge + size[:2].max() * 0.7 + rng.exponential(0.3)) + along * rng.uniform(-1, 1) + UP * floor
         piece = block(size, foot + UP * size[2] / 2, rng.uniform(0, np.pi), (CUBE, CUBE, DRUM, BALL)[rng.integers(4)])
-        props.append(Prop(piece, Kind.FIXED, ("plain", "surface", "product", "black")[rng.integers(4)]))
+        props.append(Prop(piece, Kind.FIXED, ("plain", "surface", "surface", "black")[rng.integers(4)]))
     foot = outward * (edge + rng.uniform(0.2, 0.7)) + along * rng.uniform(-0.5, 0.5) + UP * floor
     if rng.random() < 0.25:
         props += bystander(foot, rng)

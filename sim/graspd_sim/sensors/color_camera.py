@@ -36,7 +36,7 @@ def photograph(
     pinhole = np.array([intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy], f32)
     image = _shade(opaque, mesh, materials, tiles(), shades, glints * (not is_flat), seams, folds, pinhole)
     if glass is not None:
-        image = _through_glass(image, glass, opaque, mesh, glints, rng)
+        image = _through_glass(image, glass, opaque, mesh, glints, intrinsics, rng)
     size = (image.shape[1] // stride, image.shape[0] // stride)
     image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     if not is_flat:
@@ -122,7 +122,9 @@ def _map_face(mesh: Mesh, materials: Materials, triangle: int, mapping: Array) -
     return int(materials.tiles[prop, facing])
 
 
-def _through_glass(image: Array, glass: Surfaces, opaque: Surfaces, mesh: Mesh, glints: Array, rng: Generator) -> Array:
+def _through_glass(
+    image: Array, glass: Surfaces, opaque: Surfaces, mesh: Mesh, glints: Array, lens: Intrinsics, rng: Generator
+) -> Array:
     """Glass bends and tints what is behind it, and shows most where it is seen edge on."""
     in_front = (glass.depth > 0) & ((glass.depth < opaque.depth) | (opaque.depth == 0))
     rows, columns = np.nonzero(in_front)
@@ -134,13 +136,25 @@ def _through_glass(image: Array, glass: Surfaces, opaque: Surfaces, mesh: Mesh, 
         (columns + bend * normals[:, 0]).astype(int).clip(0, image.shape[1] - 1),
     ]
     grazing = (1 - np.abs((normals * unit(mesh.triangles[triangles, 0])).sum(1, keepdims=True))) ** 2
-    tint = rng.uniform(0.55, 1) * rng.uniform((0.75, 0.85, 0.85), 1.05)
-    rim = tint * rng.choice([0.2, 1.2])
-    seen = behind + rng.uniform(0.04, 0.4) * (tint - behind)
+    # It gleams against dark things and dims light ones.
+    is_light = (behind.mean() if len(behind) else 0) > rng.uniform(0.4, 0.8)
+    tint = (rng.uniform(0.2, 0.6) if is_light else rng.uniform(0.75, 1)) * rng.uniform((0.75, 0.85, 0.85), 1.05)
+    rim = tint * rng.choice([0.3, 1, 1.2])
+    seen = behind + rng.uniform(0.05, 0.35) * (tint - behind)
     seen += rng.uniform(-0.15, 0.8) * grazing * (rim - seen)
-    image[rows, columns] = seen + rng.uniform(0, 0.8) * glints[triangles, None] * (rng.random() < 0.6)
+    image[rows, columns] = seen + rng.uniform(0, 0.8) * glints[triangles, None] * (rng.random() < 0.5)
     outline = cv2.morphologyEx(glass.depth * in_front, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0.015
-    image[outline] += max(rng.uniform(-0.3, 0.6), 0) * (rim - image[outline])
+    image[outline] += max(rng.uniform(-0.4, 0.6), 0) * (rim - image[outline])
+    # Lips and feet show from either side.
+    is_glass = np.isin(mesh.owners, mesh.owners[triangles[::16]])
+    _, far_side = rasterise(np.where(is_glass[:, None, None], mesh.triangles[:, ::-1], f32(0)), lens, glass.depth.shape)
+    opacity = max(rng.uniform(-0.2, 0.7), 0)
+    for faces in (glass.faces, far_side):
+        here = mesh.normals[faces[rows, columns]]
+        for other in (faces[(rows - 1).clip(0), columns], faces[rows, (columns - 1).clip(0)]):
+            is_crease = (other >= 0) & ((here * mesh.normals[other]).sum(1) < 0.6)
+            creases = rows[is_crease], columns[is_crease]
+            image[creases] += opacity * (rim - image[creases])
     return image
 
 
