@@ -134,7 +134,11 @@ def test_a_held_object_is_not_carried_into_a_bar_or_a_box_above_it(pipeline, wor
 def test_rising_fingers_start_above_the_table(pipeline, world):
     set_table(world, [((0.06, 0.06, 0.12), (0, 0))])
     plan = pipeline.plan(
-        photograph(world, 50, 0)[0], gripper="robotiq_2f140", approach=((-1, 0, 0.09), 0.005), min_score=0
+        photograph(world, 50, 0)[0],
+        gripper="robotiq_2f140",
+        approach=((-1, 0, 0.09), 0.005),
+        min_score=0,
+        obstacles=[((2, 2, 0), (3, 3, 1))],
     )
     assert_keeps_out(plan, (-0.1, -0.15, -0.02), (0.35, 0.15, 0), GRIPPERS["robotiq_2f140"])
 

@@ -25,7 +25,7 @@ SEEDS = st.integers(0, 2**32)
 @pytest.fixture(scope="module")
 def scene(pipeline, tabletop):
     frame, labels = tabletop
-    view = Labelled(reduce_frame(frame), reduce_labels(labels, frame))
+    view = Labelled(pipeline.detection.detect(reduce_frame(frame)).scan, reduce_labels(labels, frame))
     return Scene([view], pipeline.shape.complete(*view))
 
 

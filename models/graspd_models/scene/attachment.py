@@ -8,6 +8,7 @@ import numpy as np
 from graspd.geometry import Array
 from graspd.values.kinds import Kind
 from graspd_kernels import kernel
+from graspd_models.scene.containers import Bin
 from graspd_models.scene.plane_fitting import heights_above
 from graspd_models.scene.scan import Labelled, Scan
 from graspd_models.scene.supports import Support
@@ -19,6 +20,7 @@ CONTACT, MIN_CONTACT_PIXELS = 0.015, 4
 ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much open space under it.
 TOO_LONG, TOO_LONG_AT_EDGE = 0.6, 0.4  # Metres, to be lifted.
 POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.22, 4.5, 0.16  # Of what rises out of the picture.
+ON_WALL, MOSTLY_WALL = 0.004, 0.7
 EDGE = 2  # Pixels.
 _LOOK_ALIKES = (Kind.FIXED, Kind.CONTAINER)
 
@@ -48,7 +50,7 @@ def confirm_kinds(scan: Scan, is_whole: bool) -> Scan:
     return replace(scan, kinds=kinds)
 
 
-def detach(view: Labelled, things: Things, supports: list[Support], is_whole: bool) -> Labelled:
+def detach(view: Labelled, things: Things, supports: list[Support], bins: list[Bin], is_whole: bool) -> Labelled:
     """The view without the objects that may not be grasped, which become fixed or part of a person.
 
     Args:
@@ -67,7 +69,10 @@ def detach(view: Labelled, things: Things, supports: list[Support], is_whole: bo
     while (propped := hangs & touching[:, ~hangs & ~is_limb].any(1)).any():
         hangs &= ~propped
     is_held = touches_person | touching[:, is_limb].any(1)
-    gone = is_limb | hangs | is_held
+    is_wall = np.zeros(count, bool)
+    for each in bins:
+        is_wall[things.labels] |= each.is_on_a_wall(things.points, ON_WALL).mean(1) > MOSTLY_WALL
+    gone = is_limb | hangs | is_held | is_wall
     if not gone.any():
         return view
     kinds = np.where(is_limb[labels], np.uint8(Kind.PERSON), np.where(gone[labels], np.uint8(Kind.FIXED), scan.kinds))

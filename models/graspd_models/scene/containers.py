@@ -12,11 +12,12 @@ from graspd.values.kinds import Kind
 from graspd_models.scene.plane_fitting import fit_plane, heights_above, noise_at, table_frame
 from graspd_models.scene.planes import HYPOTHESES, STEEPEST, support_pixels
 from graspd_models.scene.scan import Scan
-from graspd_models.scene.walls import dividers_in, find_side, squarest_turn
+from graspd_models.scene.walls import LIP, dividers_in, find_side, squarest_turn
 
 MIN_PIXELS, MOST_POINTS = 120, 4000
 JOINING = 9  # Blocks of 2 pixels. Patches of wall this close are of one container.
 MIN_FLOOR_POINTS, BROAD_FLOOR = 12, 0.03  # Its points' least deviation, in metres, for its tilt to be its own.
+MIN_ON_WALLS = 0.5
 SHALLOWEST, NARROWEST = 0.015, 0.06
 THICKNESS, FLOOR_THICKNESS = 0.005, 0.005  # Metres, where they cannot be seen.
 
@@ -43,6 +44,12 @@ class Bin:
         """`camera_from_table`."""
         up, middle = self.box.pose[:3, 2], self.box.pose[:3, 3]
         return table_frame(up, -float(up @ middle))
+
+    def is_on_a_wall(self, points: Array, slack: float) -> Array:
+        """Of (..., 3) points in the optical frame."""
+        points = transform(invert(self.box.pose), points)[..., None, :]
+        is_on: Array = ((points > self.walls[:, 0] - slack) & (points < self.walls[:, 1] + slack)).all(-1).any(-1)
+        return is_on
 
     def overlaps(self, other: "Bin") -> bool:
         return bool(holds(self.box, other.box.pose[None, :3, 3] + 0.02 * other.box.pose[:3, 2]).any())
@@ -73,7 +80,7 @@ def find_bins(scan: Scan) -> list[Bin]:
         outline = cv2.fillConvexPoly(
             np.zeros_like(covered), 2 * cv2.convexHull(cv2.findNonZero(is_own.view(np.uint8))), 1
         )
-        if found := _fit(scan, outline.view(bool)):
+        if (found := _fit(scan, outline.view(bool))) and not any(each.overlaps(found) for each in bins):
             bins.append(found)
             covered[outline > 0] = 1
     return bins
@@ -103,13 +110,16 @@ def _fit(scan: Scan, outline: Array) -> Bin | None:
     height = float(np.median([side.top for _, side in known]))
     if not SHALLOWEST < height < LONGEST_SIDE:
         return None
-    dividers = dividers_in(walls - (*middle, 0), half, height)
+    dividers = dividers_in(walls - (*middle, 0), contents - (*middle, 0), half, height)
     box = Container(camera_from_box @ make_pose(np.eye(3), (*middle, 0)), np.append(2 * half, height), dividers)
     slabs = [
         _slab(half, axis, side.rim - middle[axis] + np.sign(side.rim - middle[axis]) * THICKNESS / 2, side.top)
         for axis, side in known
     ]
-    return Bin(box, np.array(slabs + [_slab(half, *each) for each in dividers]), len(bare) > 0, len(known) == 4)
+    found = Bin(box, np.array(slabs + [_slab(half, *each) for each in dividers]), len(bare) > 0, len(known) == 4)
+    # A bowl or a robot's shoulder can be taken for a container's wall, but has few points on any box.
+    on_walls = found.is_on_a_wall(transform(camera_from_box, walls[::4]), min(LIP, 0.15 * half.min()))
+    return found if on_walls.mean() > MIN_ON_WALLS else None
 
 
 def _some_points(scan: Scan, mask: Array) -> Array:

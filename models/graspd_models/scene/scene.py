@@ -12,6 +12,7 @@ from graspd.values.kinds import Kind
 from graspd_models.scene.scan import Labelled
 
 OWN_FRINGE = 5  # Pixels. So near the camera, an edge and its shadow are wide.
+BESIDE_OBJECT = 0.025  # Metres. What is this near an object may be part of it, and stays.
 
 
 class Floor(NamedTuple):
@@ -62,9 +63,12 @@ class Scene:
         masks = [scan.kinds == Kind.OWN_HAND.value for scan, _ in self.views]
         if not any(mask.any() for mask in masks):
             return None
-        views = []
+        clouds, views = np.stack(list(self.shapes.values())), []
+        lows, highs = clouds.min(1) - BESIDE_OBJECT, clouds.max(1) + BESIDE_OBJECT
         for (scan, labels), mask in zip(self.views, masks, strict=True):
             with_fringe = cv2.dilate(mask.view(np.uint8), np.ones((2 * OWN_FRINGE + 1,) * 2, np.uint8)).view(bool)
             gone = with_fringe & (labels == 0) & (scan.kinds != Kind.PERSON.value)
+            points = scan.points[gone][:, None]
+            gone[gone] = ~((points > lows) & (points < highs)).all(2).any(1)
             views.append(Labelled(replace(scan, depth=np.where(gone, np.float32(0), scan.depth)), labels))
         return replace(self, views=views)

@@ -74,17 +74,15 @@ def status_of(
     clouds = [transform(scene.result_from_table, cloud) for cloud in scene.shapes.values()]
     if workspace is not None:
         clouds = [cloud for cloud in clouds if ((cloud > workspace[0]) & (cloud < workspace[1])).all(1).any()]
-    if clouds and reason != Reason.NO_OBJECTS:
-        return status_for(reason)
     if workspace is None and containers:
-        is_empty = all(each.status == "empty" for each in containers)
+        is_empty = all(each.status == "empty" for each in containers) and (not clouds or reason == Reason.NO_OBJECTS)
     else:
         corners = None if workspace is None else workspace_corners(workspace, percept.frame)
         is_empty = any(_is_all_of(workspace, each) for each in containers if each.status == "empty")
         # A closer look is of the workspace, or else of only a part of the table.
         looks = percept.looks[: None if workspace is None else 1]
         is_empty = not clouds and (is_empty or all(table_is_empty(look.survey, corners) for look in looks))
-    return "empty" if is_empty else "unsure"
+    return "empty" if is_empty else "unsure" if reason == Reason.ATTACHED else status_for(reason)
 
 
 def _is_all_of(workspace: Array | None, container: Container) -> bool:

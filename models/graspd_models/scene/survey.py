@@ -92,7 +92,7 @@ def survey(
 
     found = Labelled(scan, detected.labels)
     things, supports = place(found)
-    view = loose = detach(found, things, supports, is_whole)
+    view = loose = detach(found, things, supports, bins, is_whole)
     if redraw:
         view = _redrawn(loose, *redraw(loose, planes))
     if view is not found:

@@ -13,6 +13,8 @@ LIP, LEAN = 0.04, 0.25  # The most that a rim juts out, in metres; and that a wa
 OUTSKIRTS = 0.06  # A side's wall is this near its outermost points.
 RIM = 0.015  # Points this near the top are of the rim.
 MIN_POINTS, MIN_COVER = 10, 0.35  # Of a wall; and the share of its length that they span.
+STRETCHES, CLEAR_OF_WALLS = 12, 0.025
+MIN_SURE_SPAN, MIN_SPAN = 0.5, 0.65  # Of the way across, for a divider: in points known to be of walls, or in any.
 THINNEST, THICKEST = 0.002, 0.012
 
 
@@ -52,7 +54,7 @@ def find_side(walls: Array, inside: Array, eye: Array, axis: int, sign: int) -> 
     own = (
         clear_of_corners & (outward > line - LIP - LEAN * (tallest - heights)) & (outward < line + BIN + LEAN * heights)
     )
-    cover = len(np.unique((along[own] * 12 / (last - first)).astype(int))) / 12
+    cover = len(np.unique((along[own] * STRETCHES / (last - first)).astype(int))) / STRETCHES
     if np.count_nonzero(own) < MIN_POINTS or cover < MIN_COVER or inmost > line + LIP:
         return unseen
     outward, heights = outward[own], heights[own]
@@ -68,20 +70,28 @@ def find_side(walls: Array, inside: Array, eye: Array, axis: int, sign: int) -> 
     return Side(sign * foot, sign * max(foot, rim), top, True)
 
 
-def dividers_in(walls: Array, half: Array, height: float) -> tuple[Divider, ...]:
-    """The points are from the container's middle."""
-    inner = walls[(np.abs(walls[:, :2]) < half - 0.025).all(1) & (walls[:, 2] > 0.25 * height)]
+def dividers_in(walls: Array, contents: Array, half: Array, height: float) -> tuple[Divider, ...]:
+    """The points are from the container's middle. What was taken for contents may be a divider too."""
+    points = np.concatenate([walls, contents])
+    is_inner = (np.abs(points[:, :2]) < half - CLEAR_OF_WALLS).all(1) & (points[:, 2] > 0.25 * height)
+    inner, is_wall = points[is_inner], (np.arange(len(points)) < len(walls))[is_inner]
     dividers: list[Divider] = []
     for axis in (0, 1) if len(inner) >= MIN_POINTS else ():
-        # How much of the way across is taken up, at each place along the axis.
-        bins = int(2 * half[axis] / BIN), 12
-        counts = np.histogram2d(inner[:, axis], inner[:, 1 - axis], bins, np.outer(half[[axis, 1 - axis]], (-1, 1)))[0]
-        spans = np.count_nonzero(counts[:-1] + counts[1:], axis=1) + counts[1:].sum(1) / (len(inner) + 1)
-        while spans.max() > 6 and len(dividers) < MAX_DIVIDERS:
-            peak = int(spans.argmax())
-            own = inner[np.abs(inner[:, axis] - ((peak + 1) / bins[0] * 2 - 1) * half[axis]) < 1.5 * BIN]
+        places = ((inner[:, axis] + half[axis]) / BIN).astype(int)
+        stretches = (STRETCHES * (inner[:, 1 - axis] / half[1 - axis] + 1) / 2).astype(int)
+        cells, size = places * STRETCHES + stretches, (int(2 * half[axis] / BIN) + 1, STRETCHES)
+        every, sure = (np.bincount(each, minlength=size[0] * size[1]).reshape(size) for each in (cells, cells[is_wall]))
+        every, sure = every[:-1] + every[1:], sure[:-1] + sure[1:]
+        # A divider goes most of the way across, and unlike a row of cartons has nothing beside it.
+        beside = np.maximum(np.roll(every, 3, axis=0), np.roll(every, -3, axis=0))
+        spans = np.count_nonzero((sure > 0) & (every > beside), axis=1) / MIN_SURE_SPAN
+        spans = np.maximum(spans, np.count_nonzero(every > 3 * beside, axis=1) / MIN_SPAN) / STRETCHES
+        counts = np.where(spans >= 1, every.sum(1), 0)
+        while counts.any() and len(dividers) < MAX_DIVIDERS:
+            peak = int(counts.argmax())
+            own = inner[(places == peak) | (places == peak + 1)]
             dividers.append(Divider(axis, float(np.median(own[:, axis])), min(_quantiles(own[:, 2], 0.95)[0], height)))
-            spans[max(peak - 4, 0) : peak + 5] = 0
+            counts[max(peak - 4, 0) : peak + 5] = 0
     return tuple(dividers)
 
 

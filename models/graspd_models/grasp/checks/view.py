@@ -17,7 +17,7 @@ from graspd_models.grasp.tool import Tool
 # Metres that a part outside the picture may be from the line of sight, beyond where it is when it comes along that.
 ASIDE = f32(0.055)
 # Metres that it may be above that line, where a shelf's next board would be: on the way in, and once it has lifted.
-ABOVE, ABOVE_LIFTED = f32(0.09), f32(0.17)
+ABOVE, ABOVE_LIFTED = f32(0.09), f32(0.15)
 OVER_RIM = f32(0.15)  # Above a container, this far beyond its sides is taken to be clear too.
 
 
