@@ -16,9 +16,11 @@ from graspd_models.collision.obstacles import Nearby, Obstacles, binned, fixed_p
 from graspd_models.collision.points import f32
 from graspd_models.collision.shadows import shadow_edges
 from graspd_models.collision.visibility import Sight, has_walls
+from graspd_models.scene.scan import Scan
 from graspd_models.scene.scene import Scene
 
 TABLE_SKIN = 0.002  # Points lower than this are the table, which is checked as a plane.
+UPRIGHT = 0.08  # Metres above it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class Occupancy:
     """Some unseen space is broad enough for a probe to find."""
     shadow_edges: Obstacles
     """The boundary of unseen space, which finds the rest."""
+    uprights: Array
+    """N×3 points at which something fixed rises out of a picture."""
     scratch: Nearby
 
     @classmethod
@@ -64,8 +68,21 @@ class Occupancy:
             sight=Sight.of(views),
             has_walls=any(map(has_walls, views)),
             shadow_edges=_nobodys(edges, bounds),
+            uprights=np.concatenate([_rising_out(scan) for scan, _ in views]),
             scratch=scratch_for(occupied),
         )
+
+
+def _rising_out(scan: Scan) -> Array:
+    height, width = scan.depth.shape
+    across, down = np.arange(0, width, 8), np.arange(0, height, 8) * width
+    border = np.concatenate([across, across + (height - 1) * width, down, down + width - 1])
+    points = scan.points.reshape(-1, 3)[border]
+    is_fixed = (
+        (scan.kinds.take(border) == Kind.FIXED.value) & (scan.depth.take(border) > 0) & ~scan.unsensed.take(border)
+    )
+    rising: Array = points[is_fixed & (points[:, 2] > UPRIGHT)]
+    return rising
 
 
 def _nobodys(parts: list[Array], bounds: Array) -> Obstacles:

@@ -12,9 +12,11 @@ from graspd.values.labels import MAX_OBJECTS
 from graspd_models.detection.cables import mark_cables
 from graspd_models.detection.features import CHANNELS, features
 from graspd_models.detection.guesses import guesses_of
+from graspd_models.detection.islands import favour_islands
 from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
+from graspd_models.detection.unsensed import unsensed_blocks
 from graspd_models.runtime.folder import Model
 from graspd_models.scene.scan import Detected, Scan
 
@@ -48,8 +50,9 @@ class Detector:
     def cut(self, scan: Scan) -> Cut:
         guesses = guesses_of(scan.depth)
         pixels, blocks, *joiner = self.model(image=features(scan, guesses)[None])
-        reading = read_outputs(pixels[0], scan.depth, guesses)
+        reading = read_outputs(pixels[0], scan.depth, guesses, unsensed_blocks(pixels[0], scan.depth))
         mark_cables(reading, scan.depth, guesses)
+        favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)
         pieces = cut_pieces(reading.looseness, reading.seams, blocks[0, TO_CENTRE] / 10, repaired)
         return Cut(repaired, reading, pieces, unit(blocks[0, UP].mean((1, 2), dtype=np.float64)), joiner)

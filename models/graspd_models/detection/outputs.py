@@ -24,8 +24,7 @@ TO_CENTRE, UP = slice(0, 3), slice(3, 6)  # Channels for each 4×4 block, in the
 STEP = 0.012  # Of the depth. A reading is only ever moved across a step of this much.
 SURE_OF_FAR = 0.8  # A logit. Moving a reading back frees space, so it takes more than an even chance.
 WARY_OF_NEAR = -0.3  # Likewise: a hole is filled from its nearer side on less.
-WARY_OF_UNSENSED = 0.0
-MAX_DOUBT = 0.03  # Of the depth. A hole whose surface could be this much nearer is not repaired.
+MAX_DOUBT = 0.06  # Of the depth. A hole whose surface could be this much nearer is not repaired.
 BACKGROUND = 1.15  # A hole that lies this many times as far as its far side is the distance, past the camera's range.
 NEAREST = 0.02  # Metres from the camera.
 f32 = np.float32
@@ -44,7 +43,7 @@ class Reading(NamedTuple):
 
 
 @fast_kernel
-def read_outputs(outputs: Array, measured: Array, guesses: Guesses) -> Reading:
+def read_outputs(outputs: Array, measured: Array, guesses: Guesses, unsensed_blocks: Array) -> Reading:
     height, width = measured.shape
     depth, kinds, unsensed = measured.copy(), np.empty((height, width), np.uint8), np.zeros((height, width), np.bool_)
     looseness, seams = np.empty((height, width), f32), np.empty((height, width), f32)
@@ -61,7 +60,7 @@ def read_outputs(outputs: Array, measured: Array, guesses: Guesses) -> Reading:
             c, phase, z = column // 2, 2 * (row % 2) + column % 2, measured[row, column]
             loose, near, far = outputs[LOOSE + phase, r, c], outputs[NEAR + phase, r, c], outputs[FAR + phase, r, c]
             kind, on_support = best[c], best[c] == _SUPPORT and loose < 0
-            if outputs[UNSENSED, r, c] > WARY_OF_UNSENSED and not (on_support and z == 0):
+            if unsensed_blocks[r, c] and not (on_support and z == 0):
                 depth[row, column] = guesses.near[row, column] / _ratio(max(outputs[RISE, r, c], f32(0)), RISE_UNIT)
                 unsensed[row, column] = True
             elif z == 0:
@@ -73,7 +72,7 @@ def read_outputs(outputs: Array, measured: Array, guesses: Guesses) -> Reading:
                 )
                 is_distant = likely > BACKGROUND * guesses.far[row, column] and bound > guesses.near[row, column]
                 if not (on_support or is_distant):
-                    unsensed[row, column] = bound < likely * (1 - MAX_DOUBT)
+                    unsensed[row, column] = loose < 0 and bound < likely * (1 - MAX_DOUBT)
                     depth[row, column] = bound if unsensed[row, column] else likely
             elif near > 0 or far > SURE_OF_FAR:
                 moved = (guesses.near if near > far else guesses.far)[row, column]

@@ -21,6 +21,7 @@ ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much o
 TOO_LONG, TOO_LONG_AT_EDGE = 0.6, 0.4  # Metres, to be lifted.
 POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.22, 4.5, 0.16  # Of what rises out of the picture.
 ON_WALL, MOSTLY_WALL = 0.004, 0.7
+FLAT = 0.003  # Metres. Anything flatter is a mark on its support, or as good as one.
 EDGE = 2  # Pixels.
 _LOOK_ALIKES = (Kind.FIXED, Kind.CONTAINER)
 
@@ -59,10 +60,12 @@ def detach(view: Labelled, things: Things, supports: list[Support], bins: list[B
     scan, labels = view
     count = labels.max() + 1
     touching, touches_person = _contacts(labels, scan.kinds, scan.depth, count)
-    is_limb, hangs = np.zeros(count, bool), np.zeros(count, bool)
+    is_limb, hangs, is_mark = np.zeros((3, count), bool)
     for support in supports:
         borne = things.where(np.isin(things.labels, support.labels))
         is_limb[borne.labels] = _is_limb(borne, labels, support, is_whole)
+        heights = heights_above(support.camera_from_table, borne.points)
+        is_mark[borne.labels] = support.is_seen & ((np.abs(heights) < FLAT).mean(1) > 0.85)
         aloft = borne.where((borne.lows(support.camera_from_table) > ALOFT) | (not support.is_seen))
         hangs[aloft.labels] = aloft.gaps_under(scan, GAP) if len(aloft.labels) else False
     # What touches something that rests is taken to rest on it.
@@ -73,9 +76,10 @@ def detach(view: Labelled, things: Things, supports: list[Support], bins: list[B
     for each in bins:
         is_wall[things.labels] |= each.is_on_a_wall(things.points, ON_WALL).mean(1) > MOSTLY_WALL
     gone = is_limb | hangs | is_held | is_wall
-    if not gone.any():
+    if not (gone | is_mark).any():
         return view
     kinds = np.where(is_limb[labels], np.uint8(Kind.PERSON), np.where(gone[labels], np.uint8(Kind.FIXED), scan.kinds))
+    gone |= is_mark  # It stays loose in kind, as it may be a card, and then its bin is not empty.
     numbers = np.where(gone, 0, np.cumsum(~gone) - 1).astype(np.int32)
     return Labelled(replace(scan, kinds=kinds), numbers[labels])
 

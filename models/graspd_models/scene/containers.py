@@ -9,14 +9,15 @@ import numpy as np
 from graspd.geometry import Array, invert, make_pose, transform
 from graspd.values.containers import LONGEST_SIDE, MAX_CONTAINERS, Container
 from graspd.values.kinds import Kind
-from graspd_models.scene.plane_fitting import fit_plane, heights_above, noise_at, table_frame
-from graspd_models.scene.planes import HYPOTHESES, STEEPEST, support_pixels
+from graspd_models.scene.plane_fitting import fit_plane, heights_above, table_frame
+from graspd_models.scene.planes import HYPOTHESES, STEEPEST, Plane, is_on, squared_up, support_pixels
 from graspd_models.scene.scan import Scan
 from graspd_models.scene.walls import LIP, dividers_in, find_side, squarest_turn
 
 MIN_PIXELS, MOST_POINTS = 120, 4000
 JOINING = 9  # Blocks of 2 pixels. Patches of wall this close are of one container.
-MIN_FLOOR_POINTS, BROAD_FLOOR = 12, 0.03  # Its points' least deviation, in metres, for its tilt to be its own.
+MIN_FLOOR_POINTS = 40
+UNDER_FLOOR = 0.02  # Metres. The outside of a wall goes a little lower than the floor inside.
 MIN_ON_WALLS = 0.5
 SHALLOWEST, NARROWEST = 0.015, 0.06
 THICKNESS, FLOOR_THICKNESS = 0.005, 0.005  # Metres, where they cannot be seen.
@@ -48,8 +49,8 @@ class Bin:
     def is_on_a_wall(self, points: Array, slack: float) -> Array:
         """Of (..., 3) points in the optical frame."""
         points = transform(invert(self.box.pose), points)[..., None, :]
-        is_on: Array = ((points > self.walls[:, 0] - slack) & (points < self.walls[:, 1] + slack)).all(-1).any(-1)
-        return is_on
+        near: Array = ((points > self.walls[:, 0] - slack) & (points < self.walls[:, 1] + slack)).all(-1).any(-1)
+        return near
 
     def overlaps(self, other: "Bin") -> bool:
         return bool(holds(self.box, other.box.pose[None, :3, 3] + 0.02 * other.box.pose[:3, 2]).any())
@@ -144,15 +145,14 @@ def _floor_of(scan: Scan, bare: Array, walls: Array, contents: Array) -> tuple[A
     up, camera_height = level[:3, 2], float(heights_above(level, np.zeros(3)))
     lowest = float(np.percentile(heights_above(level, others), 0.5))
     if len(bare) >= MIN_FLOOR_POINTS:
-        floor = fit_plane(bare, np.ones(len(bare)), None, HYPOTHESES)
-        bare = bare[np.abs(heights_above(floor, bare)) < noise_at(bare[:, 2])]
-    if len(bare) >= MIN_FLOOR_POINTS:
-        is_broad = np.linalg.eigvalsh(np.cov(bare.T))[1] > BROAD_FLOOR**2 and floor[:3, 2] @ up > STEEPEST
-        floor = floor if is_broad else table_frame(up, -float(np.median(bare @ up)))
-        # Level with the rim it is a bench beside the tote, and with things under it a lid.
-        under, over = np.percentile(heights_above(floor, others), (5, 97))
-        if under > -0.03 and over > SHALLOWEST:
-            return floor, bare
+        pose = fit_plane(bare, np.ones(len(bare)), None, HYPOTHESES)
+        bare = bare[is_on(pose, bare)]
+        floor = squared_up(Plane(pose, bare), up, 2) if len(bare) >= MIN_FLOOR_POINTS else None
+        if floor and floor.normal @ up > STEEPEST:
+            # Level with the rim it is a bench beside the tote, and with things under it a lid.
+            under, over = np.percentile(heights_above(floor.camera_from_table, others), (2, 97))
+            if under > -UNDER_FLOOR and over > SHALLOWEST:
+                return floor.camera_from_table, bare
     return table_frame(up, camera_height - lowest - FLOOR_THICKNESS), bare[:0]
 
 

@@ -59,6 +59,7 @@ def _clearances(things: Things, scan: Scan, plane: Plane) -> Array:
     possible = (
         (middles[:, 2] > -0.003) & (lows < TALLEST_HEAP) & (outside < np.where(touches, BESIDE_AND_LEVEL, BESIDE))
     )
+    possible &= lows > -TOUCHING
     if (possible & ~touches).any():
         possible &= touches | ~_on_dark_support(things, scan)
         possible &= (lows < 2 * DEEP_GAP) | ~things.gaps_under(scan, DEEP_GAP)

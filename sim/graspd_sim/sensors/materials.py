@@ -11,6 +11,7 @@ from graspd_sim.scenes.props import Prop
 from graspd_sim.sensors.prints import FACES, SURFACES
 
 PALEST_SKIN, DARKEST_SKIN = np.array([0.98, 0.82, 0.72]), np.array([0.22, 0.13, 0.09])
+BUSY_SHARE = 0.2  # Of tables, totes and all else, that are as patterned as a product.
 PRINTED_SHARES = {"product": 0.62, "printed": 0.92, "surface": 0.55}
 
 
@@ -43,13 +44,18 @@ def draw_materials(props: Sequence[Prop], rng: Generator) -> Materials:
     colors[:, 0] *= np.where(is_black & (rng.random(count) < 0.85), rng.uniform(0.02, 0.25, count), 1)[:, None]
     printed = rng.random(count) < [PRINTED_SHARES.get(prop.finish, 0) for prop in props]
     ink = np.where(printed, rng.uniform(0.3, 2.5, count).clip(0, 1), rng.uniform(-0.1, 0.1, count).clip(0))
-    ink *= np.where(is_surface, rng.random(count) ** 0.7, 1)
+    is_busy = ~is_product & ~is_black & (finishes != "skin") & (rng.random(count) < BUSY_SHARE)
+    ink = np.where(is_busy, rng.uniform(0.5, 1, count), ink * np.where(is_surface, rng.random(count) ** 0.7, 1))
     colors[:, 1:] = colors[:, :1] + ink[:, None, None] * (colors[:, 1:] - colors[:, :1])
     fitted = is_product & (rng.random(count) < 0.92) & printed
     tiles = np.where(
-        fitted[:, None], rng.integers(FACES, size=(count, 3)), FACES + rng.integers(SURFACES, size=(count, 1))
+        (fitted | is_busy & (rng.random(count) < 0.7))[:, None],
+        rng.integers(FACES, size=(count, 3)),
+        FACES + rng.integers(SURFACES, size=(count, 1)),
     )
-    tile_sizes = np.where(fitted, 0, np.where(is_product, 0.15, 0.6) * rng.lognormal(0, 0.5, count))
+    tile_sizes = np.where(
+        fitted, 0, np.where(is_product, 0.15, np.where(is_busy, 0.25, 0.6)) * rng.lognormal(0, 0.5, count)
+    )
     gloss = rng.random(count) ** 3
     infrared = np.where(is_black, rng.uniform(-0.02, 0.02, count).clip(0), rng.beta(2, 1.2, count) + 0.04)
     rows = (colors.astype(np.float32), tiles, *(each.astype(np.float32) for each in (tile_sizes, gloss, infrared)))

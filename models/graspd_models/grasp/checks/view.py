@@ -1,6 +1,7 @@
 """The tool, against all that is outside the picture. Only the way that the camera looks is known to lead out."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,21 @@ from graspd_models.collision.visibility import Sight
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.tool import Tool
 
-# Metres that a part outside the picture may be from the line of sight, beyond where it is when it comes along that.
-ASIDE = f32(0.055)
-# Metres that it may be above that line, where a shelf's next board would be: on the way in, and once it has lifted.
-ABOVE, ABOVE_LIFTED = f32(0.09), f32(0.15)
+
+class Corridor(NamedTuple):
+    """Metres from the line of sight that a part outside the picture may be: on the way in, and once it has lifted."""
+
+    aside: tuple[Metres, Metres]
+    """Beyond where it is when it comes along that line."""
+    above: tuple[Metres, Metres]
+
+
+OPEN = Corridor(aside=(f32(0.145), f32(0.2)), above=(f32(1), f32(1)))
+# Where the next board of a shelf could be just out of the picture.
+SHELTERED = Corridor(aside=(f32(0.055), f32(0.11)), above=(f32(0.09), f32(0.15)))
+LOW_CAMERA = f32(np.sin(np.radians(25)))  # It looks no further down than this, as one must to see into a shelf.
+UPRIGHT_REACH = f32(0.45)  # Metres. What rises out of the picture this near to a grasp could bear a board over it.
+MIN_UPRIGHT_POINTS = 5
 OVER_RIM = f32(0.15)  # Above a container, this far beyond its sides is taken to be clear too.
 
 
@@ -33,11 +45,14 @@ class StaysInView:
         enclosures = self.around.scene.enclosures
         poses = np.array([invert(each.table_from_box) for each in enclosures], f32).reshape(-1, 4, 4)
         sizes = np.array([each.size for each in enclosures], f32).reshape(-1, 3)
-        return _stays_in_view(candidates.poses, self.tool.hull, self.around.occupancy.sight, poses, sizes)
+        occupancy = self.around.occupancy
+        return _stays_in_view(candidates.poses, self.tool.hull, occupancy.sight, occupancy.uprights, poses, sizes)
 
 
 @fast_kernel
-def _stays_in_view(poses: Array, hull: Array, sight: Sight, box_from_table: Array, sizes: Array) -> Array:
+def _stays_in_view(
+    poses: Array, hull: Array, sight: Sight, uprights: Array, box_from_table: Array, sizes: Array
+) -> Array:
     girth = f32(0)
     for k in range(len(hull)):
         girth = max(girth, np.sqrt(hull[k, 0] ** 2 + hull[k, 1] ** 2))
@@ -47,20 +62,32 @@ def _stays_in_view(poses: Array, hull: Array, sight: Sight, box_from_table: Arra
         tcp, within = (m[0, 3], m[1, 3], m[2, 3]), -1
         for box in range(len(sizes)):
             within = box if _is_over(box_from_table[box], sizes[box], tcp, f32(0)) else within
+        corridor = SHELTERED if _may_be_sheltered(tcp, sight.eyes, uprights) else OPEN
         for stage, (dx, dy, dz) in enumerate((WAY_IN, still, lift_of(m))):
             is_lifted = stage == 2
             for k in range(0 if is_lifted and leaves_as_it_came(m) else len(hull) * clear[i]):
                 point = _moved(m, (hull[k, 0] + dx, hull[k, 1] + dy, hull[k, 2] + dz))
                 if within >= 0 and _is_over(box_from_table[within], sizes[within], point, OVER_RIM):
                     continue
-                aside, above = girth + ASIDE * f32(1 + is_lifted), ABOVE_LIFTED if is_lifted else ABOVE
-                if not _is_known(point, tcp, sight, aside, above):
+                lifted = int(is_lifted)
+                if not _is_known(point, tcp, sight, girth + corridor.aside[lifted], corridor.above[lifted]):
                     clear[i] = False
                     break
     return clear
 
 
 Point = tuple[Metres, Metres, Metres]
+
+
+@fast_kernel
+def _may_be_sheltered(tcp: Point, eyes: Array, uprights: Array) -> bool:
+    steepest, near = f32(-1), 0
+    for view in range(len(eyes)):
+        x, y, z = eyes[view, 0] - tcp[0], eyes[view, 1] - tcp[1], eyes[view, 2] - tcp[2]
+        steepest = max(steepest, z / np.sqrt(x * x + y * y + z * z))
+    for k in range(len(uprights)):
+        near += (uprights[k, 0] - tcp[0]) ** 2 + (uprights[k, 1] - tcp[1]) ** 2 < UPRIGHT_REACH**2
+    return bool(steepest < LOW_CAMERA or near >= MIN_UPRIGHT_POINTS)
 
 
 @inlined
