@@ -21,37 +21,56 @@ _SUPPORT, _CONTAINER, _PERSON = int(Kind.SUPPORT), int(Kind.CONTAINER), int(Kind
 def favour_islands(reading: Reading, pinhole: Array) -> None:
     """Raise their looseness, in place."""
     depth, kinds, looseness, _, unsensed = reading
-    (height, width), (fx, fy, cx, cy) = depth.shape, pinhole
     stands = (depth > 0) & ~unsensed & ((looseness > 0) | (kinds != _SUPPORT))
-    visited, body = np.zeros(depth.shape, np.bool_), np.empty((depth.size, 2), np.int64)
-    for seed in np.flatnonzero(stands[::4, ::4] & (looseness[::4, ::4] < 1)):
-        row, column = divmod(seed, (width + 3) // 4)
-        if visited[4 * row, 4 * column]:
-            continue
-        body[0, 0], body[0, 1], visited[4 * row, 4 * column] = 4 * row, 4 * column, True
-        low, high = np.full(3, np.inf), np.full(3, -np.inf)
-        done, count, foot, outline, leads_on, walls = 0, 1, 0.0, 0.0, 0.0, 0
-        while done < count:
-            row, column, done = body[done, 0], body[done, 1], done + 1
-            z = depth[row, column]
-            walls += kinds[row, column] == _CONTAINER and looseness[row, column] < 0
-            for axis, value in enumerate(((column - cx) / fx * z, (row - cy) / fy * z, np.float64(z))):
-                low[axis], high[axis] = min(low[axis], value), max(high[axis], value)
-            for r, c in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
-                if not (0 <= r < height and 0 <= c < width):
-                    leads_on += MAX_OPEN
-                elif stands[r, c] and abs(depth[r, c] - z) < STEP:
-                    if not visited[r, c]:
-                        body[count, 0], body[count, 1], visited[r, c], count = r, c, True, count + 1
-                elif unsensed[r, c] or depth[r, c] == 0:  # A black sleeve gives no depth.
-                    leads_on += z / fx * (kinds[r, c] == _PERSON or (unsensed[r, c] and depth[r, c] < z + STEP))
-                elif depth[r, c] < z - STEP:  # It may go on behind this.
-                    leads_on += z / fx * (looseness[r, c] < 0)
-                else:
-                    foot += z / fx * (depth[r, c] < z + STEP / 3)
-                    outline += z / fx * (depth[r, c] > z + STEP / 2)
-        stands_alone = leads_on < MAX_OPEN and foot > MIN_FOOT and outline > foot / 3
-        if stands_alone and (high - low).max() < LARGEST and walls < MAX_WALL_SHARE * count:
-            for index in range(count):
-                row, column = body[index, 0], body[index, 1]
-                looseness[row, column] += BENEFIT * (kinds[row, column] != _CONTAINER or looseness[row, column] > 0)
+    bodies, queue, number = np.zeros(depth.shape, np.int32), np.empty((depth.size, 2), np.int64), 0
+    for row in range(0, depth.shape[0], 4):
+        for column in range(0, depth.shape[1], 4):
+            if stands[row, column] and looseness[row, column] < 1 and not bodies[row, column]:
+                number += 1
+                pixels = _flood(row, column, number, stands, depth, bodies, queue)
+                if _is_island(pixels, number, bodies, reading, pinhole):
+                    for r, c in pixels:
+                        looseness[r, c] += BENEFIT * (kinds[r, c] != _CONTAINER or looseness[r, c] > 0)
+
+
+@kernel
+def _flood(row: int, column: int, number: int, stands: Array, depth: Array, bodies: Array, queue: Array) -> Array:
+    """Number the body that a pixel is of, and return its pixels."""
+    queue[0, 0], queue[0, 1], bodies[row, column] = row, column, number
+    done, count = 0, 1
+    while done < count:
+        row, column, done = queue[done, 0], queue[done, 1], done + 1
+        for r, c in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            is_new = 0 <= r < depth.shape[0] and 0 <= c < depth.shape[1] and stands[r, c] and not bodies[r, c]
+            if is_new and abs(depth[r, c] - depth[row, column]) < STEP:
+                queue[count, 0], queue[count, 1], bodies[r, c], count = r, c, number, count + 1
+    return queue[:count]
+
+
+@kernel
+def _is_island(pixels: Array, number: int, bodies: Array, reading: Reading, pinhole: Array) -> bool:
+    (depth, kinds, looseness, _, unsensed), (fx, fy, cx, cy) = reading, pinhole
+    low, high = np.full(3, np.inf), np.full(3, -np.inf)
+    foot, outline, leads_on, walls = 0.0, 0.0, 0.0, 0
+    for index in range(len(pixels)):
+        row, column = pixels[index, 0], pixels[index, 1]
+        z = np.float64(depth[row, column])
+        if not (0 < row < depth.shape[0] - 1 and 0 < column < depth.shape[1] - 1) or leads_on > MAX_OPEN:
+            return False
+        walls += kinds[row, column] == _CONTAINER and looseness[row, column] < 0
+        for axis, value in enumerate(((column - cx) / fx * z, (row - cy) / fy * z, z)):
+            low[axis], high[axis] = min(low[axis], value), max(high[axis], value)
+        for r, c in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            if bodies[r, c] == number:
+                continue
+            if unsensed[r, c]:  # A black sleeve gives no depth.
+                leads_on += z / fx * (depth[r, c] < z + STEP)
+            elif depth[r, c] == 0:
+                leads_on += z / fx * (kinds[r, c] == _PERSON)
+            elif depth[r, c] < z - STEP:  # It may go on behind this.
+                leads_on += z / fx * (looseness[r, c] < 0 and kinds[r, c] != _SUPPORT)
+            else:
+                foot += z / fx * (depth[r, c] < z + STEP / 3)
+                outline += z / fx * (depth[r, c] > z + STEP / 2)
+    stands_out = foot > MIN_FOOT and outline > foot / 3
+    return bool(stands_out and (high - low).max() < LARGEST and walls < MAX_WALL_SHARE * len(pixels))

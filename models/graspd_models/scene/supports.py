@@ -53,7 +53,9 @@ def _clearances(things: Things, scan: Scan, plane: Plane) -> Array:
     """How far each thing's lowest reading is from the plane; infinite if the plane cannot be what bears it."""
     table_from_camera, lows = invert(plane.camera_from_table), things.lows(plane.camera_from_table)
     middles = transform(table_from_camera, things.points.mean(1))
-    outline = cv2.convexHull(transform(table_from_camera, plane.points)[:, :2].astype(np.float32))
+    outline = cv2.convexHull(
+        transform(table_from_camera, plane.points[:: 1 + len(plane.points) // 600])[:, :2].astype(np.float32)
+    )
     outside = -np.array([cv2.pointPolygonTest(outline, middle, True) for middle in middles[:, :2].tolist()])
     touches = np.abs(lows) < TOUCHING
     possible = (

@@ -25,10 +25,10 @@ class KeepsOutOfBoxes:
     reason: Reason
 
     def passes(self, candidates: Candidates) -> Array:
-        pose = np.array(self.boxes_from_table)
+        pose, boxes = np.array(self.boxes_from_table), np.array(self.boxes)  # Writable, so one kernel serves all.
         parts = self.tool.arriving(candidates)
         in_result = pose @ candidates.poses
-        return _keeps_out(candidates.poses, in_result, parts, candidates.objects, self.around.clouds, pose, self.boxes)
+        return _keeps_out(candidates.poses, in_result, parts, candidates.objects, self.around.clouds, pose, boxes)
 
 
 @fast_kernel
