@@ -242,8 +242,7 @@ def test_the_users_critic_stays_and_they_are_told_how_to_refit_it(models, is_tra
     before = files_in(released_critic(models, weights, calibration=[1.1, 1.4], calibrated_with=partners))
     for said in (report(models), report(models)):
         assert "Your critic was calibrated with another detection model" in said
-        assert f"graspd train grasp --out '{models}'" in said
-        assert ("graspd train shape --snapshots" in said) != is_trained
+        assert f"graspd train grasp {'--calibrate ' * (not is_trained)}--out '{models}'" in said
     assert files_in(Critic(models).model.folder) == before
 
 

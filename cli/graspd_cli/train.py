@@ -30,6 +30,9 @@ def train(
     attempts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For goal: learn your own cell from these.")
     ] = None,
+    calibrate: Annotated[
+        bool, typer.Option("--calibrate", help="For grasp: keep the shipped network, and only fit its scores.")
+    ] = False,
     out: Out = Path("out/models"),
     work: Annotated[
         Path, typer.Option(metavar="DIR", help="Generated data and checkpoints. A rerun resumes from them.")
@@ -51,6 +54,8 @@ def train(
         raise InvalidInput("--garment: it says what --sequences show, so give those too")
     if attempts and model != "goal":
         raise InvalidInput("--attempts: only the goal model learns from them")
+    if calibrate and model != "grasp":
+        raise InvalidInput("--calibrate: only the grasp model has scores to fit")
     check_free(out, model, *["grasp"] * bool(snapshots), *["flow"] * bool(sequences))
 
     from graspd_models.detection.detector import Detector
@@ -69,6 +74,7 @@ def train(
         sequences=sequences,
         garment=garment,
         attempts=attempts,
+        calibrate=calibrate,
         seed=seed,
         effort=effort,
     )
@@ -81,7 +87,10 @@ def train(
         if snapshots:
             return _adapt_shape(run, snapshots)
         recipe = importlib.import_module(f"{package_of(model)}.training.recipe")
-        manifest = recipe.train_on(run, attempts_in(attempts)) if attempts else recipe.train(run)
+        if attempts:
+            manifest = recipe.train_on(run, attempts_in(attempts))
+        else:
+            manifest = recipe.recalibrate(run) if calibrate else recipe.train(run)
     print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
 
 

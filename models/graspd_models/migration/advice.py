@@ -17,17 +17,11 @@ def on_calibration(models: Path) -> list[str]:
         changed = [name for name in changed if (models / name).exists()]
     if not changed:
         return []
-    train = f"graspd train grasp --out {shlex.quote(str(models))}"
-    fixes = [f"Train a critic: move {folder} out of {models}, then run {train}" if is_kept else f"Run {train}"]
-    if is_kept and has_shipped_network(critic):
-        fixes.insert(
-            0,
-            "Adapt and recalibrate again: run graspd train shape --snapshots SNAPSHOTS --out NEW, "
-            f"then put its shape and grasp in place of those in {models}",
-        )
+    # The shipped network needs only its scores fitted again.
+    train = f"graspd train grasp {'--calibrate ' * has_shipped_network(critic)}--out {shlex.quote(str(models))}"
+    fix = f"move {folder} out of {models}, then run {train}" if is_kept else f"run {train}"
     return [
         f"{'Your' if is_kept else 'The shipped'} critic was calibrated with another {' and '.join(changed)} model than "
         "is now served. It still ranks grasps, but a score may be off as a chance of success, so min_score may pass "
-        "more grasps or fewer. A server warns of this. To refit it, with the train extra:",
-        *(f"  - {fix}" for fix in fixes),
+        f"more grasps or fewer. A server warns of this. To refit it, with the train extra, {fix}"
     ]
