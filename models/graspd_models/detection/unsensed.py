@@ -25,7 +25,7 @@ def unsensed_blocks(outputs: Array, measured: Array) -> Array:
 
 
 def _among_objects(holes: Array, is_loose: Array) -> Array:
-    """A hole in or between objects is mostly their own glare or shadow. It is filled in, and their shapes say the rest."""
+    """A hole in or between objects is mostly their own glare or shadow. It is filled, and their shapes say the rest."""
     count, patches, stats, _ = cv2.connectedComponentsWithStats(holes.view(np.uint8))
     left, top, width, height, area = stats.T
     rings = cv2.dilate(patches.astype(np.float32), np.ones((3, 3), np.uint8)).astype(int)

@@ -42,8 +42,9 @@ def _check_upright(survey: Survey, frame: Frame) -> None:
     if not steep or survey.up @ up > STEEPEST or survey.up @ steep[0].normal < STEEPEST:
         return
     if len(steep[0].points) > sum(len(plane.points) for plane in survey.planes):
+        tilt = np.degrees(np.arccos(max(float(steep[0].normal @ up), -1)))
         raise InvalidInput(
-            f"world_from_camera: it tilts the table by {np.degrees(np.arccos(max(float(steep[0].normal @ up), -1))):.0f}°; "
+            f"world_from_camera: it tilts the table by {tilt:.0f}°; "
             "expected the optical frame's pose (x right, y down, z forward) in a world whose z is up"
         )
 
