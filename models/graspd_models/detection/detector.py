@@ -18,10 +18,12 @@ from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.detection.unsensed import unsensed_blocks
 from graspd_models.runtime.folder import Model
+from graspd_models.scene.attachment import border_of
 from graspd_models.scene.scan import Detected, Scan
 
 MIN_OBJECT_PIXELS = 16
 MIN_CONFIDENCE = 0.8  # Mean probability of "loose" over a mask.
+MIN_CONFIDENCE_AT_EDGE = 0.93  # A fist with no arm in view reached 0.82.
 
 
 class Cut(NamedTuple):
@@ -41,7 +43,7 @@ class Detector:
     def detect(self, scan: Scan) -> Detected:
         repaired, reading, pieces, up, joiner = self.cut(scan)
         join_pieces(pieces, repaired.depth, *joiner)
-        labels = _number_objects(pieces)
+        labels = _number_objects(pieces, _may_be_limbs(pieces, reading.kinds))
         kinds = reading.kinds
         kinds[(reading.looseness > 0) & (kinds == Kind.SUPPORT)] = Kind.FIXED  # Too doubtful to grasp, but not bare.
         kinds[labels > 0] = Kind.LOOSE
@@ -50,7 +52,9 @@ class Detector:
     def cut(self, scan: Scan) -> Cut:
         guesses = guesses_of(scan.depth)
         pixels, blocks, *joiner = self.model(image=features(scan, guesses)[None])
-        reading = read_outputs(pixels[0], scan.depth, guesses, unsensed_blocks(pixels[0], scan.depth))
+        reading = read_outputs(
+            pixels[0], scan.depth, guesses, unsensed_blocks(pixels[0], scan.depth, scan.color is not None)
+        )
         mark_cables(reading, scan.depth, guesses)
         favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)
@@ -58,10 +62,22 @@ class Detector:
         return Cut(repaired, reading, pieces, unit(blocks[0, UP].mean((1, 2), dtype=np.float64)), joiner)
 
 
-def _number_objects(pieces: Pieces) -> Array:
+def _may_be_limbs(pieces: Pieces, kinds: Array) -> Array:
+    """Those at the picture's edge that, if they are not loose, are a person or the camera's own hand."""
+    at_edge = np.zeros(len(pieces.group), bool)
+    at_edge[pieces.group[border_of(pieces.image)]] = True
+    if not at_edge[1:].any():
+        return at_edge
+    is_limb = (kinds == Kind.PERSON.value) | (kinds == Kind.OWN_HAND.value)
+    votes = np.bincount(pieces.group[pieces.image[is_limb]], minlength=len(at_edge))
+    limbs: Array = at_edge & (votes > pieces.sums[:, PIXELS] / 2)
+    return limbs
+
+
+def _number_objects(pieces: Pieces, may_be_limbs: Array) -> Array:
     """0 for background, then 1, 2, ... from the largest object down."""
     pixels = pieces.sums[:, PIXELS]
-    confident = pieces.sums[:, OBJECTNESS] >= MIN_CONFIDENCE * pixels
+    confident = pieces.sums[:, OBJECTNESS] >= np.where(may_be_limbs, MIN_CONFIDENCE_AT_EDGE, MIN_CONFIDENCE) * pixels
     kept = np.flatnonzero((pixels >= MIN_OBJECT_PIXELS) & confident)
     kept = kept[np.argsort(-pixels[kept], kind="stable")][:MAX_OBJECTS]
     labels = np.zeros(len(pixels), np.int32)

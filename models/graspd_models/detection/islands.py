@@ -22,15 +22,21 @@ def favour_islands(reading: Reading, pinhole: Array) -> None:
     """Raise their looseness, in place."""
     depth, kinds, looseness, _, unsensed = reading
     stands = (depth > 0) & ~unsensed & ((looseness > 0) | (kinds != _SUPPORT))
-    bodies, queue, number = np.zeros(depth.shape, np.int32), np.empty((depth.size, 2), np.int64), 0
-    for row in range(0, depth.shape[0], 4):
-        for column in range(0, depth.shape[1], 4):
-            if stands[row, column] and looseness[row, column] < 1 and not bodies[row, column]:
-                number += 1
-                pixels = _flood(row, column, number, stands, depth, bodies, queue)
-                if _is_island(pixels, number, bodies, reading, pinhole):
-                    for r, c in pixels:
-                        looseness[r, c] += BENEFIT * (kinds[r, c] != _CONTAINER or looseness[r, c] > 0)
+    queue, favoured = np.empty((depth.size, 2), np.int64), np.zeros(depth.shape, np.bool_)
+    for _ in range(2):  # One may be partly behind another.
+        bodies, number = np.zeros(depth.shape, np.int32), 0
+        for seed in np.flatnonzero(stands[::4, ::4] & (looseness[::4, ::4] < 1) & ~favoured[::4, ::4]):
+            row, column = 4 * (seed // ((depth.shape[1] + 3) // 4)), 4 * (seed % ((depth.shape[1] + 3) // 4))
+            if bodies[row, column]:
+                continue
+            number += 1
+            pixels = _flood(row, column, number, stands, depth, bodies, queue)
+            if _is_island(pixels, number, bodies, reading, pinhole):
+                for r, c in pixels:
+                    looseness[r, c] += BENEFIT * (kinds[r, c] != _CONTAINER or looseness[r, c] > 0)
+                    favoured[r, c] = True
+        if not favoured.any():
+            return
 
 
 @kernel
@@ -64,7 +70,7 @@ def _is_island(pixels: Array, number: int, bodies: Array, reading: Reading, pinh
             if bodies[r, c] == number:
                 continue
             if unsensed[r, c]:  # A black sleeve gives no depth.
-                leads_on += z / fx * (depth[r, c] < z + STEP)
+                leads_on += z / fx * (depth[r, c] < z + STEP and looseness[r, c] < 0)
             elif depth[r, c] == 0:
                 leads_on += z / fx * (kinds[r, c] == _PERSON)
             elif depth[r, c] < z - STEP:  # It may go on behind this.

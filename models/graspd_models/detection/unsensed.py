@@ -6,20 +6,22 @@ import numpy as np
 from graspd.geometry import Array
 from graspd_models.detection.outputs import LOOSE, UNSENSED
 
-POSSIBLE, LIKELY = -0.8, 0.3  # Logits. A patch of the first is kept if enough of it is the second.
+POSSIBLE, LIKELY, LIKELY_IN_COLOR = -0.8, 0.3, 0.9  # Logits. A possible patch is kept if enough of it is likely.
 MIN_BLOCKS, SLENDERNESS = 10, 6  # In blocks of 2×2 pixels.
 AMONG_OBJECTS = 0.55  # Of a hole's surroundings.
 
 
-def unsensed_blocks(outputs: Array, measured: Array) -> Array:
+def unsensed_blocks(outputs: Array, measured: Array, has_color: bool) -> Array:
     """Real depth has many small flaws that look like glass, so it takes a patch of some size."""
     holes = measured[::2, ::2] == 0
     logits, looseness = (outputs[channel, : holes.shape[0], : holes.shape[1]] for channel in (UNSENSED, LOOSE))
     if np.count_nonzero(logits > LIKELY) < MIN_BLOCKS:
         return np.zeros(holes.shape, bool)
-    is_possible = (logits > POSSIBLE) & ~_among_objects(holes, looseness > 0)
+    # Where there are readings, only colour can show glass, and glare and print mimic it.
+    is_possible = (logits > POSSIBLE) & (holes | has_color) & ~_among_objects(holes, looseness > 0)
+    is_likely = logits > np.where(holes, LIKELY, LIKELY_IN_COLOR)
     count, patches = cv2.connectedComponents(is_possible.view(np.uint8))
-    kept = np.bincount(patches[is_possible & (logits > LIKELY)], minlength=count) >= MIN_BLOCKS
+    kept = np.bincount(patches[is_possible & is_likely], minlength=count) >= MIN_BLOCKS
     blocks: Array = kept[patches]
     return blocks
 

@@ -17,6 +17,7 @@ from graspd_models.scene.things import Things
 MIN_PERSON_AREA = 0.0012  # Square metres: two fingers. Smaller patches are the detector's noise, and count as fixed.
 OWN_HAND_RANGE = 0.3  # Metres from the camera.
 CONTACT, MIN_CONTACT_PIXELS = 0.015, 4
+BESIDE_LIMB = 0.07
 ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much open space under it.
 TOO_LONG, TOO_LONG_AT_EDGE = 0.6, 0.4  # Metres, to be lifted.
 POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.22, 4.5, 0.16  # Of what rises out of the picture.
@@ -46,7 +47,7 @@ def confirm_kinds(scan: Scan, is_whole: bool) -> Scan:
         else:
             too_far = (depths > OWN_HAND_RANGE) & ~scan.unsensed[mask]
             holds = np.bincount(owners, too_far, count) < 0.2 * np.bincount(owners, minlength=count)
-            holds &= np.isin(np.arange(count), _border_of(patches)) & is_whole
+            holds &= np.isin(np.arange(count), border_of(patches)) & is_whole
         kinds[mask] = np.where(holds[owners], kind, Kind.FIXED)
     return replace(scan, kinds=kinds)
 
@@ -59,18 +60,20 @@ def detach(view: Labelled, things: Things, supports: list[Support], bins: list[B
     """
     scan, labels = view
     count = labels.max() + 1
-    touching, touches_person = _contacts(labels, scan.kinds, scan.depth, count)
-    is_limb, hangs, is_mark = np.zeros((3, count), bool)
+    touching, touches_person, abuts_limb = _contacts(labels, scan.kinds, scan.depth, count)
+    is_limb, hangs, is_mark, is_aloft = np.zeros((4, count), bool)
     for support in supports:
         borne = things.where(np.isin(things.labels, support.labels))
         is_limb[borne.labels] = _is_limb(borne, labels, support, is_whole)
         heights = heights_above(support.camera_from_table, borne.points)
         is_mark[borne.labels] = support.is_seen & ((np.abs(heights) < FLAT).mean(1) > 0.85)
+        is_aloft[borne.labels] = borne.lows(support.camera_from_table) > CONTACT
         aloft = borne.where((borne.lows(support.camera_from_table) > ALOFT) | (not support.is_seen))
         hangs[aloft.labels] = aloft.gaps_under(scan, GAP) if len(aloft.labels) else False
     # What touches something that rests is taken to rest on it.
     while (propped := hangs & touching[:, ~hangs & ~is_limb].any(1)).any():
         hangs &= ~propped
+    hangs |= abuts_limb & is_aloft & ~touching.any(1)  # A finger, set back from its palm.
     is_held = touches_person | touching[:, is_limb].any(1)
     is_wall = np.zeros(count, bool)
     for each in bins:
@@ -91,7 +94,7 @@ def _is_limb(things: Things, labels: Array, support: Support, is_whole: bool) ->
     _, widths, lengths = np.sqrt(12 * np.abs(variances)).T
     is_limb: Array = lengths > TOO_LONG
     for row in np.flatnonzero((lengths > POST_LENGTH) & is_whole):
-        if things.labels[row] in _border_of(labels):
+        if things.labels[row] in border_of(labels):
             heights = heights_above(support.camera_from_table, things.points[row])
             (rows, columns), (height, width) = np.divmod(things.pixels[row], labels.shape[1]), labels.shape
             outermost = np.minimum(np.minimum(rows, height - rows), np.minimum(columns, width - columns)).argmin()
@@ -100,22 +103,25 @@ def _is_limb(things: Things, labels: Array, support: Support, is_whole: bool) ->
     return is_limb
 
 
-def _border_of(image: Array) -> Array:
+def border_of(image: Array) -> Array:
     return np.concatenate([image[:EDGE], image[-EDGE:], image[:, :EDGE], image[:, -EDGE:]], axis=None)
 
 
 @kernel
-def _contacts(labels: Array, kinds: Array, depth: Array, count: int) -> tuple[Array, Array]:
-    """Which objects touch which; and which touch a person."""
+def _contacts(labels: Array, kinds: Array, depth: Array, count: int) -> tuple[Array, Array, Array]:
+    """Which objects touch which; which touch a person; and which are just beside a person or the camera's own hand."""
     height, width = labels.shape
-    objects, people = np.zeros((count, count), np.int32), np.zeros(count, np.int32)
+    objects, people, limbs = np.zeros((count, count), np.int32), np.zeros(count, np.int32), np.zeros(count, np.int32)
     for row in range(height):
         for column in range(width):
             label = labels[row, column]
-            if label:
-                for down, across in ((-2, 0), (2, 0), (0, -2), (0, 2)):
-                    r, c = min(max(row + down, 0), height - 1), min(max(column + across, 0), width - 1)
-                    if labels[r, c] != label and abs(depth[r, c] - depth[row, column]) < CONTACT:
-                        objects[label, labels[r, c]] += labels[r, c] != 0
-                        people[label] += kinds[r, c] == Kind.PERSON.value
-    return objects >= MIN_CONTACT_PIXELS, people >= MIN_CONTACT_PIXELS
+            if not label:
+                continue
+            for down, across in ((-2, 0), (2, 0), (0, -2), (0, 2)):
+                r, c = min(max(row + down, 0), height - 1), min(max(column + across, 0), width - 1)
+                if labels[r, c] != label:
+                    gap, is_person = abs(depth[r, c] - depth[row, column]), kinds[r, c] == Kind.PERSON.value
+                    objects[label, labels[r, c]] += gap < CONTACT and labels[r, c] != 0
+                    people[label] += gap < CONTACT and is_person
+                    limbs[label] += gap < BESIDE_LIMB and (is_person or kinds[r, c] == Kind.OWN_HAND.value)
+    return objects >= MIN_CONTACT_PIXELS, people >= MIN_CONTACT_PIXELS, limbs >= MIN_CONTACT_PIXELS

@@ -86,6 +86,26 @@ def lineup(seeds: Sequence[int], rng: Generator) -> Layout:
     return Layout("lineup", objects, [], 0.17)
 
 
+def crossing(seeds: Sequence[int], rng: Generator) -> Layout:
+    """One thing that cuts another in two, from in front of it or on top of it."""
+    objects, corner = [], np.zeros(3)
+    for is_behind in (True, False):
+        seed, scale = draw_object(seeds, rng, ("box", "box", "can", "thin", "bottle")), rng.uniform(0.7, 1.25)
+        turns = SQUARE_TURNS[rng.integers(0, 24, 4)].as_matrix()
+        widths = (np.abs(turns) @ make_object(seed).extents)[:, 0]
+        turn = turns[widths.argmax() if is_behind else widths.argmin()]
+        turn = Rotation.from_euler("z", rng.normal(0, rng.choice([0.05, 0.35]))).as_matrix() @ turn
+        corners = _corners(seed, turn, scale)
+        position = np.array([rng.normal(0, 0.008), 0, corner[2] - corners[:, 2].min()])
+        position[1] = corner[1] and corner[1] - corners[:, 1].max()
+        objects.append(Placed(seed, scale, make_pose(turn, position)))
+        on_top = np.ptp(corners[:, 2]) < 0.08 and rng.random() < 0.7
+        corner = np.array(
+            [0, 0, np.ptp(corners[:, 2])] if on_top else [0, corners[:, 1].min() - rng.exponential(0.02), 0]
+        )
+    return Layout("lineup", objects, [], 0.1)
+
+
 def towers(seeds: Sequence[int], rng: Generator) -> Layout:
     """Large things, alone or stacked into shapes that are easily taken for machines, limbs or bins."""
     objects, feet, reach = [], list[tuple[Array, float]](), rng.uniform(0.03, 0.17)

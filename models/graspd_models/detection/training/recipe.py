@@ -26,7 +26,7 @@ from graspd_models.training.shards import cached_shards
 from graspd_models.training.views import busy_example
 from graspd_sim.benchmark.measures import overlap_f
 from graspd_sim.physics.objects import TRAINING_OBJECTS
-from graspd_sim.scenes.displays import with_displays
+from graspd_sim.scenes.displays import crossing, with_displays
 from graspd_sim.scenes.layouts import Layout
 
 STEPS, BATCH, LEARNING_RATE = 30_000, 12, 3e-3
@@ -62,13 +62,16 @@ def learn_masks(run: Run, layouts: list[Layout]) -> DetectionNetwork:
 
 def _train_joiner(run: Run, network: DetectionNetwork, layouts: list[Layout]) -> Joiner:
     joiner, shards = Joiner(), []
-    layouts = layouts + 3 * [layout for layout in layouts if layout.style == "lineup"]  # Cuts by occluders are rare.
+    rng = np.random.default_rng(run.seed)
+    # Cuts by occluders are rare, and like cartons side by side would teach it never to join across one.
+    mix = layouts + 2 * [layout for layout in layouts if layout.style == "lineup"]
+    mix += [crossing(TRAINING_OBJECTS, rng) for _ in range(len(layouts) // 2)]
     for number in range(JOINER_ROUNDS):
         models, rng = run.scratch(f"-joiner{number}"), np.random.default_rng([run.seed, number])
         replace(run, out=models).publish(export(WithJoiner(network, joiner), layouts, run), LIMITS)
-        picks = rng.integers(0, len(layouts), (run.scaled(JOINER_SHARDS), min(run.scaled(100 * JOINER_SHARDS), 100)))
+        picks = rng.integers(0, len(mix), (run.scaled(JOINER_SHARDS), min(run.scaled(100 * JOINER_SHARDS), 100)))
         makers = [
-            partial(collect_pairs, [layouts[i] for i in row], models, number > 0, (run.seed, number, index))
+            partial(collect_pairs, [mix[i] for i in row], models, number > 0, (run.seed, number, index))
             for index, row in enumerate(picks)
         ]
         shards += cached_shards(run.scratch(f"-pairs{number}"), makers, run.jobs)
