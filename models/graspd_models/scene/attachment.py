@@ -17,7 +17,7 @@ from graspd_models.scene.things import Things
 MIN_PERSON_AREA = 0.0012  # Square metres: two fingers. Smaller patches are the detector's noise, and count as fixed.
 OWN_HAND_RANGE = 0.3  # Metres from the camera.
 CONTACT, MIN_CONTACT_PIXELS = 0.015, 4
-BESIDE_LIMB = 0.07
+BESIDE_PERSON, BESIDE_OWN = 0.07, 0.03
 ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much open space under it.
 TOO_LONG, TOO_LONG_AT_EDGE = 0.6, 0.4  # Metres, to be lifted.
 POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.22, 4.5, 0.16  # Of what rises out of the picture.
@@ -123,5 +123,7 @@ def _contacts(labels: Array, kinds: Array, depth: Array, count: int) -> tuple[Ar
                     gap, is_person = abs(depth[r, c] - depth[row, column]), kinds[r, c] == Kind.PERSON.value
                     objects[label, labels[r, c]] += gap < CONTACT and labels[r, c] != 0
                     people[label] += gap < CONTACT and is_person
-                    limbs[label] += gap < BESIDE_LIMB and (is_person or kinds[r, c] == Kind.OWN_HAND.value)
+                    limbs[label] += gap < (
+                        BESIDE_PERSON if is_person else BESIDE_OWN * (kinds[r, c] == Kind.OWN_HAND.value)
+                    )
     return objects >= MIN_CONTACT_PIXELS, people >= MIN_CONTACT_PIXELS, limbs >= MIN_CONTACT_PIXELS
