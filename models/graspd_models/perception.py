@@ -46,7 +46,9 @@ class Perception:
         self, window: Window, scan: Scan, detected: Detected, scale: float, planes: list[Plane] | None, up: Array | None
     ) -> Look:
         detected, is_whole = detected._replace(scan=detected.scan.scaled(scale)), planes is not None
-        found = survey(scan.scaled(scale).depth, detected, up, planes, self._stated(), self._redraw(window), is_whole)
+        found = survey(
+            scan.depth * np.float32(scale), detected, up, planes, self._stated(), self._redraw(window), is_whole
+        )
         return Look(window, scan, found)
 
     def _closer_look(self, window: Window, whole: Look, scale: float) -> Look:

@@ -58,7 +58,9 @@ class Occupancy:
                 stays[is_guess] = ~other.sees_past(points[is_guess])
                 points, owners, is_guess = points[stays], owners[stays], is_guess[stays]
             sources.append((points, owners))
-            people.append(scan.points[(scan.kinds == Kind.PERSON.value) & (scan.depth > 0)])
+            people.append(
+                scan.points.reshape(-1, 3)[np.flatnonzero((scan.kinds == Kind.PERSON.value) & (scan.depth > 0))]
+            )
         points, owners = map(np.concatenate, zip(*sources, strict=True))
         occupied = binned(points, owners, bounds)
         return cls(

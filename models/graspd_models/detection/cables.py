@@ -18,10 +18,10 @@ NEAREST = 0.3  # Of the way from the camera to the surface.
 def mark_cables(reading: Reading, measured: Array, guesses: Guesses) -> None:
     """Make them unsensed, in place."""
     is_hole = measured == 0
+    if _thin_holes(is_hole) < SHORTEST:
+        return
     is_broad = cv2.morphologyEx(is_hole.view(np.uint8), cv2.MORPH_OPEN, np.ones((WIDEST, WIDEST), np.uint8))
     is_gap = is_hole & (is_broad == 0) & (guesses.far < guesses.near * np.float32(1 + SAME_SURFACE))
-    if np.count_nonzero(is_gap) < SHORTEST:
-        return
     is_busy = ~is_hole & ((reading.looseness > 0) | (reading.kinds == Kind.CONTAINER.value))
     near_either = cv2.dilate(is_broad | is_busy, np.ones((5, 5), np.uint8), borderValue=1)
     is_gap &= near_either == 0
@@ -46,3 +46,11 @@ def mark_cables(reading: Reading, measured: Array, guesses: Guesses) -> None:
         cable = np.append(rows, down[in_line]), np.append(columns, across[in_line])
         reading.depth[cable], reading.unsensed[cable] = NEAREST * guesses.near[cable], True
         reading.kinds[cable], reading.looseness[cable] = Kind.FIXED, -1
+
+
+def _thin_holes(is_hole: Array) -> int:
+    """How many of a hole's pixels have readings a little way off on both sides. Most frames have none."""
+    away, count = WIDEST, 0
+    for lines in (is_hole, is_hole.T):
+        count += np.count_nonzero(lines[away:-away] & ~(lines[: -2 * away] | lines[2 * away :]))
+    return int(count)

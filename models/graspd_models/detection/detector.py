@@ -17,6 +17,7 @@ from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.detection.unsensed import unsensed_blocks
+from graspd_models.detection.window import busy_window, cropped, put_back
 from graspd_models.runtime.folder import Model
 from graspd_models.scene.attachment import border_of
 from graspd_models.scene.scan import Detected, Scan
@@ -41,6 +42,10 @@ class Detector:
         self.model = Model("detection", models, {"image": (1, CHANNELS, "height", "width")})
 
     def detect(self, scan: Scan) -> Detected:
+        window = busy_window(scan)
+        return put_back(self._detect(cropped(scan, window)), scan, window) if window else self._detect(scan)
+
+    def _detect(self, scan: Scan) -> Detected:
         repaired, reading, pieces, up, joiner = self.cut(scan)
         join_pieces(pieces, repaired.depth, *joiner)
         labels = _number_objects(pieces, _may_be_limbs(pieces, reading.kinds))

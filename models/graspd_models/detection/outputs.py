@@ -26,6 +26,7 @@ SURE_OF_FAR = 0.8  # A logit. Moving a reading back frees space, so it takes mor
 WARY_OF_NEAR = -0.3  # Likewise: a hole is filled from its nearer side on less.
 MAX_DOUBT = 0.06  # Of the depth. A hole whose surface could be this much nearer is not repaired.
 BACKGROUND = 1.15  # A hole that lies this many times as far as its far side is the distance, past the camera's range.
+OUTPUT_LIMIT, TABLE_SIZE = 5.0, 401
 NEAREST = 0.02  # Metres from the camera.
 f32 = np.float32
 _SUPPORT = int(Kind.SUPPORT)
@@ -48,6 +49,7 @@ def read_outputs(outputs: Array, measured: Array, guesses: Guesses, unsensed_blo
     depth, kinds, unsensed = measured.copy(), np.empty((height, width), np.uint8), np.zeros((height, width), np.bool_)
     looseness, seams = np.empty((height, width), f32), np.empty((height, width), f32)
     best, most = np.empty((width + 1) // 2, np.uint8), np.empty((width + 1) // 2, f32)
+    rises, offsets = _ratios(RISE_UNIT), _ratios(HOLE_UNIT)
     for row in range(height):
         r = row // 2
         if row % 2 == 0:
@@ -61,14 +63,14 @@ def read_outputs(outputs: Array, measured: Array, guesses: Guesses, unsensed_blo
             loose, near, far = outputs[LOOSE + phase, r, c], outputs[NEAR + phase, r, c], outputs[FAR + phase, r, c]
             kind, on_support = best[c], best[c] == _SUPPORT and loose < 0
             if unsensed_blocks[r, c] and not (on_support and z == 0):
-                depth[row, column] = guesses.near[row, column] / _ratio(max(outputs[RISE, r, c], f32(0)), RISE_UNIT)
+                depth[row, column] = guesses.near[row, column] / _ratio(max(outputs[RISE, r, c], f32(0)), rises)
                 unsensed[row, column] = True
             elif z == 0:
                 chosen = guesses.far if far > 0 else guesses.plain
                 guess = (guesses.near if near > max(far, f32(0)) + WARY_OF_NEAR else chosen)[row, column]
                 likely, bound = (
-                    guess * _ratio(outputs[LIKELY, r, c], HOLE_UNIT),
-                    guess * _ratio(outputs[BOUND, r, c], HOLE_UNIT),
+                    guess * _ratio(outputs[LIKELY, r, c], offsets),
+                    guess * _ratio(outputs[BOUND, r, c], offsets),
                 )
                 is_distant = likely > BACKGROUND * guesses.far[row, column] and bound > guesses.near[row, column]
                 if not (on_support or is_distant):
@@ -85,9 +87,17 @@ def read_outputs(outputs: Array, measured: Array, guesses: Guesses, unsensed_blo
     return Reading(depth, kinds, looseness, seams, unsensed)
 
 
+@fast_kernel
+def _ratios(unit: float) -> Array:
+    """A table, since half of a picture can be hole."""
+    ratios: Array = np.exp(np.sinh(np.linspace(-OUTPUT_LIMIT, OUTPUT_LIMIT, TABLE_SIZE)) * unit).astype(f32)
+    return ratios
+
+
 @inlined
-def _ratio(output: f32, unit: float) -> f32:
-    return f32(np.exp(np.sinh(min(max(output, f32(-5)), f32(5))) * f32(unit)))
+def _ratio(output: f32, ratios: Array) -> f32:
+    place = (output + f32(OUTPUT_LIMIT)) * f32((TABLE_SIZE - 1) / (2 * OUTPUT_LIMIT)) + f32(0.5)
+    return f32(ratios[int(min(max(place, f32(0)), f32(TABLE_SIZE - 1)))])
 
 
 @fast_kernel

@@ -99,7 +99,7 @@ def wanted_labels(scene: Scene, search: Search) -> list[int]:
 def _substantial(view: Labelled) -> Array:
     """Labels other than specks off the table. Those are flying pixels, or a glimpse of something buried: obstacles
     to avoid, but nothing to close on."""
-    on_object = np.flatnonzero(view.labels)
+    on_object = np.flatnonzero(view.labels != 0)
     ids, index, pixels = np.unique(view.labels.ravel()[on_object], return_inverse=True, return_counts=True)
     heights = np.bincount(index, view.scan.points.reshape(-1, 3)[on_object, 2], len(ids)) / pixels
     kept: Array = ids[(pixels >= SPECK_PIXELS) | (heights < SPECK_HEIGHT)]

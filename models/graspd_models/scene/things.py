@@ -26,11 +26,12 @@ class Things(NamedTuple):
     @classmethod
     def of(cls, scan: Scan, labels: Array, measured: Array) -> "Things":
         """Only readings that the repair left alone are used: a guess at depth must not lower a floor."""
-        pixels = np.flatnonzero(labels)
+        pixels = np.flatnonzero(labels != 0)
         pixels = pixels[(scan.depth.take(pixels) == measured.take(pixels)) & (measured.take(pixels) > 0)]
         owners = labels.take(pixels)
         order = np.argsort(owners, kind="stable")
-        names, starts, sizes = np.unique(owners[order], return_index=True, return_counts=True)
+        starts = np.flatnonzero(np.diff(owners[order], prepend=0))
+        names, sizes = owners[order[starts]], np.diff(starts, append=len(owners))
         samples = pixels[order[starts[:, None] + (_SPREAD * sizes[:, None]).astype(int)]]
         return cls(names, sizes, samples, scan.optical(samples))
 
