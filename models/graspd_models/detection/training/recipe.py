@@ -30,7 +30,7 @@ from graspd_sim.scenes.displays import crossing, with_displays
 from graspd_sim.scenes.layouts import Layout
 
 STEPS, BATCH, LEARNING_RATE = 30_000, 12, 3e-3
-JOINER_ROUNDS, JOINER_SHARDS, JOINER_STEPS = 2, 20, 12_000
+JOINER_ROUNDS, JOINER_SHARDS, JOINER_STEPS = 2, 28, 12_000
 RANGE_VIEWS = 64
 LIMITS = (
     "Objects of 1 to 30 cm on tables and shelves and in totes, seen from 0.2 to 1.7 m. It is no safety device. "
