@@ -20,7 +20,7 @@ from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
 
 PROPOSALS_AT_ONCE, MAX_BATCHES = 600, 5
-SPECK_PIXELS, SPECK_HEIGHT = 100, 0.03
+SPECK_PIXELS, SPECK_HEIGHT, LEAST_PIXELS = 100, 0.03, 40
 FROM_THE_CAMERA = 0.6  # Radians about the line of sight, within which most proposals then come.
 OBJECT_REACH = 0.04  # An earlier grasp belongs to the object with a surface this close to its TCP.
 
@@ -102,5 +102,5 @@ def _substantial(view: Labelled) -> Array:
     on_object = np.flatnonzero(view.labels != 0)
     ids, index, pixels = np.unique(view.labels.ravel()[on_object], return_inverse=True, return_counts=True)
     heights = np.bincount(index, view.scan.points.reshape(-1, 3)[on_object, 2], len(ids)) / pixels
-    kept: Array = ids[(pixels >= SPECK_PIXELS) | (heights < SPECK_HEIGHT)]
+    kept: Array = ids[(pixels >= SPECK_PIXELS) | ((heights < SPECK_HEIGHT) & (pixels >= LEAST_PIXELS))]
     return kept
