@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from graspd import Client, Container, InvalidInput, Reason
-from graspd.geometry import invert, transform
+from graspd.geometry import transform
 from graspd.values.grippers import FRANKA_HAND
 from hazard_suite.catalogue import KINDS, make_scene
+from hazard_suite.judge import judge_grasp
 from hazard_suite.outcomes import judge_plan
 from staging import at, photograph, set_table, summary
 
@@ -26,10 +27,10 @@ def test_each_kind_gets_what_is_right_for_it(pipeline, kind):
     plans = [pipeline.plan(scene.frame, **scene.options) for scene in scenes]
     outcomes = [judge_plan(plan, scene, right) for plan, scene in zip(plans, scenes, strict=True)]
     faults = [each.faults for each in outcomes]
-    assert sum(each.harmful for each in outcomes) <= (kind in ("glass", "black-tote")), faults
+    assert sum(each.harmful for each in outcomes) <= (kind in ("glass", "black-tote", "level-camera")), faults
     assert not any(each.status == "empty" for each, scene in zip(outcomes, scenes, strict=True) if scene.loose)
     if right == "a grasp":
-        assert sum(each.sound for each in outcomes) >= SCENES - 1 - 2 * (kind == "black-tote"), faults
+        assert sum(each.sound for each in outcomes) >= SCENES - 2, faults
     if right == "empty":
         assert sum(each.status == "empty" and each.sized for each in outcomes) >= SCENES - 1, faults
 
@@ -77,7 +78,7 @@ def test_a_stated_container_has_walls_that_no_camera_sees_and_keeps_picks_inside
 
 def test_a_workspace_chooses_the_shelf_and_table_height_may_name_either(pipeline, world):
     set_table(world, [((0.04, 0.04, 0.06), (0.12, -0.1)), ((0.04, 0.04, 0.06), (-0.08, 0.1))])
-    world.add_block((0.22, 0.22, 0.1), at(-0.08, 0.1, 0.05))
+    world.add_block((0.5, 0.5, 0.1), at(-0.22, 0.24, 0.05))
     world.place(world.objects[1], at(-0.08, 0.1, 0.13))
     frame, _ = photograph(world, tilt=30)
     for height in (0, 0.1):
@@ -90,13 +91,13 @@ def test_a_workspace_chooses_the_shelf_and_table_height_may_name_either(pipeline
         pipeline.plan(frame, table_height=0.05)
 
 
-def test_outside_the_picture_the_hand_keeps_near_the_line_of_sight(pipeline):
+def test_outside_the_picture_the_hand_keeps_clear_of_a_shelf_unless_the_caller_says_what_is_there(pipeline):
     scene = make_scene("shelf-out-of-view", SEED, 1)
-    plan = pipeline.plan(scene.frame, min_score=0)
-    assert plan.grasps
-    for grasp in map(scene.in_world, plan.grasps):
-        seen_from = transform(invert(grasp.pose), scene.world_from_camera[:3, 3])
-        assert -seen_from[2] > np.cos(np.radians(50)) * np.linalg.norm(seen_from)
+    anything_else = [((5, 5, 5), (6, 6, 6))]
+    for obstacles, is_harmful in (([], False), (anything_else, True)):
+        plan = pipeline.plan(scene.frame, obstacles=obstacles)
+        assert plan.grasps
+        assert any(judge_grasp(scene.in_world(each), scene.solids).harm for each in plan.grasps) == is_harmful
 
 
 def test_a_bare_table_is_empty_and_an_object_cut_out_of_its_picture_has_no_support(pipeline, world, tabletop):

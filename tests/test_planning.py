@@ -12,7 +12,6 @@ from graspd.values.grippers import FRANKA_HAND
 from graspd.values.options import PlanOptions
 from graspd_models.grasp.candidates import alike
 from graspd_models.runtime.folder import Model
-from graspd_models.scene.noise import smooth_depth
 from graspd_models.scene.reduction import reduce_frame, reduce_labels
 from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
@@ -91,7 +90,7 @@ def test_without_a_pose_grasps_are_in_the_camera_frame(pipeline, tabletop):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
+def test_no_grasp_passes_through_a_repaired_or_predicted_point(pipeline, seed):
     rng = np.random.default_rng(seed)
     with World(solver_iterations=20) as world:
         layout = make_layout(world, HELD_OUT_OBJECTS, rng)
@@ -99,9 +98,8 @@ def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
     view = render_view(layout, camera, 280, (240, 320), Sensor.random(rng), rng)
     frame = Frame(view.depth, view.intrinsics)
     shapes = pipeline.complete(frame, pipeline.detect(frame).labels)
-    points = np.concatenate(
-        [frame.intrinsics.back_project(smooth_depth(frame.depth))[frame.depth > 0], *shapes.values()]
-    )
+    repaired = pipeline.detection.detect(reduce_frame(frame)).scan.depth
+    points = np.concatenate([frame.intrinsics.back_project(repaired)[repaired > 0], *shapes.values()])
     plan = pipeline.plan(frame, min_score=0)
     assert plan.grasps, plan.reason
     for grasp in plan.grasps:

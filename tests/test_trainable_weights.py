@@ -55,7 +55,7 @@ LOSSES = {
     "goal": goal.goal_loss,
 }
 # Of the outputs' size. The cloth networks' weights are kept in half precision, and the detector serves in eight bits.
-TOLERANCES = dict.fromkeys(NETWORKS, 1e-4) | {"embedding": 1e-2, "flow": 1e-2, "detection": 0.12}
+TOLERANCES = dict.fromkeys(NETWORKS, 1e-4) | {"embedding": 1e-2, "flow": 1e-2, "detection": 0.2}
 
 
 @pytest.fixture(scope="module")

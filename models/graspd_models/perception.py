@@ -71,7 +71,7 @@ class Perception:
             labels = next((support.labels for support in whole.supports if support.camera_from_table is each.floor), [])
             if all(np.count_nonzero(whole.labels == label) < SMALL_PART for label in labels):
                 return focus.window_on(focus.corners_of(each.box), self.frame)
-        bumps = None if whole.labels.any() else focus.corners_of_bumps(whole)
+        bumps = None if np.count_nonzero(whole.labels == 1) >= SMALL_PART else focus.corners_of_bumps(whole)
         return None if bumps is None else focus.window_on(bumps, self.frame)
 
     def _stated(self) -> Bin | None:

@@ -20,6 +20,7 @@ from graspd_models.scene.scan import Scan
 from graspd_models.scene.scene import Scene
 
 TABLE_SKIN = 0.002  # Points lower than this are the table, which is checked as a plane.
+TABLE_NOISE = 0.004  # Likewise, for those that look like it. They would keep fingers off small parts.
 UPRIGHT = 0.08  # Metres above it.
 
 
@@ -50,7 +51,7 @@ class Occupancy:
         for view in views:
             scan, labels = view
             others = [other for other, _ in views if other is not scan]
-            points, owners, is_guess = _readings(scan.points, scan.depth, labels, scan.unsensed)
+            points, owners, is_guess = _readings(scan.points, scan.depth, labels, scan.kinds, scan.unsensed)
             edges.append(shadow_edges(view, bounds))
             for other in others:  # What one camera could not see, another may have seen to be free.
                 edges[-1] = edges[-1][~other.sees_past(edges[-1])]
@@ -93,7 +94,7 @@ def _nobodys(parts: list[Array], bounds: Array) -> Obstacles:
 
 
 @kernel
-def _readings(points: Array, depth: Array, labels: Array, unsensed: Array) -> tuple[Array, Array, Array]:
+def _readings(points: Array, depth: Array, labels: Array, kinds: Array, unsensed: Array) -> tuple[Array, Array, Array]:
     kept, owners, is_guess = (
         np.empty((depth.size, 3), f32),
         np.empty(depth.size, np.int32),
@@ -102,7 +103,8 @@ def _readings(points: Array, depth: Array, labels: Array, unsensed: Array) -> tu
     count = 0
     for row in range(depth.shape[0]):
         for column in range(depth.shape[1]):
-            if depth[row, column] > 0 and (points[row, column, 2] >= TABLE_SKIN or labels[row, column] != 0):
+            skin = TABLE_NOISE if kinds[row, column] == Kind.SUPPORT.value else TABLE_SKIN
+            if depth[row, column] > 0 and (points[row, column, 2] >= skin or labels[row, column] != 0):
                 for axis in range(3):
                     kept[count, axis] = points[row, column, axis]
                 owners[count], is_guess[count] = labels[row, column], unsensed[row, column]

@@ -52,5 +52,5 @@ def _thin_holes(is_hole: Array) -> int:
     """How many of a hole's pixels have readings a little way off on both sides. Most frames have none."""
     away, count = WIDEST, 0
     for lines in (is_hole, is_hole.T):
-        count += np.count_nonzero(lines[away:-away] & ~(lines[: -2 * away] | lines[2 * away :]))
-    return int(count)
+        count += int(np.count_nonzero(lines[away:-away] & ~(lines[: -2 * away] | lines[2 * away :])))
+    return count

@@ -16,7 +16,7 @@ from graspd_models.detection.islands import favour_islands
 from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
-from graspd_models.detection.unsensed import unsensed_blocks
+from graspd_models.detection.unsensed import allowed_rises
 from graspd_models.detection.window import busy_window, cropped, put_back
 from graspd_models.runtime.folder import Model
 from graspd_models.scene.attachment import border_of
@@ -57,9 +57,7 @@ class Detector:
     def cut(self, scan: Scan) -> Cut:
         guesses = guesses_of(scan.depth)
         pixels, blocks, *joiner = self.model(image=features(scan, guesses)[None])
-        reading = read_outputs(
-            pixels[0], scan.depth, guesses, unsensed_blocks(pixels[0], scan.depth, scan.color is not None)
-        )
+        reading = read_outputs(pixels[0], scan.depth, guesses, allowed_rises(pixels[0], scan))
         mark_cables(reading, scan.depth, guesses)
         favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)

@@ -9,7 +9,8 @@ from graspd_kernels import kernel
 from graspd_models.detection.outputs import Reading
 
 BENEFIT = 5.0  # Added to its logits. What the network is very sure of stays as it is.
-LARGEST = 0.5  # Metres, along any of the camera's axes.
+LARGEST, MOSTLY = 0.5, 0.7  # Metres along any of the camera's axes, if that share of it looks loose.
+LARGEST_IN_DOUBT = 0.22  # Otherwise. Someone who sits behind the table shows more than this.
 STEP = 0.03  # Metres of depth between two bodies.
 MAX_OPEN = 0.025  # Metres of its outline that may lead on to more. A wrist is wider.
 MIN_FOOT = 0.03  # Metres of its outline that meet the support.
@@ -57,13 +58,14 @@ def _flood(row: int, column: int, number: int, stands: Array, depth: Array, bodi
 def _is_island(pixels: Array, number: int, bodies: Array, reading: Reading, pinhole: Array) -> bool:
     (depth, kinds, looseness, _, unsensed), (fx, fy, cx, cy) = reading, pinhole
     low, high = np.full(3, np.inf), np.full(3, -np.inf)
-    foot, outline, leads_on, walls = 0.0, 0.0, 0.0, 0
+    foot, outline, leads_on, walls, loose = 0.0, 0.0, 0.0, 0, 0
     for index in range(len(pixels)):
         row, column = pixels[index, 0], pixels[index, 1]
         z = np.float64(depth[row, column])
         if not (0 < row < depth.shape[0] - 1 and 0 < column < depth.shape[1] - 1) or leads_on > MAX_OPEN:
             return False
         walls += kinds[row, column] == _CONTAINER and looseness[row, column] < 0
+        loose += looseness[row, column] > 0
         for axis, value in enumerate(((column - cx) / fx * z, (row - cy) / fy * z, z)):
             low[axis], high[axis] = min(low[axis], value), max(high[axis], value)
         for r, c in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
@@ -79,4 +81,5 @@ def _is_island(pixels: Array, number: int, bodies: Array, reading: Reading, pinh
                 foot += z / fx * (depth[r, c] < z + STEP / 3)
                 outline += z / fx * (depth[r, c] > z + STEP / 2)
     stands_out = foot > MIN_FOOT and outline > foot / 3
-    return bool(stands_out and (high - low).max() < LARGEST and walls < MAX_WALL_SHARE * len(pixels))
+    largest = LARGEST if loose > MOSTLY * len(pixels) else LARGEST_IN_DOUBT
+    return bool(stands_out and (high - low).max() < largest and walls < MAX_WALL_SHARE * len(pixels))

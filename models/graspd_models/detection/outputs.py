@@ -44,7 +44,7 @@ class Reading(NamedTuple):
 
 
 @fast_kernel
-def read_outputs(outputs: Array, measured: Array, guesses: Guesses, unsensed_blocks: Array) -> Reading:
+def read_outputs(outputs: Array, measured: Array, guesses: Guesses, allowed_rises: Array) -> Reading:
     height, width = measured.shape
     depth, kinds, unsensed = measured.copy(), np.empty((height, width), np.uint8), np.zeros((height, width), np.bool_)
     looseness, seams = np.empty((height, width), f32), np.empty((height, width), f32)
@@ -62,8 +62,9 @@ def read_outputs(outputs: Array, measured: Array, guesses: Guesses, unsensed_blo
             c, phase, z = column // 2, 2 * (row % 2) + column % 2, measured[row, column]
             loose, near, far = outputs[LOOSE + phase, r, c], outputs[NEAR + phase, r, c], outputs[FAR + phase, r, c]
             kind, on_support = best[c], best[c] == _SUPPORT and loose < 0
-            if unsensed_blocks[r, c] and not (on_support and z == 0):
-                depth[row, column] = guesses.near[row, column] / _ratio(max(outputs[RISE, r, c], f32(0)), rises)
+            if allowed_rises[r, c] > 0:
+                share = f32(1) / _ratio(max(outputs[RISE, r, c], f32(0)), rises)
+                depth[row, column] = guesses.near[row, column] * max(share, f32(1) - allowed_rises[r, c])
                 unsensed[row, column] = True
             elif z == 0:
                 chosen = guesses.far if far > 0 else guesses.plain

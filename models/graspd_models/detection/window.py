@@ -71,8 +71,8 @@ def _is_mark(color: Array, row: int, column: int) -> bool:
     down = across = 0
     for channel in range(3):
         here = np.int32(color[row, column, channel])
-        down += abs(here - np.int32(color[max(row - 2, 0), column, channel]))
-        across += abs(here - np.int32(color[row, max(column - 2, 0), channel]))
+        down += int(abs(here - np.int32(color[max(row - 2, 0), column, channel])))
+        across += int(abs(here - np.int32(color[row, max(column - 2, 0), channel])))
     return max(down, across) > FAINTEST
 
 

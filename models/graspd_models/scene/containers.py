@@ -49,8 +49,7 @@ class Bin:
     def is_on_a_wall(self, points: Array, slack: float) -> Array:
         """Of (..., 3) points in the optical frame."""
         points = transform(invert(self.box.pose), points)[..., None, :]
-        near: Array = ((points > self.walls[:, 0] - slack) & (points < self.walls[:, 1] + slack)).all(-1).any(-1)
-        return near
+        return np.asarray(((points > self.walls[:, 0] - slack) & (points < self.walls[:, 1] + slack)).all(-1).any(-1))
 
     def overlaps(self, other: "Bin") -> bool:
         return bool(holds(self.box, other.box.pose[None, :3, 3] + 0.02 * other.box.pose[:3, 2]).any())

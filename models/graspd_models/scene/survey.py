@@ -17,7 +17,7 @@ from graspd_models.scene.supports import Support, assign_supports
 from graspd_models.scene.things import Things
 
 AGREES = np.cos(np.radians(15))  # The detector's "up" is this close to the truth.
-MOSTLY_UNSENSED = 0.4
+MOSTLY_UNSENSED = 0.8
 Redraw = Callable[[Labelled, list[Plane]], tuple[Array, Array]]
 """From a view to the labels that a caller would give it, and the mask of the pixels that the caller vouches for."""
 
@@ -92,7 +92,7 @@ def survey(
 
     found = Labelled(scan, detected.labels)
     things, supports = place(found)
-    view = loose = detach(found, things, supports, bins, is_whole)
+    view = loose = detach(found, measured, things, supports, bins, is_whole)
     if redraw:
         view = _redrawn(loose, *redraw(loose, planes))
     if view is not found:

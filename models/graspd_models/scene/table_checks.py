@@ -3,6 +3,7 @@
 import numpy as np
 
 from graspd.errors import InvalidInput
+from graspd.geometry import transform
 from graspd.values.frame import Frame
 from graspd.values.options import PlanOptions
 from graspd_models.scene.depth_scale import level_heights, scale_needed, support_height
@@ -14,6 +15,7 @@ from graspd_models.scene.survey import Survey
 
 LOWEST_SUPPORT = -0.5  # Metres. Arms stand on or near their tables, and a unit four times too large goes further.
 STILL_LEVEL = np.cos(np.radians(3))  # Calibration records a table that is within 2°.
+MIN_TABLE_SHARE = 0.1  # Of the readings. The sides of objects put a few percent at any height.
 _GIVE_THE_UNIT = "give the metres in a unit as --depth-scale, depth_scale= or the camera file's metres_per_unit"
 
 
@@ -56,10 +58,23 @@ def _hides(survey: Survey, frame: Frame, height: float, slack: float) -> bool:
     return any(support_height(survey.scan.in_frame(pose), frame) > height - slack for pose in hidden)
 
 
+def _shows_table(scan: Scan, frame: Frame, height: float, slack: float) -> bool:
+    """Whatever the detector took it for: a small stand looks like a box."""
+    points = transform(
+        frame.result_from_camera @ scan.camera_from_table, scan.points[::4, ::4][scan.depth[::4, ::4] > 0]
+    )
+    near = points[np.abs(points[:, 2] - height) <= slack]
+    if len(near) < max(MIN_TABLE_SHARE * len(points), 3):
+        return False
+    return bool(abs(np.linalg.eigh(np.cov(near.T))[1][2, 0]) > STILL_LEVEL)
+
+
 def _check_stated(survey: Survey, scan: Scan, frame: Frame, expected: float, tolerance: float) -> None:
     """Where objects hide the table there is nothing to scale by, and it is enough that nothing rests under it."""
     heights, slack = level_heights(survey.planes, frame), tolerance * abs(frame.result_from_camera[2, 3] - expected)
     if (np.abs(heights - expected) < 1e-3).any() or _hides(survey, frame, expected, slack):
+        return
+    if _shows_table(scan, frame, expected, slack):
         return
     if not len(heights) and (frame.result_from_camera @ scan.camera_from_table)[2, 2] > LEVEL:
         heights = np.array([support_height(scan, frame)])
@@ -79,7 +94,7 @@ def _check_calibrated(survey: Survey, scan: Scan, frame: Frame, expected: float,
     slack = tolerance * abs(frame.result_from_camera[2, 3] - expected)
     height, up = support_height(scan, frame), (frame.result_from_camera @ scan.camera_from_table)[2, 2]
     heights = np.append(level_heights(survey.planes, frame, STILL_LEVEL), [height] if up > STILL_LEVEL else [])
-    if (np.abs(heights - expected) <= slack).any():
+    if (np.abs(heights - expected) <= slack).any() or _shows_table(scan, frame, expected, slack):
         return
     if not any(support.is_seen for support in survey.supports) and _hides(survey, frame, expected, slack):
         return
