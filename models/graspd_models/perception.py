@@ -86,15 +86,15 @@ class Perception:
             return None
 
         def redraw(view: Labelled, planes: list[Plane]) -> tuple[Array, Array]:
-            labels, vouched = view.labels, np.zeros(view.labels.shape, bool)
+            labels, vouched, taken = view.labels, np.zeros(view.labels.shape, bool), np.zeros(0, int)
             if given is not None:
-                labels = reduce_labels(checked_labels(given, frame.depth.shape), frame, window)
-                vouched = labels != 0
+                whole = checked_labels(given, frame.depth.shape)
+                labels = reduce_labels(whole, frame, window)
+                vouched, taken = labels != 0, taken if target is None else np.unique(whole)
             if isinstance(target, np.ndarray):
                 frame.check_aligned(target, "target")
-                labels, mask = follow_mask(
-                    Labelled(view.scan, labels), planes, reduce_labels(target, frame, window) > 0
-                )
+                mask = reduce_labels(target, frame, window) > 0
+                labels, mask = follow_mask(Labelled(view.scan, labels), planes, mask, taken)
                 vouched |= mask
             return labels, vouched
 

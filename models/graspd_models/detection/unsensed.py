@@ -39,7 +39,9 @@ def allowed_rises(outputs: Array, scan: Scan) -> Array:
     np.maximum.at(
         radii, patches[is_possible], cv2.distanceTransform(is_possible.view(np.uint8), cv2.DIST_L2, 3)[is_possible]
     )
-    rises = np.where(black > sizes / 2, TALLEST * 4 * radii / scan.pinhole[0], 1) * (likely >= MIN_BLOCKS)
+    rises = np.where(black > sizes / 2, TALLEST * 4 * radii.clip(0, len(holes)) / scan.pinhole[0], 1) * (
+        likely >= MIN_BLOCKS
+    )
     is_spill = ~holes & ~is_likely & (black > sizes / 2)[patches]
     return np.where(is_spill | (is_dark_support & (dark > sizes / 2)[patches]), 0, rises[patches]).astype(np.float32)
 

@@ -14,6 +14,7 @@ BESIDE_WALL = 0.008  # Metres of floor along each wall that no camera measures w
 HIDING_PLACE = 0.01  # Metres. A hole in the depth this wide could hold something.
 THINNEST, NOISES = 0.0025, 4.5  # A bump is this many metres high, and this many deviations of the floor's noise.
 LID = 0.025  # A floor this far above the foot of its own walls, or the table beside them, may be a layer of lids.
+FLOOR_SLACK = 0.006  # Metres. A floor further above where it was stated may be a flat layer of something.
 MIN_TABLE_SHARE = 0.25  # Of the picture.
 
 
@@ -45,7 +46,9 @@ def table_is_empty(survey: Survey, workspace: Array | None) -> bool:
     else:
         plane = min(survey.planes, key=lambda each: abs(heights_above(each.camera_from_table, workspace).min()))
         scan = survey.scan.in_frame(plane.camera_from_table)
-        region = _region(scan, transform(scan.table_from_camera, workspace) * (1, 1, 0))
+        corners = transform(scan.table_from_camera, workspace)
+        # What is under a surface is not seen.
+        region = _region(scan, corners * (1, 1, 0)) if corners[:, 2].max() > 0 else None
     return region is not None and _is_bare(region, scan, survey.measured)
 
 
@@ -71,8 +74,11 @@ def _is_bare(region: Array, scan: Scan, measured: Array) -> bool:
     on_floor = region & is_read & (np.abs(heights) < 0.02)
     if np.count_nonzero(on_floor) < 16:
         return False
-    noise = 1.5 * float(np.median(np.abs(heights[on_floor])))
-    is_raised = is_read & (heights > max(THINNEST, NOISES * noise))
+    level = float(np.median(heights[on_floor]))  # A stated floor is a little out.
+    if level > FLOOR_SLACK:
+        return False
+    noise = 1.5 * float(np.median(np.abs(heights[on_floor] - level)))
+    is_raised = is_read & (heights - level > max(THINNEST, NOISES * noise))
     is_wall = scan.kinds == Kind.CONTAINER.value
     bumps = region & ((is_raised & ~is_wall) | (scan.kinds == Kind.LOOSE.value))
     unseen = region & (~is_read | (is_raised & is_wall))

@@ -11,6 +11,7 @@ from graspd.values.containers import Container
 from graspd.values.frame import Frame
 from graspd.values.kinds import Kind
 from graspd.values.labels import MAX_OBJECTS
+from graspd_models.scene.attachment import border_of
 from graspd_models.scene.plane_fitting import noise_at
 from graspd_models.scene.reduction import Window, stride_for
 from graspd_models.scene.scan import Detected
@@ -104,6 +105,8 @@ def shared_labels(close: Array, coarse: Array, taken: set[int]) -> dict[int, int
         other = int(others[counts.argmax()])
         if other and other not in shared.values():
             shared[label] = other
+        elif label in border_of(close):
+            continue  # Only the whole picture can say what it is part of, and that showed nothing loose.
         elif len(taken | set(shared.values())) <= MAX_OBJECTS:
             shared[label] = next(unused)
     return shared

@@ -47,7 +47,7 @@ def fuse(scenes: Sequence[Scene], first_is_given: bool) -> Scene:
     if len(scenes) == 1:
         return first
     others = [_in_frame_of(first, each) for each in scenes[1:]]
-    _check_agreement([each.views[-1] for each in (first, *others)])
+    _check_agreement([(index, view) for index, each in enumerate((first, *others)) for view in each.views])
     views, taken = list(first.views), np.unique(np.concatenate([np.unique(labels) for _, labels in first.views]))
     floors, enclosures = list(first.floors), list(first.enclosures)
     unused = (label for label in count(1) if label not in taken)
@@ -99,11 +99,15 @@ def _is_same(one: Enclosure, other: Enclosure) -> bool:
     return bool(np.linalg.norm(one.table_from_box[:3, 3] - other.table_from_box[:3, 3]) < other.size[:2].max() / 2)
 
 
-def _check_agreement(views: list[Labelled]) -> None:
-    """A wrong camera pose would put a second, phantom copy of every object in the scene."""
-    for (index, (scan, labels)), (other, (witness, _)) in permutations(enumerate(views), 2):
+def _check_agreement(views: list[tuple[int, Labelled]]) -> None:
+    """A wrong camera pose would put a phantom copy of every object in the scene. Each view has its frame's number."""
+    for (index, (scan, labels)), (other, (witness, _)) in permutations(views, 2):
         points = scan.points[(labels != 0) & (scan.depth > 0)][::4]
-        if len(points) and (share := witness.sees_past(points, FLOATING).mean()) > MAX_FLOATING_SHARE:
+        if (
+            index != other
+            and len(points)
+            and (share := witness.sees_past(points, FLOATING).mean()) > MAX_FLOATING_SHARE
+        ):
             raise InvalidInput(
                 f"views: {share:.0%} of the objects' surface in view {index} is in space that view {other} saw to be "
                 "empty; check each world_from_camera, and that nothing moved"

@@ -23,15 +23,16 @@ def standing_part(mask: Array, scan: Scan, planes: Sequence[Plane], labels: Arra
     return standing
 
 
-def follow_mask(view: Labelled, planes: Sequence[Plane], target: Array) -> tuple[Array, Array]:
+def follow_mask(view: Labelled, planes: Sequence[Plane], target: Array, taken: Array) -> tuple[Array, Array]:
     """The labels, redrawn if they disagree with a target mask, since the caller knows better; and the mask's part
-    that is an object."""
+    that is an object. No new label is one of those `taken` elsewhere in the frame."""
     labels, mask = view.labels, standing_part(target, view.scan, planes, view.labels)
     overlap = Overlap.of(labels, mask)
     if not mask.any() or overlap.agreeing():
         return labels, mask & (labels != 0)
     # The mask becomes the object that it mostly covers, and the rest of that an obstacle.
-    spare = int(np.setdiff1d(np.arange(len(overlap.labels) + 1), overlap.labels)[0])
+    taken = np.union1d(taken, overlap.labels)
+    spare = int(np.setdiff1d(np.arange(len(taken) + 1), taken)[0])
     label = int(overlap.labels[1:][overlap.masked[1:].argmax()]) if overlap.masked[1:].any() else spare
     return np.where(mask, label, np.where(labels == label, spare, labels)).astype(np.int32), mask
 

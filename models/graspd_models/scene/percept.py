@@ -56,9 +56,11 @@ class Percept:
     def bins(self) -> list[tuple[Bin, Survey]]:
         """Each from the look that shows it best."""
         bins: list[tuple[Bin, Survey]] = []
-        for look in self.looks:
-            fresh = [each for each in look.survey.bins if not any(each.overlaps(other) for other, _ in bins)]
-            bins += [(each, look.survey) for each in fresh]
+        found = [(each, look.survey) for look in self.looks for each in look.survey.bins]
+        # A closer look may cut one off.
+        for each, survey in sorted(found, key=lambda pair: not pair[0].is_whole):
+            if not any(each.overlaps(other) or other.overlaps(each) for other, _ in bins):
+                bins.append((each, survey))
         return bins[:MAX_CONTAINERS]
 
     @cached_property

@@ -91,4 +91,5 @@ def _is_all_of(workspace: Array | None, container: Container) -> bool:
         return False
     half = np.abs(container.pose[:3, :3]) @ container.size / 2
     middle = transform(container.pose, container.size * (0, 0, 0.5))
-    return bool((np.abs(workspace - middle)[:, :2] < half[:2] + 0.05).all())
+    offsets = np.abs(workspace - middle)
+    return bool((offsets[:, :2] < half[:2] + 0.05).all() and offsets[0, 2] < half[2] + 0.05)
