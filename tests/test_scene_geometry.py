@@ -116,9 +116,10 @@ def test_a_tote_is_measured_from_any_side(seed):
         ([], 35, False),
         ([Prop(block((0.02, 0.02, 0.004), (0.1, 0.05, 0.002)), Kind.SUPPORT)], 0, False),
         ([Prop(block((0.03, 0.03, 0.004), (0.1, 0.05, 0.002)), Kind.SUPPORT, "black")], 0, False),
+        ([Prop(block((0.025, 0.025, 0.02), (0.1875, 0.1375, 0.01)), Kind.CONTAINER)], 0, False),
         ([Prop(block((0.4, 0.3, 0.08), (0, 0, 0.04)), Kind.SUPPORT)], 0, False),
     ],
-    ids=["bare", "partly hidden", "a washer", "a black one", "a layer of lids"],
+    ids=["bare", "partly hidden", "a washer", "a black one", "a part in a corner", "a layer of lids"],
 )
 def test_a_tote_is_empty_only_if_all_its_floor_is_seen_bare(extra, tilt, is_empty):
     """Even where the detector takes what is in it for its floor."""

@@ -15,6 +15,7 @@ HIDING_PLACE = 0.01  # Metres. A hole in the depth this wide could hold somethin
 THINNEST, NOISES = 0.0025, 4.5  # A bump is this many metres high, and this many deviations of the floor's noise.
 LID = 0.025  # A floor this far above the foot of its own walls, or the table beside them, may be a layer of lids.
 FLOOR_SLACK = 0.006  # Metres. A floor further above where it was stated may be a flat layer of something.
+MAX_DOUBT = 0.015  # Of a floor, that the detector does not take for one.
 MIN_TABLE_SHARE = 0.25  # Of the picture.
 
 
@@ -30,7 +31,13 @@ def bin_is_empty(each: Bin, survey: Survey) -> bool:
         return False
     inset = max(BESIDE_WALL, 2.5 * each.box.pose[2, 3] / scan.pinhole[0])
     region = _region(scan, _corners(np.outer((-1, 1), half[:2] - inset)))
-    return region is not None and _is_bare(region, scan, survey.measured)
+    # A flush layer of lids has no depth to show it by, but the detector is then in doubt.
+    if region is None or np.mean(scan.kinds[region] == Kind.FIXED.value) > MAX_DOUBT:
+        return False
+    # A small part in a corner looks like wall too.
+    pixels, walls = np.flatnonzero(region & (scan.kinds == Kind.CONTAINER.value)), np.zeros(region.shape, bool)
+    walls.flat[pixels] = each.is_on_a_wall(scan.optical(pixels), BESIDE_WALL)
+    return _is_bare(region, walls, scan, survey.measured)
 
 
 def table_is_empty(survey: Survey, workspace: Array | None) -> bool:
@@ -49,7 +56,7 @@ def table_is_empty(survey: Survey, workspace: Array | None) -> bool:
         corners = transform(scan.table_from_camera, workspace)
         # What is under a surface is not seen.
         region = _region(scan, corners * (1, 1, 0)) if corners[:, 2].max() > 0 else None
-    return region is not None and _is_bare(region, scan, survey.measured)
+    return region is not None and _is_bare(region, np.zeros_like(region), scan, survey.measured)
 
 
 def _corners(bounds: Array) -> Array:
@@ -69,7 +76,7 @@ def _region(scan: Scan, corners: Array) -> Array | None:
     )
 
 
-def _is_bare(region: Array, scan: Scan, measured: Array) -> bool:
+def _is_bare(region: Array, is_wall: Array, scan: Scan, measured: Array) -> bool:
     heights, is_read = scan.points[..., 2], (measured > 0) & (scan.depth > 0) & ~scan.unsensed
     on_floor = region & is_read & (np.abs(heights) < 0.02)
     if np.count_nonzero(on_floor) < 16:
@@ -79,7 +86,6 @@ def _is_bare(region: Array, scan: Scan, measured: Array) -> bool:
         return False
     noise = 1.5 * float(np.median(np.abs(heights[on_floor] - level)))
     is_raised = is_read & (heights - level > max(THINNEST, NOISES * noise))
-    is_wall = scan.kinds == Kind.CONTAINER.value
     bumps = region & ((is_raised & ~is_wall) | (scan.kinds == Kind.LOOSE.value))
     unseen = region & (~is_read | (is_raised & is_wall))
     across = max(round(HIDING_PLACE * scan.pinhole[0] / float(np.median(measured[on_floor]))), 3)

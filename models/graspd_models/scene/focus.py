@@ -39,10 +39,11 @@ def corners_of_bumps(whole: Survey) -> Array | None:
         return None
     scan = whole.scan.in_frame(whole.planes[0].camera_from_table)
     heights = scan.points[..., 2]
-    is_low = (scan.depth > 0) & (heights > -0.01) & (heights < TALLEST_BUMP)
-    is_bump = is_low & ((heights > noise_at(scan.depth) / 2) | (scan.kinds == Kind.CONTAINER.value))
+    is_near = (scan.depth > 0) & (heights > -0.01)
+    is_bump = is_near & ((heights > noise_at(scan.depth) / 2) | (scan.kinds == Kind.CONTAINER.value))
     count, patches = cv2.connectedComponents(cv2.dilate(is_bump.view(np.uint8), np.ones((9, 9), np.uint8)))
     bulks = np.bincount(patches[is_bump], np.square(heights[is_bump]), count)
+    bulks[patches[is_bump & (heights > TALLEST_BUMP) & ~scan.unsensed]] = 0
     return scan.optical(np.flatnonzero(is_bump & (patches == bulks.argmax()))) if bulks.any() else None
 
 
