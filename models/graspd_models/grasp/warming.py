@@ -9,7 +9,7 @@ from graspd.values.options import PlanOptions
 from graspd_models.grasp.checks.paths import path_checks
 from graspd_models.grasp.jaws.critic import Judge
 from graspd_models.grasp.planner import space_of
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.scene import Enclosure, Scene
 from graspd_models.stages import Search
 
 
@@ -20,6 +20,7 @@ def compile_checks(scene: Scene, critic: Judge) -> None:
     candidates = space.draw(1, np.random.default_rng(0))
     occupancy, around = space.around.occupancy, space.around
     crowded = replace(occupancy, has_walls=True, people=occupancy.occupied)
+    walled = replace(scene, enclosures=[Enclosure(np.eye(4), np.ones(3), options.obstacles)])
     for each in (options, replace(options, obstacles=options.obstacles[:0])):
-        for check in path_checks(each, space.tool, replace(around, occupancy=crowded)):
+        for check in path_checks(each, space.tool, replace(around, scene=walled, occupancy=crowded)):
             check.passes(candidates)

@@ -13,7 +13,7 @@ from graspd_models.grasp.checks.collisions import (
     LoadLeavesClear,
     ToolLeavesClear,
 )
-from graspd_models.grasp.checks.keep_out import KeepsOutOfBoxes
+from graspd_models.grasp.checks.keep_out import KeepsOutOfBoxes, WristClearsWalls
 from graspd_models.grasp.checks.view import StaysInView
 from graspd_models.grasp.tool import Tool
 
@@ -29,6 +29,7 @@ def path_checks(options: PlanOptions, tool: Tool, around: Surroundings) -> list[
     else:  # A caller who gives obstacles has said what is outside the picture.
         checks += [StaysInView(tool, around)]
     for each in scene.enclosures:
+        checks += [WristClearsWalls(each, tool)]
         checks += [KeepsOutOfBoxes(each.walls, invert(each.table_from_box), tool, around, Reason.COLLIDES)]
     if len(occupancy.people.owners):
         checks += [KeepsClearOf(occupancy.people, PERSON_CLEARANCE, tool, Reason.NEAR_PERSON)]
