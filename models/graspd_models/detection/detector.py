@@ -57,7 +57,7 @@ class Detector:
     def cut(self, scan: Scan) -> Cut:
         guesses = guesses_of(scan.depth)
         pixels, blocks, *joiner = self.model(image=features(scan, guesses)[None])
-        reading = read_outputs(pixels[0], scan.depth, guesses, allowed_rises(pixels[0], scan))
+        reading = read_outputs(pixels[0], scan.depth, guesses, allowed_rises(pixels[0], scan, guesses))
         mark_cables(reading, scan.depth, guesses)
         favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)

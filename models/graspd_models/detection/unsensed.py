@@ -4,17 +4,19 @@ import cv2
 import numpy as np
 
 from graspd.geometry import Array
+from graspd_models.detection.guesses import Guesses
 from graspd_models.detection.outputs import KIND_COUNT, KINDS, LOOSE, UNSENSED
 from graspd_models.scene.scan import Scan
 
 POSSIBLE, LIKELY, LIKELY_IN_COLOR = -0.8, 0.3, 0.9  # Logits. A possible patch is kept if enough of it is likely.
 MIN_BLOCKS, SLENDERNESS = 10, 6  # In blocks of 2×2 pixels.
 TALLEST = 3.0  # A black object is taken to be at most this many times as tall as it is wide.
+MAX_BASELINE = 0.1  # Metres from a depth camera to its projector.
 _BROAD = np.ones((4, 4), np.uint8)
 AMONG_OBJECTS = 0.55  # Of a hole's surroundings.
 
 
-def allowed_rises(outputs: Array, scan: Scan) -> Array:
+def allowed_rises(outputs: Array, scan: Scan, guesses: Guesses) -> Array:
     """For each block, the most that its surface can be in front of the near guess, as a share of the depth; 0 where
     nothing is unsensed. Real depth has many small flaws that look like glass, so it takes a patch of some size."""
     holes = scan.depth[::2, ::2] == 0
@@ -22,6 +24,8 @@ def allowed_rises(outputs: Array, scan: Scan) -> Array:
     logits, is_loose = outputs[UNSENSED], outputs[LOOSE] > 0
     # A black object that stands before another looks like part of it.
     is_black = cv2.morphologyEx((holes & is_loose).view(np.uint8), cv2.MORPH_OPEN, _BROAD).view(bool)
+    if is_black.any():
+        is_black &= ~_may_be_shadow(holes, guesses, scan.pinhole[0])
     if np.count_nonzero(is_black | (logits > LIKELY)) < MIN_BLOCKS:
         return np.zeros(holes.shape, np.float32)
     # Where there are readings, only colour can show glass, and glare and print mimic it.
@@ -44,6 +48,14 @@ def allowed_rises(outputs: Array, scan: Scan) -> Array:
     )
     is_spill = ~holes & ~is_likely & (black > sizes / 2)[patches]
     return np.where(is_spill | (is_dark_support & (dark > sizes / 2)[patches]), 0, rises[patches]).astype(np.float32)
+
+
+def _may_be_shadow(holes: Array, guesses: Guesses, focal: float) -> Array:
+    """No wider than the shadow that a projector would cast across the step between the hole's two sides."""
+    radii = cv2.dilate(cv2.distanceTransform(holes.view(np.uint8), cv2.DIST_L2, 3), np.ones((7, 7), np.uint8))
+    shadows = MAX_BASELINE * focal * (1 / guesses.near[::2, ::2] - 1 / guesses.far[::2, ::2])
+    may_be: Array = radii < shadows / 4 + 1
+    return may_be
 
 
 def _among_objects(holes: Array, is_loose: Array) -> Array:

@@ -92,7 +92,9 @@ def _fit(scan: Scan, outline: Array) -> Bin | None:
     pixels = support_pixels(scan, 2)
     if len(walls) < MIN_PIXELS / 2:
         return None
-    bare = _among(scan.optical(pixels[outline.take(pixels)]), walls, scan)
+    heights = heights_above(scan.camera_from_table, walls)
+    # A stand's edge can look like a wall, but is low.
+    bare = _among(scan.optical(pixels[outline.take(pixels)]), walls[heights >= np.median(heights)], scan)
     floor, bare = _floor_of(scan, bare, walls, contents)
     camera_from_box = floor @ squarest_turn(transform(invert(floor), walls))
     box_from_camera = invert(camera_from_box)
@@ -127,10 +129,10 @@ def _some_points(scan: Scan, mask: Array) -> Array:
     return scan.optical(pixels[:: 1 + len(pixels) // MOST_POINTS])
 
 
-def _among(points: Array, walls: Array, scan: Scan) -> Array:
-    """Those that lie between the walls, seen from above. A stand's edge can look like a wall, but is low."""
-    walls, level = transform(scan.table_from_camera, walls), transform(scan.table_from_camera, points)
-    corners = cv2.convexHull(walls[walls[:, 2] >= np.median(walls[:, 2]), :2].astype(np.float32))[:, 0]
+def _among(points: Array, others: Array, scan: Scan) -> Array:
+    """Those that lie between the others, seen from above."""
+    others, level = transform(scan.table_from_camera, others), transform(scan.table_from_camera, points)
+    corners = cv2.convexHull(others[:, :2].astype(np.float32))[:, 0]
     edges = np.roll(corners, -1, axis=0) - corners
     inward = edges[:, ::-1] * (-1, 1)
     among: Array = points[(level[:, :2] @ inward.T > (corners * inward).sum(1)).all(1)]
@@ -149,7 +151,9 @@ def _floor_of(scan: Scan, bare: Array, walls: Array, contents: Array) -> tuple[A
         floor = squared_up(Plane(pose, bare), up, 2) if len(bare) >= MIN_FLOOR_POINTS else None
         if floor and floor.normal @ up > STEEPEST:
             # Level with the rim it is a bench beside the tote, and with things under it a lid.
-            under, over = np.percentile(heights_above(floor.camera_from_table, others), (2, 97))
+            inner = np.concatenate([contents, _among(walls, bare, scan), bare[:1]])
+            under = np.percentile(heights_above(floor.camera_from_table, inner), 2)
+            over = np.percentile(heights_above(floor.camera_from_table, others), 97)
             if under > -UNDER_FLOOR and over > SHALLOWEST:
                 return floor.camera_from_table, bare
     return table_frame(up, camera_height - lowest - FLOOR_THICKNESS), bare[:0]
