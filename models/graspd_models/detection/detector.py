@@ -14,6 +14,7 @@ from graspd_models.detection.features import CHANNELS, features
 from graspd_models.detection.guesses import guesses_of
 from graspd_models.detection.islands import favour_islands
 from graspd_models.detection.joining import join_pieces
+from graspd_models.detection.low_things import favour_low_things
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.detection.unsensed import allowed_rises
@@ -61,6 +62,7 @@ class Detector:
         mark_cables(reading, scan.depth, guesses)
         favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)
+        favour_low_things(reading, repaired)
         pieces = cut_pieces(reading.looseness, reading.seams, blocks[0, TO_CENTRE] / 10, repaired)
         return Cut(repaired, reading, pieces, unit(blocks[0, UP].mean((1, 2), dtype=np.float64)), joiner)
 
