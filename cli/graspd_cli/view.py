@@ -13,7 +13,6 @@ from graspd_cli.common import (
     DepthBuffer,
     DepthScale,
     GripperChoice,
-    LevelContainer,
     Models,
     RayDepth,
     Rectified,
@@ -22,7 +21,6 @@ from graspd_cli.common import (
     Workspace,
     box_of,
     connected,
-    container_of,
     load_gripper,
 )
 from graspd_cli.following import follow
@@ -38,7 +36,6 @@ def view(
     gripper: GripperChoice = "franka_hand",
     table_height: TableHeight = None,
     workspace: Workspace = None,
-    container: LevelContainer = None,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
     ray_depth: RayDepth = False,
@@ -67,7 +64,7 @@ def view(
         cloud_in_world,
     )
     options: PlanArguments = {"gripper": load_gripper(gripper), "details": True, "target": None}
-    options |= {"table_height": table_height, "workspace": box_of(workspace), "container": container_of(container)}
+    options |= {"table_height": table_height, "workspace": box_of(workspace)}
     with ExitStack() as stack:
         eye = stack.enter_context(origin.opened(robot and make(robot, "--robot", "world_from_flange", stack)))
         client, (viewer, address) = (

@@ -8,16 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from graspd_models.grasp.jaws.encoding import (
-    INPUT_SHAPES,
-    POINT_VALUES,
-    POINTS,
-    SCALARS,
-    SIDES,
-    TOUCH,
-    VECTORS,
-    WHOLE_OBJECT,
-)
+from graspd_models.grasp.jaws.encoding import INPUTS, POINT_VALUES, POINTS, SCALARS, SIDES, TOUCH, VECTORS, WHOLE_OBJECT
 from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, mlp
 from graspd_models.training.loop import on_device
@@ -72,5 +63,6 @@ def blur(inputs: Sequence[Tensor]) -> list[Tensor]:
 
 
 def export(network: CriticNetwork) -> bytes:
-    example = {name: torch.zeros(8, *size) for name, size in INPUT_SHAPES.items()}
+    sizes = ((POINTS, POINT_VALUES), TOUCH, SIDES, (VECTORS, 3), (SCALARS,))
+    example = {name: torch.zeros(8, *size) for name, size in zip(INPUTS, sizes, strict=True)}
     return to_onnx(network, example, free_axes=(0,))
