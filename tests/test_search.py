@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ optuna = pytest.importorskip("optuna", reason="searching needs the train extra")
 
 from graspd_models.runtime.sessions import session_of  # noqa: E402
 from graspd_models.search import data_sets, designs, hypertree, renas  # noqa: E402
+from graspd_models.search.storage import open_storage  # noqa: E402
 from graspd_models.search.task import Examples, Task  # noqa: E402
 from graspd_models.training.run import Run  # noqa: E402
 
@@ -60,6 +62,17 @@ def test_the_controller_learns_to_prefer_what_lowers_the_loss(monkeypatch, tmp_p
     monkeypatch.setattr(renas.Trainer, "held_out_loss", loss)
     found = renas.propose(dots(200), 60, 0, tmp_path / "controller.pt")
     assert np.mean([np.array(design["wiring"])[:, 1] == 2 for _, design in found]) > 0.5, "chance is 0.2"
+
+
+def test_each_queued_trial_goes_to_one_worker(tmp_path):
+    url = f"sqlite:///{tmp_path / 'studies.db'}"
+    queue = optuna.create_study(storage=open_storage(url), study_name="queue")
+    for rank in range(24):
+        queue.enqueue_trial({"rank": rank})
+    workers = [optuna.load_study(storage=open_storage(url), study_name="queue") for _ in range(4)]
+    with ThreadPoolExecutor(len(workers)) as pool:
+        claimed = pool.map(lambda study: [study.ask().number for _ in range(6)], workers)
+    assert sorted(number for numbers in claimed for number in numbers) == list(range(24))
 
 
 def command(method, folder, jobs):

@@ -18,12 +18,12 @@ import optuna
 import torch
 from optuna.exceptions import ExperimentalWarning
 from optuna.trial import FrozenTrial, TrialState
-from sqlalchemy.exc import SQLAlchemyError
 
 from graspd.errors import InvalidInput
 from graspd_models.runtime.folder import hash_of
 from graspd_models.search import designs, hypertree, renas
 from graspd_models.search.network import Design
+from graspd_models.search.storage import open_storage
 from graspd_models.search.task import Task
 
 Method = Literal["hypertree", "renas"]
@@ -34,7 +34,6 @@ CONTROLLERS, KEPT = 2, (6, 2, 1)
 # both grow with the root of the budget.
 STEPS_PER_ROOT, SECONDS_PER_ROOT = 2.2, 0.2
 MOST_TO_FIND_ONE = 40  # Trials. A small budget is overrun sooner than ending with no design inside the latency limit.
-HEARTBEAT, GRACE = 3, 15
 _UNDONE = {TrialState.FAIL, TrialState.PRUNED}
 Found = tuple[float, Design, float]
 """A design's validation error, the design, and its latency."""
@@ -57,11 +56,7 @@ class Search:
 
     def studies(self, task: Task) -> list[optuna.Study]:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        try:
-            with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-                storage = optuna.storages.RDBStorage(self.storage, heartbeat_interval=HEARTBEAT, grace_period=GRACE)
-        except (SQLAlchemyError, ImportError) as error:
-            raise InvalidInput(f"storage: cannot open it: {str(error).splitlines()[0]}") from None
+        storage = open_storage(self.storage)
         return [
             optuna.create_study(storage=storage, study_name=f"{self._name(task)}-{stage}", load_if_exists=True)
             for stage in range(1, len(SHARES) + 1)
