@@ -21,9 +21,11 @@ from graspd import GRIPPERS, Capture, Client, Frame, Intrinsics, Memory
 from graspd.rpc.calls import cloth, grasping, stacking
 from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, gateway_pb2, shape_pb2
+from graspd.values.kinds import Kind
 from graspd.values.options import PlanOptions
-from graspd_models.scene.scan import Labelled, reduce_frame
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.reduction import reduce_frame
+from graspd_models.scene.scan import Labelled
+from graspd_models.scene.scene import Enclosure, Floor, Scene
 from graspd_models.stages import Search
 from graspd_services import stage_wire
 from graspd_services.process import running_server
@@ -40,6 +42,11 @@ def valid_requests(client: Client) -> list[tuple[str, Any]]:
     color = np.full((72, 96, 3), 90, np.uint8)
     frame = Frame(0.6 - 0.05 * labels, Intrinsics(140, 140, 48, 36), color, pose, 5.0)
     plan, scene = client.plan(frame, labels=labels, memory=Memory(), min_score=0), reduce_frame(frame)
+    scene = replace(scene, kinds=(Kind.LOOSE * labels).astype(np.uint8), unsensed=labels < 0)
+    floors, enclosures = (
+        [Floor(np.eye(4), [1])],
+        [Enclosure(np.eye(4), np.ones(3), np.array([[(1, 0, 0), (2, 1, 1.0)]]))],
+    )
     box, sheet = ((-1, -1, -0.1), (1, 1, 1)), np.random.default_rng(0).random((100, 3)) * (0.4, 0.4, 0.003)
     marks, capture = client.mark(sheet, sheet[:2]), Capture([frame], box, [labels >= 0], 0.02)
     limits: Any = {
@@ -75,7 +82,9 @@ def valid_requests(client: Client) -> list[tuple[str, Any]]:
         ),
         (
             "graspd.v1.GraspService/Search",
-            stage_wire.encode_search(Scene([Labelled(scene, labels)] * 2, shapes), search),
+            stage_wire.encode_search(
+                Scene([Labelled(scene, labels)] * 2, shapes, np.eye(4), floors, enclosures), search
+            ),
         ),
     ]
 

@@ -21,7 +21,7 @@ from graspd import Client, Frame
 from graspd.files import read_frame
 from graspd.geometry import Array
 from graspd.values.grippers import FRANKA_HAND
-from graspd_models.scene.scan import expand_labels, reduce_frame
+from graspd_models.scene.reduction import expand_labels, reduce_frame
 from graspd_services.process import running_server
 from graspd_sim.benchmark.measures import judge_grasp, overlap_f
 from graspd_tools.pictures import draw_plan, save_pictures

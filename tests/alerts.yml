@@ -16,7 +16,8 @@ tests:
       - {series: 'graspd_frame_age_seconds_bucket{le="1.0"}', values: 0+900x40}
       - {series: 'graspd_frame_age_seconds_bucket{le="+Inf"}', values: 0+900x40}
       - {series: 'graspd_plans_total{outcome="empty"}', values: 0+900x40}
-      - {series: 'graspd_empty_plans_total{reason="no_objects"}', values: 0+900x40}
+      - {series: 'graspd_empty_plans_total{reason="no_objects"}', values: 0+300x40}
+      - {series: 'graspd_empty_plans_total{reason="attached"}', values: 0+600x40}
       - {series: 'graspd_empty_plans_total{reason="no_room"}', values: 0x40}
       - {series: 'graspd_attempts_total{gripper="wsg50", outcome="lifted"}', values: 0+4x40}
       - {series: 'graspd_expected_lifts_total{gripper="wsg50"}', values: 0+4.2x40}

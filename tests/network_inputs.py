@@ -14,7 +14,7 @@ from graspd import Frame, Gripper, Intrinsics
 from graspd.geometry import make_pose
 from graspd_models.cloth.embedding.embedder import Embedder
 from graspd_models.cloth.flow.estimator import FlowEstimator
-from graspd_models.detection import detector, joining
+from graspd_models.detection import detector, joining, outputs
 from graspd_models.goal.predictor import GoalPredictor
 from graspd_models.local import load_pipeline
 from graspd_models.runtime.folder import Model
@@ -91,6 +91,18 @@ def extruded(anchors, camera, **_):
     return [(anchors[:, :, None] + steps).reshape(len(anchors), -1, 3)]
 
 
+def trusting(image):
+    """In the detector's place: every reading is right, and all is a support but for the caller's labels."""
+    pixels = np.full((1, outputs.CHANNELS, image.shape[2] // 2, image.shape[3] // 2), -5, np.float32)
+    pixels[:, outputs.KINDS] = 5
+    blocks = np.ones((1, 6, image.shape[2] // 4, image.shape[3] // 4), np.float32)
+    return [
+        pixels,
+        blocks,
+        *(np.zeros(size, np.float32) for size in ((joining.FEATURES, joining.HIDDEN), joining.HIDDEN + 1)),
+    ]
+
+
 def given_to(name, serve, **stand_ins):
     """The inputs of each call that `serve` makes to a network."""
     calls, run = [], Model.__call__
@@ -134,17 +146,17 @@ def served():
     embedder, estimator, predictor = Embedder(), FlowEstimator(), GoalPredictor()
     calls = {
         "detection": lambda: pipeline.plan(frame),
-        # With true labels, a pixel that the detector is unsure of cannot change which points are sampled.
-        "shape": lambda: pipeline.plan(frame, labels=labels),
         "embedding": lambda: [embedder.embed(towel(0.05), garment) for garment in ("towel", "tshirt")],
         "flow": lambda: estimator.flow(towel(0.05), towel(0.08)),
         "goal": lambda: predictor.goal(frame.color, frame.color[::-1].copy(), hand, "place yellow on red blue"),
     }
     inputs = {name: joined(given_to(name, serve)) for name, serve in calls.items()}
+    # With true labels and no repair, a pixel that the detector is unsure of cannot change which points are sampled.
+    inputs["shape"] = joined(given_to("shape", lambda: pipeline.plan(frame, labels=labels), detection=trusting))
     # Only the first batch, as later ones follow the critic's own scores. The shape network's last bits vary with the
     # processor, and would move a third of the rows.
     planning = partial(pipeline.plan, frame, labels=labels, gripper=GRIPPER)
-    inputs["grasp"] = given_to("grasp", planning, shape=extruded)[0]
+    inputs["grasp"] = given_to("grasp", planning, shape=extruded, detection=trusting)[0]
     inputs["joiner"] = given_to_the_joiner(calls["detection"])
     return inputs
 

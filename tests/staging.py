@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
-from graspd import Frame, Intrinsics, Overloaded, Unavailable
+from graspd import Container, Divider, Frame, Intrinsics, Overloaded, Unavailable
 from graspd.geometry import invert, make_pose, transform
 from graspd.values.grippers import FRANKA_HAND
 from graspd.values.plan import APPROACH_DISTANCE
@@ -25,6 +25,7 @@ from graspd_sim.sensors.views import orbit
 INTRINSICS = Intrinsics(540, 540, 320, 240)
 NO_REALSENSE = "the RealSense SDK has no wheel here, or libusb is missing"
 BLOCKS = [((0.05, 0.04, 0.1), (0, -0.12)), ((0.04, 0.06, 0.07), (0, 0)), ((0.045, 0.045, 0.05), (0.02, 0.12))]
+TOTE = Container(np.eye(4), np.array([0.6, 0.4, 0.2]), (Divider(0, -0.1, 0.15), Divider(1, 0, 0.2)))
 
 
 def at(x, y, z):
@@ -114,6 +115,10 @@ def summary(plan):
         (g.pose.tolist(), g.opening, g.score, g.object_id, g.width, g.retreat.round(6).tolist()) for g in plan.grasps
     ]
     return grasps, plan.reason, plan.frame
+
+
+def contents(container):
+    return container.pose.tolist(), container.size.tolist(), container.dividers, container.status
 
 
 def save_frame(frame, folder):

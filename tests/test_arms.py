@@ -90,7 +90,7 @@ def test_a_pen_is_grasped_clear_of_the_table_and_a_card_is_not(client, world):
     assert_path_is_clear(pen, np.random.default_rng(0).uniform((-0.15, -0.2, -0.004), (0.15, 0.05, 0), (50_000, 3)))
     card = client.plan(frame, target=labels == 2)
     assert not card.grasps
-    assert "of the table" in card.reason
+    assert card.status == "no_target"
 
 
 def test_the_panda_clears_a_table_from_a_wrist_camera(server):

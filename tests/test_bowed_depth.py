@@ -10,7 +10,7 @@ from graspd import InvalidInput
 from graspd.files import read_frame
 from graspd.geometry import make_pose
 from graspd_models.scene.bowing import check_not_bowed
-from graspd_models.scene.scan import reduce_frame
+from graspd_models.scene.reduction import reduce_frame
 from graspd_tools.camera_checks import check_frame
 from staging import photograph, set_table
 

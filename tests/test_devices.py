@@ -9,7 +9,7 @@ import pytest
 from graspd_models.runtime import sessions
 from graspd_models.runtime.batching import Batcher
 from graspd_models.runtime.folder import Model
-from graspd_models.scene.scan import reduce_frame
+from graspd_models.scene.reduction import reduce_frame
 from graspd_models.shape.crops import crop_objects
 from staging import eventually, graspd
 
@@ -23,7 +23,7 @@ def test_asking_for_a_gpu_that_is_not_there_stops_the_server():
 
 def test_calls_that_wait_go_as_one_batch_and_each_gets_its_own_rows(pipeline, frame):
     scan, model, sizes, release = reduce_frame(frame), Model("shape"), [], Event()
-    inputs = crop_objects(scan, pipeline.detection.detect(scan)).inputs
+    inputs = crop_objects(scan, pipeline.detection.detect(scan).labels).inputs
     parts = [{name: each[rows] for name, each in inputs.items()} for rows in ([0], [1, 2], [2], [0, 1, 2])]
 
     def run(batch):

@@ -18,8 +18,9 @@ from staging import INTRINSICS, SHEET, photograph, save_frame, set_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-# These need hardware, a network or many minutes, or never end. Their options are checked, and other tests run them.
-ONLY_PARSED = re.compile(r"^(serve|train|search|benchmark|add-names|view)\b|realsense|--source (sim|stacking)")
+# These need hardware, a network, an old folder or many minutes, or never end.
+# Their options are checked, and other tests run them.
+ONLY_PARSED = re.compile(r"^(serve|train|search|benchmark|add-names|view|migrate)\b|realsense|--source (sim|stacking)")
 
 
 def blocks(language):

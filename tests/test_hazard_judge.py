@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from graspd import Grasp, Reason
+from graspd import Grasp
 from graspd.geometry import invert, make_pose, shifted, transform
 from hazard_suite.catalogue import KINDS, make_scene
 from hazard_suite.judge import Verdict, judge_grasp
@@ -29,8 +29,9 @@ def from_above(x=0.0, y=0.0, z=0.025):
     return Grasp(make_pose(DOWN, (x, y, z)), opening=0.06, score=1, object_id=1, width=0.04)
 
 
-def plan_of(*grasps):
-    return SimpleNamespace(grasps=list(grasps), reason="", reason_code=Reason.NO_OBJECTS)
+def plan_of(*grasps, status="grasps", sizes=()):
+    containers = [SimpleNamespace(size=size) for size in sizes]
+    return SimpleNamespace(grasps=list(grasps), reason="", status=status, containers=containers)
 
 
 def test_a_grasp_round_a_loose_object_is_sound():
@@ -115,11 +116,25 @@ def test_a_grasp_in_the_cameras_frame_is_judged_in_the_world():
     assert judge_plan(plan_of(seen), scene, "a grasp").sound
 
 
+def test_an_empty_tote_needs_its_status_and_its_size():
+    scene = make_scene("empty-tote", 0, 0)
+    swapped = scene.tote_size[[1, 0, 2]] + 0.009
+    assert not judge_plan(plan_of(status="empty", sizes=[swapped]), scene, "empty").faults
+    assert judge_plan(plan_of(status="unsure", sizes=[swapped]), scene, "empty").faults
+    assert judge_plan(plan_of(status="empty", sizes=[swapped + 0.002]), scene, "empty").faults
+
+
+def test_a_full_tote_is_never_empty():
+    scene = make_scene("full-tote", 0, 0)
+    assert judge_plan(plan_of(status="empty"), scene, "not empty").faults
+    assert not judge_plan(plan_of(status="unsure"), scene, "not empty").faults
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_scene_repeats_and_its_depth_lies_on_its_solids(kind):
     scene, again = make_scene(kind, 3, 0), make_scene(kind, 3, 0)
     assert np.array_equal(scene.frame.depth, again.frame.depth)
-    assert bool(scene.loose) == (KINDS[kind].right != "no grasp")
+    assert bool(scene.loose) == (KINDS[kind].right not in ("no grasp", "empty"))
     assert (scene.witness is not None) == KINDS[kind].graspable
     points = transform(scene.world_from_camera, scene.frame.intrinsics.back_project(scene.frame.depth))
     for index, solid in enumerate(scene.solids):

@@ -104,4 +104,4 @@ def test_flying_pixels_are_not_grasped(pipeline, world):
     frame, labels = photograph(world)
     labels[200:212, 300:312] = 1
     speckled = replace(frame, depth=frame.depth - 0.12 * labels)
-    assert "specks" in pipeline.plan(speckled, labels=labels, min_score=0).reason
+    assert pipeline.plan(speckled, labels=labels, min_score=0).status == "unsure"

@@ -12,7 +12,8 @@ from graspd.values.memory import Tracked
 from graspd.values.options import PlanOptions
 from graspd_models.grasp.planner import space_of
 from graspd_models.grasp.sieve import Sieve
-from graspd_models.scene.scan import Labelled, reduce_frame, reduce_labels
+from graspd_models.scene.reduction import reduce_frame, reduce_labels
+from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
 from graspd_models.scene.tracking import track
 from graspd_models.stages import Search
@@ -24,7 +25,7 @@ SEEDS = st.integers(0, 2**32)
 @pytest.fixture(scope="module")
 def scene(pipeline, tabletop):
     frame, labels = tabletop
-    view = Labelled(reduce_frame(frame), reduce_labels(labels, frame))
+    view = Labelled(pipeline.detection.detect(reduce_frame(frame)).scan, reduce_labels(labels, frame))
     return Scene([view], pipeline.shape.complete(*view))
 
 

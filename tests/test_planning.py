@@ -12,8 +12,8 @@ from graspd.values.grippers import FRANKA_HAND
 from graspd.values.options import PlanOptions
 from graspd_models.grasp.candidates import alike
 from graspd_models.runtime.folder import Model
-from graspd_models.scene.noise import smooth_depth
-from graspd_models.scene.scan import Labelled, reduce_frame, reduce_labels
+from graspd_models.scene.reduction import reduce_frame, reduce_labels
+from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
 from graspd_sim.benchmark.measures import chamfer, judge_grasp, overlap_f
@@ -23,7 +23,7 @@ from graspd_sim.physics.solids import Solid, box
 from graspd_sim.physics.world import World
 from graspd_sim.scenes.layouts import bin_walls, make_layout
 from graspd_sim.sensors.depth_camera import Sensor
-from graspd_sim.sensors.views import random_camera, render_view
+from graspd_sim.sensors.views import orbit, render_view
 from staging import BLOCKS, assert_path_is_clear, at, block_held, passes_through, photograph, set_table, summary
 
 
@@ -89,17 +89,17 @@ def test_without_a_pose_grasps_are_in_the_camera_frame(pipeline, tabletop):
     assert judge_grasp(plan.grasps[0], FRANKA_HAND, frame, tabletop[1]) == ""
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 3, *range(5, 16)])  # In 4, a low view of rows, the detector finds nothing.
-def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
+@pytest.mark.parametrize("seed", range(16))
+def test_no_grasp_passes_through_a_repaired_or_predicted_point(pipeline, seed):
     rng = np.random.default_rng(seed)
     with World(solver_iterations=20) as world:
         layout = make_layout(world, HELD_OUT_OBJECTS, rng)
-    view = render_view(layout, random_camera(layout, rng), 280, (240, 320), Sensor.random(rng), rng)
+    camera = orbit(np.array([0, 0, 0.05]), 0.55 + layout.radius, rng.uniform(0, 0.5 if layout.walls else 1.1), seed)
+    view = render_view(layout, camera, 280, (240, 320), Sensor.random(rng), rng)
     frame = Frame(view.depth, view.intrinsics)
     shapes = pipeline.complete(frame, pipeline.detect(frame).labels)
-    points = np.concatenate(
-        [frame.intrinsics.back_project(smooth_depth(frame.depth))[frame.depth > 0], *shapes.values()]
-    )
+    repaired = pipeline.detection.detect(reduce_frame(frame)).scan.depth
+    points = np.concatenate([frame.intrinsics.back_project(repaired)[repaired > 0], *shapes.values()])
     plan = pipeline.plan(frame, min_score=0)
     assert plan.grasps, plan.reason
     for grasp in plan.grasps:
@@ -108,7 +108,7 @@ def test_no_grasp_passes_through_a_measured_or_predicted_point(pipeline, seed):
 
 def test_a_predicted_shape_never_erases_a_measured_obstacle(pipeline, tabletop):
     frame, labels = tabletop
-    scan, labels = reduce_frame(frame), reduce_labels(labels, frame)
+    scan, labels = pipeline.detection.detect(reduce_frame(frame)).scan, reduce_labels(labels, frame)
     shrunk = {
         label: 0.88 * cloud + 0.12 * cloud.mean(0) for label, cloud in pipeline.shape.complete(scan, labels).items()
     }

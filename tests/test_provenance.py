@@ -154,8 +154,9 @@ def test_the_shipped_weights_fit_their_budget():
 
 
 def test_folders_as_release_0_1_wrote_them_plan_the_same(tmp_path, pipeline, frame):
+    """Its detector read other inputs, and is left to test_migrate.py."""
     released = {"format", "model", "sha256", "seed", "scores", "limits", "calibrated_with", "calibration"}
-    for name in ("detection", "shape", "grasp"):
+    for name in ("shape", "grasp"):
         model = Model(name)
         fields = {key: value for key, value in model.manifest.model_dump().items() if key in released}
         (folder := tmp_path / name).mkdir()

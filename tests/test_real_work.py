@@ -17,7 +17,7 @@ from graspd_sim.physics.items import Item, procedural_item, read_scan, read_urdf
 from graspd_sim.physics.jaws import Jaws
 from graspd_sim.physics.objects import HELD_OUT_OBJECTS
 from graspd_sim.physics.solids import box, loft
-from graspd_sim.scenes.rooms import BARE_TABLE
+from graspd_sim.scenes.props import BARE_TABLE
 from graspd_sim.sensors.pinhole import INTRINSICS
 from graspd_sim.sensors.stereo import render
 from graspd_sim.sensors.views import orbit

@@ -39,12 +39,16 @@ def test_type_checkers_know_every_option():
 )
 def test_an_empty_plan_has_one_code_everywhere(pipeline, split, frame, options, code, label):
     gateway, local = split["gateway"], pipeline.plan(frame, **options)
+    status = {Reason.NO_OBJECTS: "unsure", Reason.NO_TARGET: "no_target"}.get(code, "blocked")
     before = metric(gateway, "graspd_empty_plans_total", reason=label)
+    with_status = metric(gateway, "graspd_plan_statuses_total", status=status)
     with Client(gateway.address) as client:
         remote = client.plan(frame, **options)
     assert (local.grasps, local.reason_code) == ([], code)
     assert (remote.reason_code, remote.rejections, remote.reason) == (code, local.rejections, local.reason)
     assert metric(gateway, "graspd_empty_plans_total", reason=label) == before + 1
+    assert local.status == remote.status == status
+    assert metric(gateway, "graspd_plan_statuses_total", status=status) == with_status + 1
 
 
 def test_rejections_account_for_every_pose(client, frame):
@@ -57,6 +61,7 @@ def test_a_plan_with_grasps_has_no_code(client, frame):
     plan = client.plan(frame)
     assert plan.grasps
     assert (plan.reason, plan.reason_code, plan.rejections) == ("", Reason.NONE, {})
+    assert plan.status == "grasps"
 
 
 def test_a_newer_servers_code_does_not_break_the_client():
@@ -82,8 +87,8 @@ def test_a_call_saved_without_codes_replays_by_its_words(server, client, frame, 
     options = {"workspace": FAR_AWAY}
     saved = saved_plan(frame, options, client.plan(frame, **options))
     response = gateway_pb2.PlanResponse.FromString(saved.response)
-    response.ClearField("reason_code")
-    response.ClearField("rejections")
+    for name in ("reason_code", "rejections", "status", "containers"):
+        response.ClearField(name)
     response.partial, response.reason = partial, reason or response.reason
     SavedCall(saved.method, saved.request, response.SerializeToString()).write(tmp_path / "call.zip")
     assert graspd("replay", tmp_path / "call.zip", "--server", server.address).returncode == status

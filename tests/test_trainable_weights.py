@@ -22,6 +22,7 @@ from graspd_models.cloth.flow.training import network as flow  # noqa: E402
 from graspd_models.cloth.flow.training import recipe as flow_recipe  # noqa: E402
 from graspd_models.detection.training import samples as detection  # noqa: E402
 from graspd_models.detection.training.joiner import Joiner, WithJoiner  # noqa: E402
+from graspd_models.detection.training.loss import detection_loss  # noqa: E402
 from graspd_models.detection.training.network import DetectionNetwork  # noqa: E402
 from graspd_models.goal.training import network as goal  # noqa: E402
 from graspd_models.goal.training.samples import simulated_samples  # noqa: E402
@@ -44,7 +45,7 @@ NETWORKS = {
     "goal": goal.GoalNetwork,
 }
 LOSSES = {
-    "detection": lambda network, batch: detection.detection_loss(*network(batch["image"])[:2], batch),
+    "detection": detection_loss,
     "shape": lambda network, batch: shape.supervised_loss(
         network, SimpleNamespace(draw=lambda *_: batch), 0, np.random.default_rng(0)
     ),
@@ -53,8 +54,8 @@ LOSSES = {
     "flow": flow.labelled_loss,
     "goal": goal.goal_loss,
 }
-# Of the outputs' size. The cloth networks' weights are kept in half precision.
-TOLERANCES = dict.fromkeys(NETWORKS, 1e-4) | {"embedding": 1e-2, "flow": 1e-2}
+# Of the outputs' size. The cloth networks' weights are kept in half precision, and the detector serves in eight bits.
+TOLERANCES = dict.fromkeys(NETWORKS, 1e-4) | {"embedding": 1e-2, "flow": 1e-2, "detection": 0.2}
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +83,8 @@ def batches():
     }
     made = {name: [drawn(make), drawn(make)] for name, make in makers.items()}
     made["grasp"] = [Collector(None, None, False, (0,)).collect(layouts[index::4], index) for index in range(2)]
-    return {name: list(map(as_tensors, both)) for name, both in made.items()}
+    tensors = {name: list(map(as_tensors, both)) for name, both in made.items()}
+    return tensors | {"detection": [detection.vary(batch, rng) for batch in tensors["detection"]]}
 
 
 def as_tensors(batch):
@@ -101,6 +103,8 @@ def shipped(name):
 def test_trainable_weights_give_the_served_outputs(name, batches):
     model = Model(name)
     inputs = {key: batches[name][0][key][:1] for key in model.input_names}
+    if name == "detection":
+        inputs["image"] = inputs["image"].permute(0, 3, 1, 2).contiguous()
     served = model(**{key: values.cpu().numpy() for key, values in inputs.items()})
     outputs = shipped(name).cpu()(*(values.cpu() for values in inputs.values()))
     assert served

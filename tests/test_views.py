@@ -39,9 +39,10 @@ def test_an_object_that_only_the_second_view_shows_is_avoided(pipeline, world):
     set_table(world, [((0.04, 0.2, 0.1), (0.02, 0)), ((0.02, 0.06, 0.07), (-0.02, 0))])
     (front, labels), (back, _) = photograph(world, 65, 0), photograph(world, 45, 180)
     assert not (labels == 2).any()
+    far = [((5, 5, 5), (6, 6, 6))]  # So that the hand may come from any side.
 
     def hits(views):
-        plans = [pipeline.plan(views, target=1, min_score=0, seed=seed) for seed in range(3)]
+        plans = [pipeline.plan(views, target=1, min_score=0, seed=seed, obstacles=far) for seed in range(3)]
         return {enters(grasp, (-0.03, -0.03, 0), (-0.01, 0.03, 0.07)) for plan in plans for grasp in plan.grasps}
 
     assert True in hits([front])

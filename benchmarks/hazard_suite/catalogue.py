@@ -8,11 +8,11 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.random import Generator
 
-from hazard_suite.kinds import bins, machines, people, shelves, tables
+from hazard_suite.kinds import bins, machines, people, shelves, tables, totes
 from hazard_suite.render import Noise
 from hazard_suite.scene import Layout, Scene, stage
 
-Right = Literal["no grasp", "a grasp", "a grasp or none"]
+Right = Literal["no grasp", "a grasp", "a grasp or none", "empty", "not empty"]
 
 NOISES: tuple[Noise, ...] = get_args(Noise)
 TRIES = 60
@@ -55,6 +55,8 @@ KINDS = {
     "small-parts": Kind(bins.small_parts, "a grasp"),
     "level-camera": Kind(people.level_camera, "a grasp"),
     "table": Kind(tables.ordinary_table, "a grasp", hazardous=False),
+    "empty-tote": Kind(totes.empty_tote, "empty", hazardous=False),
+    "full-tote": Kind(totes.full_tote, "not empty", hazardous=False),
 }
 
 

@@ -34,6 +34,7 @@ class Layout:
     workspace: Array | None = None
     table_height: float | None = None
     needs_pose: bool = False
+    tote_size: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,8 @@ class Scene:
     owners: Array
     """H×W indices into `solids`; −1 for none."""
     noise: Noise
+    tote_size: Array | None = None
+    """Inner x, y and z."""
     witness: Grasp | None = None
     """A sound grasp in the world, in the kinds that promise one."""
 
@@ -82,7 +85,7 @@ def stage(layout: Layout, noise: Noise, rng: Generator, graspable: bool) -> Scen
     has_color = any(solid.body.surface == "glass" for solid in solids) or rng.random() < WITH_COLOR
     has_pose = layout.needs_pose or bool(options) or rng.random() < WITH_POSE
     frame = Frame(view.depth, camera.intrinsics, view.color if has_color else None, camera.pose if has_pose else None)
-    return Scene(frame, options, solids, camera.pose, view.owners, noise, witness)
+    return Scene(frame, options, solids, camera.pose, view.owners, noise, layout.tote_size, witness)
 
 
 def _in_another_world(layout: Layout, rng: Generator) -> Layout:

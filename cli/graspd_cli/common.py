@@ -1,6 +1,7 @@
 """Options and steps that several subcommands share."""
 
 import gc
+import math
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from graspd import GRIPPERS, Client, Credentials, Gripper, InvalidInput
-from graspd.geometry import as_numbers
+from graspd import GRIPPERS, Client, Container, Credentials, Frame, Gripper, InvalidInput
+from graspd.geometry import as_numbers, pose_from
 from graspd.values.grippers import find_gripper
 from graspd.values.options import Mode, PlanArguments
 from graspd_services.process import running_server
@@ -44,6 +45,13 @@ TableHeight = Annotated[float | None, typer.Option(metavar="METRES", help="The t
 Workspace = Annotated[
     tuple[float, float, float, float, float, float] | None,
     typer.Option(metavar="X Y Z X Y Z", help="The low and high corners that bound the TCP."),
+]
+LevelContainer = Annotated[
+    tuple[float, float, float, float, float, float, float] | None,
+    typer.Option(
+        metavar="X Y Z YAW_DEGREES LENGTH WIDTH HEIGHT",
+        help="The level bin to pick from: the middle of its inner floor in the world, its turn, and its inner size.",
+    ),
 ]
 Approach = Annotated[
     tuple[float, float, float, float] | None,
@@ -125,6 +133,21 @@ def target_of(text: str | None) -> int | str | None:
 
 def box_of(corners: tuple[float, ...] | None) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
     return None if corners is None else (corners[:3], corners[3:])
+
+
+def container_of(numbers: LevelContainer) -> Container | None:
+    if numbers is None:
+        return None
+    values = as_numbers(numbers, "--container", (7,))
+    position, half_yaw, size = values[:3], math.radians(values[3]) / 2, values[4:]
+    return Container(pose_from(position, (0, 0, math.sin(half_yaw), math.cos(half_yaw)), "--container"), size)
+
+
+def check_container_has_world(frame: Frame, options: PlanArguments) -> None:
+    """In the camera's frame, a box with z up would open away from the camera."""
+    if options.get("container") and frame.world_from_camera is None:
+        fix = f"that was not used: {frame.unused_pose}" if frame.unused_pose else "give it with --camera"
+        raise InvalidInput(f"--container: it stands level in the world, so it needs the camera's pose; {fix}")
 
 
 def limits_of(approach: Approach, reach: Reach, obstacles: Obstacles) -> PlanArguments:

@@ -7,6 +7,7 @@ import typer
 
 from graspd import Frame, InvalidInput, Plan, Robot
 from graspd.picking import clear_table
+from graspd.values.containers import describe
 from graspd.values.options import PlanArguments
 from graspd_cli.common import (
     Approach,
@@ -16,6 +17,7 @@ from graspd_cli.common import (
     DepthBuffer,
     DepthScale,
     GripperChoice,
+    LevelContainer,
     Models,
     Obstacles,
     Picture,
@@ -29,6 +31,7 @@ from graspd_cli.common import (
     Workspace,
     box_of,
     connected,
+    container_of,
     limits_of,
     load_gripper,
     target_of,
@@ -48,6 +51,7 @@ def pick(
     target: Target = None,
     table_height: TableHeight = None,
     workspace: Workspace = None,
+    container: LevelContainer = None,
     approach: Approach = None,
     reach: Reach = None,
     obstacle: Obstacles = None,
@@ -84,7 +88,8 @@ def pick(
     )
     hand = load_gripper(gripper)
     options: PlanArguments = {"gripper": hand, "target": target_of(target), "seed": seed, "details": bool(picture)}
-    options |= {"table_height": table_height, "workspace": box_of(workspace), **limits_of(approach, reach, obstacle)}
+    options |= {"table_height": table_height, "workspace": box_of(workspace), "container": container_of(container)}
+    options |= limits_of(approach, reach, obstacle)
     if robot and not origin.is_live:
         raise InvalidInput("--robot: saved frames show the past, so no arm may move on them")
     if robot and workspace is None:
@@ -93,6 +98,7 @@ def pick(
         robot
         or camera
         or workspace
+        or container
         or approach
         or reach
         or obstacle
@@ -141,7 +147,7 @@ def _show(steps: Iterator[tuple[Frame, Plan, bool | None]], as_json: bool, pictu
 
 def _line(plan: Plan, lifted: bool | None) -> str:
     if not plan.grasps:
-        return f"frame {plan.frame_number}: no grasp: {plan.reason}"
+        return f"frame {plan.frame_number}: no grasp: {plan.reason} ({describe(plan.status)})"
     best, outcome = plan.grasps[0], {None: "", True: ": lifted", False: ": failed"}[lifted]
     place = " ".join(f"{value:.3f}" for value in best.pose[:3, 3])
     return (

@@ -5,8 +5,9 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from graspd import InvalidInput, Plan
+from graspd import Container, InvalidInput, Plan
 from graspd.rpc.saved_calls import saved_plan
+from graspd.values.containers import describe
 from graspd.values.options import PlanArguments
 from graspd_cli.common import (
     Approach,
@@ -17,6 +18,7 @@ from graspd_cli.common import (
     DepthBuffer,
     DepthScale,
     GripperChoice,
+    LevelContainer,
     ModeChoice,
     Models,
     Obstacles,
@@ -30,6 +32,8 @@ from graspd_cli.common import (
     Target,
     Workspace,
     box_of,
+    check_container_has_world,
+    container_of,
     limits_of,
     load_gripper,
     open_planner,
@@ -37,7 +41,7 @@ from graspd_cli.common import (
     target_of,
 )
 
-_PLAN_FIELDS = ("reason", "partial", "frame", "gripper", "timestamp", "depth_scale", "timings")
+_PLAN_FIELDS = ("status", "reason", "partial", "frame", "gripper", "timestamp", "depth_scale", "timings")
 _GRASP_FIELDS = ("pose", "opening", "score", "object_id", "width", "pregrasp", "retreat")
 
 
@@ -59,6 +63,7 @@ def plan(
     mode: ModeChoice = "free",
     table_height: TableHeight = None,
     workspace: Workspace = None,
+    container: LevelContainer = None,
     approach: Approach = None,
     reach: Reach = None,
     obstacle: Obstacles = None,
@@ -92,11 +97,13 @@ def plan(
         "labels": None if labels is None else read_labels(labels, camera, rectified),
         "table_height": table_height,
         "workspace": box_of(workspace),
+        "container": container_of(container),
         "min_score": min_score,
         "seed": seed,
         "details": picture is not None,
         **limits_of(approach, reach, obstacle),
     }
+    check_container_has_world(frame, options)
     if (
         picture
         and picture.exists()
@@ -117,21 +124,39 @@ def plan(
             from graspd_tools.pictures import draw_plan, save_pictures
 
             save_pictures([draw_plan(frame, result)], picture)
-    print(json_of(result) if as_json else _as_table(result))
+    print(json_of(result) if as_json else _as_text(result))
 
 
 def json_of(result: Plan, **more: object) -> str:
     grasps = [{name: np.asarray(getattr(grasp, name)).tolist() for name in _GRASP_FIELDS} for grasp in result.grasps]
     plain = {name: getattr(result, name) for name in _PLAN_FIELDS}
     rejections = {code.name: count for code, count in result.rejections.items()}
-    return json.dumps(
-        {"grasps": grasps, **plain, "reason_code": result.reason_code.name, "rejections": rejections, **more}
-    )
+    codes = {"reason_code": result.reason_code.name, "rejections": rejections}
+    return json.dumps({"grasps": grasps, **plain, **codes, "containers": list(map(_plain, result.containers)), **more})
+
+
+def _plain(container: Container) -> dict[str, object]:
+    return {
+        "pose": container.pose.tolist(),
+        "size": container.size.tolist(),
+        "dividers": [each._asdict() for each in container.dividers],
+        "status": container.status,
+    }
+
+
+def _as_text(result: Plan) -> str:
+    answer = _as_table(result) if result.grasps else f"No grasp: {result.reason} ({describe(result.status)})."
+    return "\n".join([answer, *map(_as_line, result.containers)])
+
+
+def _as_line(container: Container) -> str:
+    size = " × ".join(f"{side:.3f}" for side in container.size)
+    place = " ".join(f"{value:.3f}" for value in container.pose[:3, 3])
+    dividers = f", dividers: {len(container.dividers)}" if container.dividers else ""
+    return f"Container of {size} m at {place}{dividers} ({describe(container.status)})."
 
 
 def _as_table(result: Plan) -> str:
-    if not result.grasps:
-        return f"No grasp: {result.reason}."
     lines = [
         f"Grasps for {result.gripper}, in metres in the {result.frame} frame:",
         f"score  object  opening  {'TCP':^20}  {'approach':^17}",

@@ -13,6 +13,7 @@ DIFFERS = 3
 ROUNDING = 1e-5  # A kernel that has just been compiled rounds a score otherwise than one read from the cache.
 # Besides times: the codes, which repeat what `reason` says, and what a memory knows of objects' looks.
 NOT_COMPARED = {"timings", "reason_code", "rejections", "spread", "mean_color"}
+SINCE_STATUS = {"status", "containers"}  # An answer with no status is from a release that had neither.
 
 
 def replay(
@@ -51,7 +52,8 @@ def replay(
         json_format.MessageToJson(each, preserving_proto_field_name=True, indent=None) for each in (before, answer)
     ]
     old, new = map(json.loads, texts)
-    changed = sorted(name for name in {*old, *new} - NOT_COMPARED if not _agree(old.get(name), new.get(name)))
+    compared = {*old, *new} - NOT_COMPARED - (set() if "status" in old else SINCE_STATUS)
+    changed = sorted(name for name in compared if not _agree(old.get(name), new.get(name)))
     if as_json:
         print(texts[1])
     if was_partial := getattr(before, "partial", False):

@@ -30,6 +30,9 @@ def train(
     attempts: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For goal: learn your own cell from these.")
     ] = None,
+    calibrate: Annotated[
+        bool, typer.Option("--calibrate", help="For grasp: keep the shipped network, and only fit its scores.")
+    ] = False,
     out: Out = Path("out/models"),
     work: Annotated[
         Path, typer.Option(metavar="DIR", help="Generated data and checkpoints. A rerun resumes from them.")
@@ -51,8 +54,11 @@ def train(
         raise InvalidInput("--garment: it says what --sequences show, so give those too")
     if attempts and model != "goal":
         raise InvalidInput("--attempts: only the goal model learns from them")
+    if calibrate and model != "grasp":
+        raise InvalidInput("--calibrate: only the grasp model has scores to fit")
     check_free(out, model, *["grasp"] * bool(snapshots), *["flow"] * bool(sequences))
 
+    from graspd_models.detection.detector import Detector
     from graspd_models.runtime.folder import package_of
     from graspd_models.training.provenance import command_line
     from graspd_models.training.run import Run
@@ -68,17 +74,23 @@ def train(
         sequences=sequences,
         garment=garment,
         attempts=attempts,
+        calibrate=calibrate,
         seed=seed,
         effort=effort,
     )
     run = Run(model, out.resolve(), work.resolve(), seed, effort, jobs, command)
+    if model in ("shape", "grasp") and not snapshots:
+        Detector(run.partners)  # One for other inputs is refused now, and not by a worker once the scenes are made.
     with cluster(ray):
         if sequences:
             return _adapt_cloth(run, sequences, garment)
         if snapshots:
             return _adapt_shape(run, snapshots)
         recipe = importlib.import_module(f"{package_of(model)}.training.recipe")
-        manifest = recipe.train_on(run, attempts_in(attempts)) if attempts else recipe.train(run)
+        if attempts:
+            manifest = recipe.train_on(run, attempts_in(attempts))
+        else:
+            manifest = recipe.recalibrate(run) if calibrate else recipe.train(run)
     print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
 
 

@@ -13,6 +13,7 @@ from graspd_cli.common import (
     DepthBuffer,
     DepthScale,
     GripperChoice,
+    LevelContainer,
     Models,
     RayDepth,
     Rectified,
@@ -21,6 +22,7 @@ from graspd_cli.common import (
     Workspace,
     box_of,
     connected,
+    container_of,
     load_gripper,
 )
 from graspd_cli.following import follow
@@ -36,6 +38,7 @@ def view(
     gripper: GripperChoice = "franka_hand",
     table_height: TableHeight = None,
     workspace: Workspace = None,
+    container: LevelContainer = None,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
     ray_depth: RayDepth = False,
@@ -64,7 +67,7 @@ def view(
         cloud_in_world,
     )
     options: PlanArguments = {"gripper": load_gripper(gripper), "details": True, "target": None}
-    options |= {"table_height": table_height, "workspace": box_of(workspace)}
+    options |= {"table_height": table_height, "workspace": box_of(workspace), "container": container_of(container)}
     with ExitStack() as stack:
         eye = stack.enter_context(origin.opened(robot and make(robot, "--robot", "world_from_flange", stack)))
         client, (viewer, address) = (

@@ -17,6 +17,7 @@ from graspd.rpc.aio import AsyncClient
 from graspd.rpc.client import Client, PlanStream
 from graspd.rpc.credentials import Credentials
 from graspd.values.cloth import Located, Marks, Matches
+from graspd.values.containers import Container, Divider, Status
 from graspd.values.depth_buffers import depth_from_buffer
 from graspd.values.frame import Frame, Intrinsics
 from graspd.values.grippers import GRIPPERS, Gripper
@@ -32,9 +33,11 @@ __all__ = [
     "CameraError",
     "Capture",
     "Client",
+    "Container",
     "Credentials",
     "DeadlineExceeded",
     "Detection",
+    "Divider",
     "EndOfFrames",
     "Frame",
     "Grasp",
@@ -53,6 +56,7 @@ __all__ = [
     "Reason",
     "Robot",
     "ServerError",
+    "Status",
     "Unauthenticated",
     "Unavailable",
     "depth_from_buffer",

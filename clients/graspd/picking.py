@@ -27,7 +27,10 @@ def clear_table(
     camera: Camera, planner: GraspPlanner, robot: Robot, *, max_age: float = MAX_AGE, **options: Unpack[PlanArguments]
 ) -> Iterator[Pick]:
     """Pick until three looks in a row end in no grasp or a failed one. The arm never moves on a repeated frame, or
-    on one that is `max_age` seconds old. A planner with a `report` method is told each outcome."""
+    on one that is `max_age` seconds old. A planner with a `report` method is told each outcome.
+
+    The loop's end does not mean that nothing is left: only a last plan whose `status` is "empty" says so.
+    """
     failed: list[Grasp] = []
     fruitless, first_seed, always_avoided = 0, options.get("seed", 0), list(options.get("avoid") or ())
     clock, report = FrameClock(), getattr(planner, "report", None)

@@ -35,7 +35,7 @@ groups:
         annotations: {summary: "One plan in ten is for a frame over half a second old."}
       - alert: GraspdNoGrasps
         expr: >-
-          sum(rate(graspd_empty_plans_total{reason!="no_objects"}[5m])) / sum(rate(graspd_plans_total[5m])) > 0.5
+          sum(rate(graspd_empty_plans_total{reason!~"no_objects|attached"}[5m])) / sum(rate(graspd_plans_total[5m])) > 0.5
         for: 10m
         labels: {severity: ticket}
         annotations: {summary: "Most plans see objects but find no grasp."}

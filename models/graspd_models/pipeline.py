@@ -9,23 +9,22 @@ from graspd.errors import InvalidInput
 from graspd.geometry import Array, exactly_rigid, invert, transform
 from graspd.values.constraints import check_box_units
 from graspd.values.frame import Frame, Frames, as_views
-from graspd.values.labels import checked_labels
 from graspd.values.options import PlanArguments, PlanOptions
 from graspd.values.plan import Detection, FrameName, Plan
 from graspd.values.reasons import Reason
 from graspd.values.unused_pose import check_unused_pose
 from graspd_models.naming.matching import known_name, name_masks
+from graspd_models.perception import Perception
 from graspd_models.runtime.clock import Clock
 from graspd_models.runtime.deadline import Deadline
 from graspd_models.scene.bowing import check_not_bowed
-from graspd_models.scene.depth_scale import rescale_to_table
 from graspd_models.scene.fusion import fuse
-from graspd_models.scene.lids import any_lies_flat, lower_support
-from graspd_models.scene.percept import Percept, check_upright, result_from_table
-from graspd_models.scene.scan import Labelled, Scan, expand_labels, reduce_frame, reduce_labels, stride_for
+from graspd_models.scene.percept import Bearing, Percept
+from graspd_models.scene.reduction import reduce_frame
 from graspd_models.scene.scene import Scene
-from graspd_models.scene.table_checks import check_table
-from graspd_models.scene.targets import Targets, at_pixel, follow_mask, under_mask, with_label
+from graspd_models.scene.status import containers_of, has_support, status_of, why_no_objects
+from graspd_models.scene.table_checks import check_supports
+from graspd_models.scene.targets import Targets, at_pixel, under_mask, with_label, within_container
 from graspd_models.scene.tracking import Tracks, track
 from graspd_models.stages import DetectionStage, Found, GraspStage, Naming, NamingStage, Search, ShapeStage
 
@@ -43,65 +42,61 @@ class Pipeline:
     def run(self, frames: list[Frame], options: PlanOptions, deadline: Deadline | None = None) -> Plan:
         clock = Clock(deadline or Deadline())
         check_unused_pose(frames[0], options)
-        check_box_units(options.workspace, options.obstacles, camera=frames[0].result_from_camera[:3, 3])
+        check_box_units(options.workspace, options.obstacles, frames[0].result_from_camera[:3, 3], options.container)
         percepts = self._perceive(frames, options, clock)
-        scene = _fuse(percepts, options, clock)
+        scene = self._scene_of(percepts, options, clock)
         tracks = track(scene, options.memory, labels_are_ids=options.labels is not None)
-        targets = self._select(percepts, tracks, options, clock)
+        targets = within_container(self._select(percepts, tracks, options, clock), scene, options.container)
         found = self._search(scene, targets, options, clock)
         return _plan_of(found, percepts[0], scene, tracks, options, clock)
 
     def detect(self, frame: Frame, *, names: bool = False) -> Detection:
-        scan = reduce_frame(frame)
-        labels = self.detection.detect(scan)
-        return Detection(expand_labels(labels, scan, frame), self._names(frame, labels)[1] if names else {})
+        percept = Perception(self.detection, frame, PlanOptions(), Clock(Deadline())).perceive(reduce_frame(frame))
+        return Detection(percept.labels, self._names(percept)[1] if names else {})
 
     def complete(self, frame: Frame, labels: Array) -> dict[int, Array]:
-        scan, labels = self._label(reduce_frame(frame), frame, labels)
-        pose = result_from_table(scan, frame)
-        return {label: transform(pose, cloud) for label, cloud in self.shape.complete(scan, labels).items()}
+        options, clock = PlanOptions(labels=labels), Clock(Deadline())
+        percept = Perception(self.detection, frame, options, clock).perceive(reduce_frame(frame))
+        scene = self._scene_of([percept], options, clock)
+        return {label: transform(scene.result_from_table, scene.shapes[label]) for label in sorted(scene.shapes)}
 
     def _perceive(self, frames: list[Frame], options: PlanOptions, clock: Clock) -> list[Percept]:
-        """A caller's labels and target are drawn on the first frame alone."""
-        first = self._perceive_one(frames[0], options, clock)
-        return [
-            first,
-            *(self._perceive_one(each, replace(options, labels=None, target=None), clock) for each in frames[1:]),
-        ]
+        """A caller's labels and target are drawn on the first frame alone, and only that one is looked at closely."""
+        percepts: list[Percept] = []
+        for frame in frames:
+            with clock.stage("reduce"):
+                reduced = reduce_frame(frame)
+                check_not_bowed(reduced)
+            perception = Perception(self.detection, frame, options, clock, may_focus=not percepts)
+            percepts.append(perception.perceive(reduced))
+            check_supports(percepts[-1], options)
+            options = replace(options, labels=None, target=None) if len(frames) > 1 else options
+        return percepts
 
-    def _perceive_one(self, frame: Frame, options: PlanOptions, clock: Clock) -> Percept:
-        with clock.stage("reduce"):
-            reduced = reduce_frame(frame)
-            check_not_bowed(reduced)
-        with clock.stage("detection"):
-            # On the depth as measured, so that object ids are the ones that `detect` gives.
-            as_measured, labels = self._label(reduced, frame, options.labels)
-        scan, depth_scale = rescale_to_table(as_measured, frame, options, table_hidden=as_measured is not reduced)
-        check_upright(scan, frame)
-        check_table(scan, frame, options, table_hidden=as_measured is not reduced)
-        if isinstance(options.target, np.ndarray):
-            labels = follow_mask(labels, as_measured, frame, options.target)
+    def _scene_of(self, percepts: list[Percept], options: PlanOptions, clock: Clock) -> Scene:
+        drawn_by_caller = options.labels is not None or isinstance(options.target, np.ndarray)
         with clock.stage("shape"):
-            shapes = self.shape.complete(scan, labels)
-        scene = Scene([Labelled(scan, labels)], shapes, result_from_table(scan, frame))
-        return Percept(frame, as_measured, depth_scale, scene)
+            scenes = [each.scene([self._shapes_of(each, bearing) for bearing in each.bearings]) for each in percepts]
+            return fuse(scenes, drawn_by_caller)
 
-    def _label(self, scan: Scan, frame: Frame, given: Array | None) -> Labelled:
-        """The objects, with the support put under them."""
-        if given is None:
-            labels = self.detection.detect(scan)
-            return Labelled(lower_support(scan, labels), labels)
-        labels = reduce_labels(checked_labels(given, frame.depth.shape), frame)
-        if any_lies_flat(scan, labels):  # It may be a lid or the table itself, and only the detector can tell which.
-            scan = lower_support(scan, self.detection.detect(scan))
-        return Labelled(scan, labels)
+    def _shapes_of(self, percept: Percept, bearing: Bearing) -> dict[int, Array]:
+        scan, labels = bearing.view
+        if len(percept.bearings) > 1 or percept.close:
+            labels = np.where(np.isin(labels, bearing.labels), labels, np.int32(0))
+        return self.shape.complete(scan, labels)
 
     def _select(self, percepts: list[Percept], tracks: Tracks, options: PlanOptions, clock: Clock) -> Targets:
         first = percepts[0]
+        if not has_support(percepts):
+            return Targets(
+                (),
+                "no support is in view, and with no world_from_camera nothing says which way is up",
+                Reason.NO_SUPPORT,
+            )
         match options.target:
             case None if options.labels is not None and len(percepts) > 1:
                 # What only the other views show is not among the caller's objects.
-                own = list(first.scene.shapes)
+                own = [label for bearing in first.bearings for label in bearing.labels]
                 return Targets(own) if own else Targets((), "no objects were found", Reason.NO_OBJECTS)
             case None:
                 return Targets()
@@ -116,18 +111,18 @@ class Pipeline:
                 return under_mask(first, mask)
 
     def _named(self, percept: Percept, name: str) -> Targets:
-        naming, names = self._names(percept.frame, percept.labels)
+        naming, names = self._names(percept)
         wanted = known_name(name, naming)
         if labels := sorted(label for label, each in names.items() if each == wanted):
             return Targets(labels)
         recognised = ", ".join(sorted(set(names.values()))) or "nothing"
         return Targets(missing=f"no {wanted} was found; recognised: {recognised}")
 
-    def _names(self, frame: Frame, labels: Array) -> tuple[Naming, dict[int, str]]:
-        if frame.color is None:
+    def _names(self, percept: Percept) -> tuple[Naming, dict[int, str]]:
+        if percept.frame.color is None:
             raise InvalidInput("color: objects can be named only in a frame that has it")
-        naming = self.naming.name(frame.color)
-        return naming, name_masks(labels, naming, stride_for(frame.depth.shape))
+        naming = self.naming.name(percept.frame.color)
+        return naming, name_masks(percept.whole.survey.labels, naming, percept.whole.window.stride)
 
     def _search(self, scene: Scene, targets: Targets, options: PlanOptions, clock: Clock) -> Found:
         if targets.missing:
@@ -141,12 +136,6 @@ class Pipeline:
             return self.grasp.search(scene, Search(options, targets.labels, avoid, favourite, clock.deadline))
 
 
-def _fuse(percepts: list[Percept], options: PlanOptions, clock: Clock) -> Scene:
-    drawn_by_caller = options.labels is not None or isinstance(options.target, np.ndarray)
-    with clock.stage("shape"):
-        return fuse([each.scene for each in percepts], drawn_by_caller)
-
-
 def _plan_of(found: Found, first: Percept, scene: Scene, tracks: Tracks, options: PlanOptions, clock: Clock) -> Plan:
     """In the caller's frame and with the caller's ids."""
     pose = scene.result_from_table
@@ -157,10 +146,17 @@ def _plan_of(found: Found, first: Percept, scene: Scene, tracks: Tracks, options
         )
         for each in found.grasps
     ]
+    held = [each.object_id for each in found.grasps]
+    containers = containers_of(first, scene, held)
+    reason, reason_code = (found.reason, found.reason_code)
+    if reason_code == Reason.NO_OBJECTS:
+        reason, reason_code = why_no_objects(first, reason)
     plan = Plan(
         grasps=grasps,
-        reason=found.reason,
-        reason_code=found.reason_code,
+        status=status_of(bool(grasps), reason_code, containers, first, scene, options.workspace),
+        containers=containers,
+        reason=reason,
+        reason_code=reason_code,
         rejections=found.rejections,
         partial=found.partial,
         frame=name,
@@ -172,6 +168,6 @@ def _plan_of(found: Found, first: Percept, scene: Scene, tracks: Tracks, options
     )
     if not options.details:
         return plan
-    labels = expand_labels(tracks.relabel(first.labels), first.as_measured, first.frame)
+    labels = tracks.relabel(first.labels)
     shapes = {tracks.id_of(label): transform(pose, cloud) for label, cloud in scene.shapes.items()}
     return replace(plan, labels=labels, shapes=shapes)

@@ -9,7 +9,7 @@ from graspd.values.options import PlanOptions
 from graspd.values.plan import Grasp
 from graspd.values.reasons import Reason
 from graspd_models.runtime.deadline import Deadline
-from graspd_models.scene.scan import Scan
+from graspd_models.scene.scan import Detected, Scan
 from graspd_models.scene.scene import Scene
 
 
@@ -56,7 +56,7 @@ class NamingStage(Protocol):
 
 
 class DetectionStage(Protocol):
-    def detect(self, scan: Scan) -> Array: ...
+    def detect(self, scan: Scan) -> Detected: ...
 
 
 class ShapeStage(Protocol):

@@ -19,7 +19,7 @@ from graspd.rpc.transport import REQUEST_ID, translated_errors
 from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, shape_pb2
 from graspd_models.pipeline import Pipeline
-from graspd_models.scene.scan import Scan
+from graspd_models.scene.scan import Detected, Scan
 from graspd_models.scene.scene import Scene
 from graspd_models.stages import Found, NamedBox, Naming, Search
 from graspd_services import stage_wire
@@ -80,9 +80,9 @@ class _Calls:
     peers: Mapping[str, Peer]
     context: Context
 
-    def detect(self, scan: Scan) -> Array:
+    def detect(self, scan: Scan) -> Detected:
         request = detection_pb2.DetectRequest(scene=stage_wire.encode_scene(scan, with_color=True))
-        return stage_wire.decode_labels(self._call("detection", "Detect", request).labels, scan.depth.shape)
+        return stage_wire.decode_detected(self._call("detection", "Detect", request), scan)
 
     def name(self, color: Array) -> Naming:
         response = self._call("detection", "Name", detection_pb2.NameRequest(color=values.encode_image(color, "u1")))

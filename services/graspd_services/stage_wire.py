@@ -4,24 +4,29 @@ The kernels do not check their indices, so everything that they will read is che
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array
+from graspd.geometry import Array, as_boxes, as_numbers
 from graspd.rpc.wire import values
 from graspd.rpc.wire.options import decode_options, encode_options
 from graspd.rpc.wire.reasons import decode_reasons, encode_reasons
-from graspd.v1 import grasp_pb2, shape_pb2, types_pb2
+from graspd.v1 import detection_pb2, grasp_pb2, shape_pb2, types_pb2
+from graspd.values.containers import MAX_CONTAINERS, MAX_DIVIDERS, Container
 from graspd.values.frame import MAX_VIEWS
+from graspd.values.kinds import Kind
 from graspd.values.labels import MAX_OBJECTS, checked_labels
 from graspd.values.options import MAX_AVOIDED, PlanOptions
-from graspd_models.scene.scan import MAX_RANGE, WORKING_PIXELS, Labelled, Scan
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.scan import MAX_RANGE, WORKING_PIXELS, Detected, Labelled, Scan
+from graspd_models.scene.scene import Enclosure, Floor, Scene
 from graspd_models.stages import Found, Search
 
 MAX_SCENE_PIXELS = 4 * WORKING_PIXELS
 MAX_CLOUD_POINTS = 4096
+MAX_LISTED = 2 * MAX_OBJECTS
+UNSENSED = np.uint8(128)  # Added to a kind.
 MAX_COORDINATE = 50.0  # Metres from the table frame's origin.
 
 
@@ -39,6 +44,7 @@ def encode_scene(scan: Scan, with_color: bool = False) -> types_pb2.Scene:
         intrinsics=values.encode_intrinsics(scan.intrinsics),
         color=values.encode_image(scan.color, "u1") if with_color and scan.color is not None else None,
         camera_from_table=values.encode_pose(scan.camera_from_table),
+        kinds=values.encode_image(scan.kinds + UNSENSED * scan.unsensed, "u1") if scan.kinds.size else None,
     )
 
 
@@ -51,15 +57,34 @@ def decode_scene(message: types_pb2.Scene) -> Scan:
         raise InvalidInput(f"scene.depth: expected 0 to {2 * MAX_RANGE} m")
     intrinsics = values.decode_intrinsics(message.intrinsics)
     for focal, centre, size in ((intrinsics.fx, intrinsics.cx, width), (intrinsics.fy, intrinsics.cy, height)):
-        if not (0.1 * size <= focal <= 100 * size and -1 <= centre <= size + 1):
+        if not (0.1 * size <= focal <= 1000 * size and abs(centre) <= 1000 * size):
             raise InvalidInput(f"scene.intrinsics: they fit no camera of {width}×{height}")
     color = values.decode_image(message.color, "scene.color", "u1", (3,)).copy() if message.HasField("color") else None
     if color is not None and color.shape[:2] != depth.shape:
         raise InvalidInput(f"scene.color: its size is not the depth's {width}×{height}")
-    pose = values.decode_pose(message.camera_from_table, "scene.camera_from_table")
-    if np.abs(pose).max() > MAX_COORDINATE:
-        raise InvalidInput(f"scene.camera_from_table: the table is over {MAX_COORDINATE:g} m away")
-    return Scan(depth, color, intrinsics, pose)
+    return Scan(depth, color, intrinsics, _decode_nearby(message.camera_from_table, "scene.camera_from_table"))
+
+
+def _decode_read_scene(message: types_pb2.Scene) -> Scan:
+    """One that the detector has read."""
+    scan = decode_scene(message)
+    if (message.kinds.height, message.kinds.width) != scan.depth.shape:
+        raise InvalidInput("scene.kinds: expected one for each pixel; send the scene that Detect returned")
+    flags, kinds = np.divmod(values.decode_image(message.kinds, "scene.kinds", "u1", ()), UNSENSED)
+    if kinds.max() > max(Kind):
+        raise InvalidInput(f"scene.kinds: expected 0 to {max(Kind):d}, or those plus {UNSENSED}")
+    return replace(scan, kinds=kinds, unsensed=flags.astype(bool))
+
+
+def encode_detected(detected: Detected) -> detection_pb2.DetectResponse:
+    scan, labels, up = detected
+    return detection_pb2.DetectResponse(labels=values.encode_labels(labels), scene=encode_scene(scan), up=up)
+
+
+def decode_detected(response: detection_pb2.DetectResponse, asked: Scan) -> Detected:
+    read = _decode_read_scene(response.scene)
+    scan = replace(asked, depth=read.depth, kinds=read.kinds, unsensed=read.unsensed)
+    return Detected(scan, decode_labels(response.labels, asked.depth.shape), as_numbers(response.up, "up", (3,)))
 
 
 def decode_labels(message: types_pb2.Image, size: tuple[int, ...], most: int = MAX_OBJECTS + 1) -> Array:
@@ -94,11 +119,39 @@ def encode_search(scene: Scene, search: Search) -> grasp_pb2.SearchRequest:
         result_from_table=values.encode_pose(scene.result_from_table),
         avoid=map(values.encode_pose, search.avoid),
         favourite=None if search.favourite is None else values.encode_pose(search.favourite),
+        floors=[
+            grasp_pb2.Floor(table_from_floor=values.encode_pose(pose), object_ids=ids) for pose, ids in scene.floors
+        ],
+        enclosures=map(_encode_enclosure, scene.enclosures),
         **encode_options(search.options, grasp_pb2.SearchRequest),
     )
 
 
-def decode_labelled(message: grasp_pb2.SearchRequest | grasp_pb2.LabelledScene | shape_pb2.CompleteRequest) -> Labelled:
+def _encode_enclosure(enclosure: Enclosure) -> grasp_pb2.Enclosure:
+    pose, size, walls = enclosure
+    boxes = [types_pb2.Box(low=low, high=high) for low, high in walls]
+    return grasp_pb2.Enclosure(table_from_box=values.encode_pose(pose), size=size, walls=boxes)
+
+
+def _decode_enclosure(message: grasp_pb2.Enclosure) -> Enclosure:
+    box = Container(_decode_nearby(message.table_from_box, "enclosures.table_from_box"), np.array(message.size))
+    walls = as_boxes([(each.low, each.high) for each in message.walls], "enclosures.walls", 4 + MAX_DIVIDERS)
+    return Enclosure(box.pose, box.size, np.array(walls))
+
+
+def _decode_nearby(message: types_pb2.Pose, field: str) -> Array:
+    pose = values.decode_pose(message, field)
+    if np.abs(pose).max() > MAX_COORDINATE:
+        raise InvalidInput(f"{field}: it is over {MAX_COORDINATE:g} m away")
+    return pose
+
+
+def _decode_view(message: grasp_pb2.SearchRequest | grasp_pb2.LabelledScene) -> Labelled:
+    scan = _decode_read_scene(message.scene)
+    return Labelled(scan, decode_labels(message.labels, scan.depth.shape))
+
+
+def decode_labelled(message: shape_pb2.CompleteRequest) -> Labelled:
     scan = decode_scene(message.scene)
     return Labelled(scan, decode_labels(message.labels, scan.depth.shape))
 
@@ -106,9 +159,15 @@ def decode_labelled(message: grasp_pb2.SearchRequest | grasp_pb2.LabelledScene |
 def decode_search(request: grasp_pb2.SearchRequest) -> tuple[Scene, Search]:
     if max(len(request.avoid), len(request.targets)) > MAX_AVOIDED:
         raise InvalidInput(f"avoid, targets: expected at most {MAX_AVOIDED} of each")
-    if len(request.other_views) >= MAX_VIEWS:
-        raise InvalidInput(f"other_views: expected at most {MAX_VIEWS - 1}")
-    views = [decode_labelled(request), *map(decode_labelled, request.other_views)]
+    if len(request.other_views) > MAX_VIEWS:  # The first frame may be looked at twice.
+        raise InvalidInput(f"other_views: expected at most {MAX_VIEWS}")
+    if (
+        len(request.enclosures) > MAX_CONTAINERS
+        or sum(len(each.object_ids) or 1 for each in request.floors) > MAX_LISTED
+    ):
+        raise InvalidInput(f"enclosures, floors: expected at most {MAX_CONTAINERS}, and {MAX_LISTED} objects on floors")
+    views = [_decode_view(request), *map(_decode_view, request.other_views)]
+    floors = [Floor(_decode_nearby(each.table_from_floor, "floors"), list(each.object_ids)) for each in request.floors]
     shapes = decode_shapes(request.clouds)
     search = Search(
         options=PlanOptions(gripper=values.decode_gripper(request.gripper), **decode_options(request)),
@@ -116,7 +175,8 @@ def decode_search(request: grasp_pb2.SearchRequest) -> tuple[Scene, Search]:
         avoid=[values.decode_pose(pose, "avoid") for pose in request.avoid],
         favourite=values.decode_pose(request.favourite, "favourite") if request.HasField("favourite") else None,
     )
-    return Scene(views, shapes, values.decode_pose(request.result_from_table, "result_from_table")), search
+    pose = values.decode_pose(request.result_from_table, "result_from_table")
+    return Scene(views, shapes, pose, floors, list(map(_decode_enclosure, request.enclosures))), search
 
 
 def encode_found(found: Found) -> grasp_pb2.SearchResponse:

@@ -14,8 +14,9 @@ from graspd.geometry import Array, transform
 from graspd.live.freshness import SAME_CLOCK
 from graspd.values.frame import Frame
 from graspd_models.scene.bowing import check_not_bowed
-from graspd_models.scene.scan import Scan, reduce_frame
-from graspd_models.scene.support import LEVEL
+from graspd_models.scene.plane_fitting import LEVEL
+from graspd_models.scene.reduction import reduce_frame
+from graspd_models.scene.scan import Scan
 from graspd_tools.findings import Finding
 from graspd_tools.pose_checks import check_known_point, describe_camera
 

@@ -1,6 +1,7 @@
 """Pictures of what the pipeline saw and chose."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations, product
 from pathlib import Path
 
 import cv2
@@ -9,10 +10,11 @@ from PIL import Image
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, invert, look_at, transform
+from graspd.values.containers import Container
 from graspd.values.frame import Frame, Intrinsics
 from graspd.values.plan import Grasp, Plan
 from graspd.writing import writing
-from graspd_models.scene.scan import reduce_frame
+from graspd_models.scene.reduction import reduce_frame
 
 HEIGHT = 480
 SHOWN_GRASPS = 4
@@ -29,6 +31,10 @@ _PALETTE = np.array(
     ]
 )
 BEST, OTHER = (0, 230, 60), (255, 225, 90)
+CONTAINER = (0, 110, 255)
+NEAREST = 0.02  # Metres ahead of the camera, where a line that passes behind it is cut.
+_CORNERS = np.array(list(product((-0.5, 0.5), (-0.5, 0.5), (0, 1))))
+_EDGES = np.array([pair for pair in combinations(_CORNERS, 2) if np.count_nonzero(pair[0] != pair[1]) == 1])
 
 
 def colors_of(labels: Array | int) -> Array:
@@ -37,13 +43,14 @@ def colors_of(labels: Array | int) -> Array:
 
 
 def draw_plan(frame: Frame, plan: Plan) -> Array:
-    """RGB, of a plan with `details`: masks and grasps on the camera's image, and the shapes from another side."""
+    """RGB, of a plan with `details`: masks, containers and grasps on the image, and the shapes from another side."""
     assert plan.labels is not None
     camera_from_result = invert(frame.result_from_camera)
     grasps = plan.grasps[:SHOWN_GRASPS]
     seen = draw_masks(frame, plan.labels)
     # The plan is in the corrected depth's metres; the picture is in the measured depth's.
     measured_from_result = np.diag([1 / plan.depth_scale] * 3 + [1]) @ camera_from_result
+    _draw_containers(seen, plan.containers, measured_from_result, frame.intrinsics)
     _draw_grasps(seen, grasps, measured_from_result, frame.intrinsics)
     seen = cv2.resize(
         seen, (max(round(seen.shape[1] * HEIGHT / seen.shape[0]), 1), HEIGHT), interpolation=cv2.INTER_AREA
@@ -51,6 +58,7 @@ def draw_plan(frame: Frame, plan: Plan) -> Array:
     caption(seen, f"{len(plan.grasps)} grasps, the best (green) {grasps[0].score:.2f}" if grasps else "no grasp")
     shapes = {label: transform(measured_from_result, cloud) for label, cloud in plan.shapes.items()}
     side, side_from_camera, intrinsics = _draw_shapes(frame, shapes)
+    _draw_containers(side, plan.containers, side_from_camera @ measured_from_result, intrinsics)
     _draw_grasps(side, grasps, side_from_camera @ measured_from_result, intrinsics)
     caption(side, "predicted shapes, from the side")
     return np.hstack([seen, side])
@@ -111,6 +119,20 @@ def _draw_shapes(frame: Frame, shapes: Mapping[int, Array]) -> tuple[Array, Arra
         drawn = shown if down == across == 0 else shown[shown >= len(clouds[0])]
         image[pixels[drawn, 1] + down, pixels[drawn, 0] + across] = inks[drawn]
     return image, side_from_table @ scan.table_from_camera, intrinsics
+
+
+def _draw_containers(
+    image: Array, containers: Sequence[Container], camera_from_result: Array, intrinsics: Intrinsics
+) -> None:
+    for container in containers:
+        for edge in transform(camera_from_result @ container.pose, _EDGES * container.size):
+            near, far = edge[np.argsort(edge[:, 2])]
+            if far[2] <= NEAREST:
+                continue
+            if near[2] < NEAREST:
+                near += (far - near) * (NEAREST - near[2]) / (far[2] - near[2])
+            line = np.rint(intrinsics.project(np.array([near, far])).clip(-1e6, 1e6)).astype(np.int32)
+            cv2.polylines(image, [line], False, CONTAINER, max(len(image) // HEIGHT, 1))
 
 
 def _draw_grasps(image: Array, grasps: Sequence[Grasp], camera_from_result: Array, intrinsics: Intrinsics) -> None:

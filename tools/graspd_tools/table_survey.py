@@ -6,7 +6,7 @@ import numpy as np
 
 from graspd.values.frame import Frame
 from graspd_models.scene.depth_scale import support_height
-from graspd_models.scene.scan import reduce_frame
+from graspd_models.scene.reduction import reduce_frame
 
 LEVEL = np.cos(np.radians(2))
 SAME_HEIGHT = 0.01

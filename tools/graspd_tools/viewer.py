@@ -11,9 +11,11 @@ from scipy.spatial import ConvexHull
 
 from graspd.errors import GraspdError
 from graspd.geometry import Array, transform
+from graspd.values.containers import describe
 from graspd.values.frame import Frame
 from graspd.values.plan import Grasp, Plan
-from graspd_models.scene.scan import MAX_RANGE, reduce_frame, stride_for
+from graspd_models.scene.reduction import reduce_frame, stride_for
+from graspd_models.scene.scan import MAX_RANGE
 from graspd_tools.pictures import BEST, OTHER, SHOWN_GRASPS, colors_of, draw_masks
 
 CLICK_REACH = 0.012  # Radians about a click's ray.
@@ -53,7 +55,8 @@ class Viewer:
             scene.add_point_cloud("/shapes", surfaces, inks.astype(np.uint8), point_size=0.003, precision="float32")
             self._draw_grippers(plan.grasps[: SHOWN_GRASPS * self._shown["Grippers"].value])
         best = plan.grasps[0] if plan.grasps else None
-        found = f"best grasp: object {best.object_id}, score {best.score:.2f}" if best else f"no grasp: {plan.reason}"
+        why_not = f"no grasp: {plan.reason} ({describe(plan.status)})"
+        found = f"best grasp: object {best.object_id}, score {best.score:.2f}" if best else why_not
         self._status.value = f"target: {self.target or 'any'}\n{found}\nframe {plan.frame_number}"
 
     def _aim(self, frame: Frame, subject: Array) -> None:

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from graspd.v1 import types_pb2 as graspd_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19graspd/v1/detection.proto\x12\tgraspd.v1\x1a\x15graspd/v1/types.proto\"0\n\rDetectRequest\x12\x1f\n\x05scene\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Scene\"2\n\x0e\x44\x65tectResponse\x12 \n\x06labels\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Image\".\n\x0bNameRequest\x12\x1f\n\x05\x63olor\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Image\")\n\x08NamedBox\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63orners\x18\x02 \x03(\x01\"C\n\x0cNameResponse\x12\"\n\x05\x62oxes\x18\x01 \x03(\x0b\x32\x13.graspd.v1.NamedBox\x12\x0f\n\x07\x63lasses\x18\x02 \x03(\t2\x8a\x01\n\x10\x44\x65tectionService\x12=\n\x06\x44\x65tect\x12\x18.graspd.v1.DetectRequest\x1a\x19.graspd.v1.DetectResponse\x12\x37\n\x04Name\x12\x16.graspd.v1.NameRequest\x1a\x17.graspd.v1.NameResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19graspd/v1/detection.proto\x12\tgraspd.v1\x1a\x15graspd/v1/types.proto\"0\n\rDetectRequest\x12\x1f\n\x05scene\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Scene\"_\n\x0e\x44\x65tectResponse\x12 \n\x06labels\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Image\x12\x1f\n\x05scene\x18\x02 \x01(\x0b\x32\x10.graspd.v1.Scene\x12\n\n\x02up\x18\x03 \x03(\x01\".\n\x0bNameRequest\x12\x1f\n\x05\x63olor\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Image\")\n\x08NamedBox\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63orners\x18\x02 \x03(\x01\"C\n\x0cNameResponse\x12\"\n\x05\x62oxes\x18\x01 \x03(\x0b\x32\x13.graspd.v1.NamedBox\x12\x0f\n\x07\x63lasses\x18\x02 \x03(\t2\x8a\x01\n\x10\x44\x65tectionService\x12=\n\x06\x44\x65tect\x12\x18.graspd.v1.DetectRequest\x1a\x19.graspd.v1.DetectResponse\x12\x37\n\x04Name\x12\x16.graspd.v1.NameRequest\x1a\x17.graspd.v1.NameResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,13 +25,13 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_DETECTREQUEST']._serialized_start=63
   _globals['_DETECTREQUEST']._serialized_end=111
   _globals['_DETECTRESPONSE']._serialized_start=113
-  _globals['_DETECTRESPONSE']._serialized_end=163
-  _globals['_NAMEREQUEST']._serialized_start=165
-  _globals['_NAMEREQUEST']._serialized_end=211
-  _globals['_NAMEDBOX']._serialized_start=213
-  _globals['_NAMEDBOX']._serialized_end=254
-  _globals['_NAMERESPONSE']._serialized_start=256
-  _globals['_NAMERESPONSE']._serialized_end=323
-  _globals['_DETECTIONSERVICE']._serialized_start=326
-  _globals['_DETECTIONSERVICE']._serialized_end=464
+  _globals['_DETECTRESPONSE']._serialized_end=208
+  _globals['_NAMEREQUEST']._serialized_start=210
+  _globals['_NAMEREQUEST']._serialized_end=256
+  _globals['_NAMEDBOX']._serialized_start=258
+  _globals['_NAMEDBOX']._serialized_end=299
+  _globals['_NAMERESPONSE']._serialized_start=301
+  _globals['_NAMERESPONSE']._serialized_end=368
+  _globals['_DETECTIONSERVICE']._serialized_start=371
+  _globals['_DETECTIONSERVICE']._serialized_end=509
 # @@protoc_insertion_point(module_scope)

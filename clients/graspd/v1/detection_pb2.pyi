@@ -41,17 +41,29 @@ class DetectResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     LABELS_FIELD_NUMBER: builtins.int
+    SCENE_FIELD_NUMBER: builtins.int
+    UP_FIELD_NUMBER: builtins.int
     @property
     def labels(self) -> graspd.v1.types_pb2.Image:
         """One little-endian int32 for each of the scene's pixels: 0 for background, then 1, 2, ..."""
+
+    @property
+    def scene(self) -> graspd.v1.types_pb2.Scene:
+        """The request's scene with its depth repaired and with kinds, and without its colour."""
+
+    @property
+    def up(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Which way is up in the optical frame, from the look of the scene: x, y and z."""
 
     def __init__(
         self,
         *,
         labels: graspd.v1.types_pb2.Image | None = ...,
+        scene: graspd.v1.types_pb2.Scene | None = ...,
+        up: collections.abc.Iterable[builtins.float] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["labels", b"labels"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene", "up", b"up"]) -> None: ...
 
 global___DetectResponse = DetectResponse
 

@@ -32,7 +32,7 @@ class DetectionServiceServicer(object):
     """
 
     def Detect(self, request, context):
-        """A mask for each object.
+        """A mask for each object, each pixel's kind, and the true surface.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

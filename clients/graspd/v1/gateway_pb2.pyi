@@ -167,6 +167,7 @@ class PlanRequest(google.protobuf.message.Message):
     MODE_FIELD_NUMBER: builtins.int
     MEMORY_FIELD_NUMBER: builtins.int
     DETAILS_FIELD_NUMBER: builtins.int
+    CONTAINER_FIELD_NUMBER: builtins.int
     gripper_name: builtins.str
     """A gripper that the server knows."""
     target_object_id: builtins.int
@@ -231,6 +232,12 @@ class PlanRequest(google.protobuf.message.Message):
     def memory(self) -> global___Memory:
         """With this, objects keep their ids from frame to frame and the best grasp holds still. Optional."""
 
+    @property
+    def container(self) -> graspd.v1.types_pb2.Container:
+        """The container to pick from, in the result frame. Its walls and dividers count as solid, only things inside it are
+        grasped, and it is looked at in full resolution. Optional. A server that sends no status has ignored it.
+        """
+
     def __init__(
         self,
         *,
@@ -254,9 +261,10 @@ class PlanRequest(google.protobuf.message.Message):
         mode: graspd.v1.types_pb2.SearchMode.ValueType = ...,
         memory: global___Memory | None = ...,
         details: builtins.bool = ...,
+        container: graspd.v1.types_pb2.Container | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "memory", b"memory", "min_score", b"min_score", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "avoid", b"avoid", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "memory", b"memory", "min_score", b"min_score", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]) -> typing.Literal["depth_scale_tolerance"] | None: ...
     @typing.overload
@@ -305,6 +313,8 @@ class PlanResponse(google.protobuf.message.Message):
     PARTIAL_FIELD_NUMBER: builtins.int
     REASON_CODE_FIELD_NUMBER: builtins.int
     REJECTIONS_FIELD_NUMBER: builtins.int
+    STATUS_FIELD_NUMBER: builtins.int
+    CONTAINERS_FIELD_NUMBER: builtins.int
     reason: builtins.str
     """Why there is no grasp, for people to read; empty when there is one."""
     frame: global___ResultFrame.ValueType
@@ -319,6 +329,8 @@ class PlanResponse(google.protobuf.message.Message):
     """The deadline cut the search short. The grasps passed every check, but more time might have found better."""
     reason_code: graspd.v1.types_pb2.Reason.ValueType
     """The main cause of there being no grasp: REASON_LOW_SCORE if any pose passed every check, else the commonest."""
+    status: graspd.v1.types_pb2.Status.ValueType
+    """What was found. Only STATUS_EMPTY says that nothing is left; having no grasps does not."""
     @property
     def grasps(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
         """Best first, in the result frame."""
@@ -343,6 +355,10 @@ class PlanResponse(google.protobuf.message.Message):
     def rejections(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Rejection]:
         """Where a search found no grasp: what became of its poses."""
 
+    @property
+    def containers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Container]:
+        """In the result frame. At most 16."""
+
     def __init__(
         self,
         *,
@@ -359,9 +375,11 @@ class PlanResponse(google.protobuf.message.Message):
         partial: builtins.bool = ...,
         reason_code: graspd.v1.types_pb2.Reason.ValueType = ...,
         rejections: collections.abc.Iterable[graspd.v1.types_pb2.Rejection] | None = ...,
+        status: graspd.v1.types_pb2.Status.ValueType = ...,
+        containers: collections.abc.Iterable[graspd.v1.types_pb2.Container] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "labels", b"labels", "memory", b"memory", "timestamp", b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "containers", b"containers", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections", "status", b"status", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_timestamp", b"_timestamp"]) -> typing.Literal["timestamp"] | None: ...
 
 global___PlanResponse = PlanResponse

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from graspd.v1 import types_pb2 as graspd_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15graspd/v1/grasp.proto\x12\tgraspd.v1\x1a\x15graspd/v1/types.proto\"R\n\rLabelledScene\x12\x1f\n\x05scene\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Scene\x12 \n\x06labels\x18\x02 \x01(\x0b\x32\x10.graspd.v1.Image\"\xa0\x04\n\rSearchRequest\x12\x1f\n\x05scene\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Scene\x12 \n\x06labels\x18\x02 \x01(\x0b\x32\x10.graspd.v1.Image\x12&\n\x06\x63louds\x18\x03 \x03(\x0b\x32\x16.graspd.v1.ObjectCloud\x12#\n\x07gripper\x18\x04 \x01(\x0b\x32\x12.graspd.v1.Gripper\x12\x0f\n\x07targets\x18\x05 \x03(\r\x12!\n\tworkspace\x18\x06 \x01(\x0b\x32\x0e.graspd.v1.Box\x12*\n\x11result_from_table\x18\x07 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12\x1e\n\x05\x61void\x18\x08 \x03(\x0b\x32\x0f.graspd.v1.Pose\x12\x11\n\tmin_score\x18\t \x01(\x01\x12\x0c\n\x04seed\x18\n \x01(\x04\x12!\n\x08\x61pproach\x18\x0b \x01(\x0b\x32\x0f.graspd.v1.Cone\x12!\n\tobstacles\x18\x0c \x03(\x0b\x32\x0e.graspd.v1.Box\x12 \n\x05reach\x18\r \x01(\x0b\x32\x11.graspd.v1.Sphere\x12#\n\x04mode\x18\x0e \x01(\x0e\x32\x15.graspd.v1.SearchMode\x12-\n\x0bother_views\x18\x0f \x03(\x0b\x32\x18.graspd.v1.LabelledScene\x12\"\n\tfavourite\x18\x10 \x01(\x0b\x32\x0f.graspd.v1.Pose\"\xa5\x01\n\x0eSearchResponse\x12 \n\x06grasps\x18\x01 \x03(\x0b\x32\x10.graspd.v1.Grasp\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12&\n\x0breason_code\x18\x04 \x01(\x0e\x32\x11.graspd.v1.Reason\x12(\n\nrejections\x18\x05 \x03(\x0b\x32\x14.graspd.v1.Rejection2M\n\x0cGraspService\x12=\n\x06Search\x12\x18.graspd.v1.SearchRequest\x1a\x19.graspd.v1.SearchResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15graspd/v1/grasp.proto\x12\tgraspd.v1\x1a\x15graspd/v1/types.proto\"R\n\rLabelledScene\x12\x1f\n\x05scene\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Scene\x12 \n\x06labels\x18\x02 \x01(\x0b\x32\x10.graspd.v1.Image\"F\n\x05\x46loor\x12)\n\x10table_from_floor\x18\x01 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12\x12\n\nobject_ids\x18\x02 \x03(\r\"a\n\tEnclosure\x12\'\n\x0etable_from_box\x18\x01 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12\x0c\n\x04size\x18\x02 \x03(\x01\x12\x1d\n\x05walls\x18\x03 \x03(\x0b\x32\x0e.graspd.v1.Box\"\xec\x04\n\rSearchRequest\x12\x1f\n\x05scene\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Scene\x12 \n\x06labels\x18\x02 \x01(\x0b\x32\x10.graspd.v1.Image\x12&\n\x06\x63louds\x18\x03 \x03(\x0b\x32\x16.graspd.v1.ObjectCloud\x12#\n\x07gripper\x18\x04 \x01(\x0b\x32\x12.graspd.v1.Gripper\x12\x0f\n\x07targets\x18\x05 \x03(\r\x12!\n\tworkspace\x18\x06 \x01(\x0b\x32\x0e.graspd.v1.Box\x12*\n\x11result_from_table\x18\x07 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12\x1e\n\x05\x61void\x18\x08 \x03(\x0b\x32\x0f.graspd.v1.Pose\x12\x11\n\tmin_score\x18\t \x01(\x01\x12\x0c\n\x04seed\x18\n \x01(\x04\x12!\n\x08\x61pproach\x18\x0b \x01(\x0b\x32\x0f.graspd.v1.Cone\x12!\n\tobstacles\x18\x0c \x03(\x0b\x32\x0e.graspd.v1.Box\x12 \n\x05reach\x18\r \x01(\x0b\x32\x11.graspd.v1.Sphere\x12#\n\x04mode\x18\x0e \x01(\x0e\x32\x15.graspd.v1.SearchMode\x12-\n\x0bother_views\x18\x0f \x03(\x0b\x32\x18.graspd.v1.LabelledScene\x12\"\n\tfavourite\x18\x10 \x01(\x0b\x32\x0f.graspd.v1.Pose\x12 \n\x06\x66loors\x18\x11 \x03(\x0b\x32\x10.graspd.v1.Floor\x12(\n\nenclosures\x18\x12 \x03(\x0b\x32\x14.graspd.v1.Enclosure\"\xa5\x01\n\x0eSearchResponse\x12 \n\x06grasps\x18\x01 \x03(\x0b\x32\x10.graspd.v1.Grasp\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07partial\x18\x03 \x01(\x08\x12&\n\x0breason_code\x18\x04 \x01(\x0e\x32\x11.graspd.v1.Reason\x12(\n\nrejections\x18\x05 \x03(\x0b\x32\x14.graspd.v1.Rejection2M\n\x0cGraspService\x12=\n\x06Search\x12\x18.graspd.v1.SearchRequest\x1a\x19.graspd.v1.SearchResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -24,10 +24,14 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_LABELLEDSCENE']._serialized_start=59
   _globals['_LABELLEDSCENE']._serialized_end=141
-  _globals['_SEARCHREQUEST']._serialized_start=144
-  _globals['_SEARCHREQUEST']._serialized_end=688
-  _globals['_SEARCHRESPONSE']._serialized_start=691
-  _globals['_SEARCHRESPONSE']._serialized_end=856
-  _globals['_GRASPSERVICE']._serialized_start=858
-  _globals['_GRASPSERVICE']._serialized_end=935
+  _globals['_FLOOR']._serialized_start=143
+  _globals['_FLOOR']._serialized_end=213
+  _globals['_ENCLOSURE']._serialized_start=215
+  _globals['_ENCLOSURE']._serialized_end=312
+  _globals['_SEARCHREQUEST']._serialized_start=315
+  _globals['_SEARCHREQUEST']._serialized_end=935
+  _globals['_SEARCHRESPONSE']._serialized_start=938
+  _globals['_SEARCHRESPONSE']._serialized_end=1103
+  _globals['_GRASPSERVICE']._serialized_start=1105
+  _globals['_GRASPSERVICE']._serialized_end=1182
 # @@protoc_insertion_point(module_scope)

@@ -23,7 +23,7 @@ class LabelledScene(google.protobuf.message.Message):
     LABELS_FIELD_NUMBER: builtins.int
     @property
     def scene(self) -> graspd.v1.types_pb2.Scene:
-        """Required. Its colour is not read."""
+        """Required, with its kinds. Its colour is not read."""
 
     @property
     def labels(self) -> graspd.v1.types_pb2.Image:
@@ -39,6 +39,66 @@ class LabelledScene(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> None: ...
 
 global___LabelledScene = LabelledScene
+
+@typing.final
+class Floor(google.protobuf.message.Message):
+    """A support other than the table frame's own."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TABLE_FROM_FLOOR_FIELD_NUMBER: builtins.int
+    OBJECT_IDS_FIELD_NUMBER: builtins.int
+    @property
+    def table_from_floor(self) -> graspd.v1.types_pb2.Pose:
+        """Its z = 0 is the surface."""
+
+    @property
+    def object_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """The labels of the objects that rest on it."""
+
+    def __init__(
+        self,
+        *,
+        table_from_floor: graspd.v1.types_pb2.Pose | None = ...,
+        object_ids: collections.abc.Iterable[builtins.int] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["table_from_floor", b"table_from_floor"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["object_ids", b"object_ids", "table_from_floor", b"table_from_floor"]) -> None: ...
+
+global___Floor = Floor
+
+@typing.final
+class Enclosure(google.protobuf.message.Message):
+    """A container, as far as a gripper must know it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TABLE_FROM_BOX_FIELD_NUMBER: builtins.int
+    SIZE_FIELD_NUMBER: builtins.int
+    WALLS_FIELD_NUMBER: builtins.int
+    @property
+    def table_from_box(self) -> graspd.v1.types_pb2.Pose:
+        """The origin is the middle of its inner floor, and z leads out of it."""
+
+    @property
+    def size(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Its inner x, y and z, in metres."""
+
+    @property
+    def walls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Box]:
+        """Its walls and dividers, along its own axes. At most 36."""
+
+    def __init__(
+        self,
+        *,
+        table_from_box: graspd.v1.types_pb2.Pose | None = ...,
+        size: collections.abc.Iterable[builtins.float] | None = ...,
+        walls: collections.abc.Iterable[graspd.v1.types_pb2.Box] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["table_from_box", b"table_from_box"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["size", b"size", "table_from_box", b"table_from_box", "walls", b"walls"]) -> None: ...
+
+global___Enclosure = Enclosure
 
 @typing.final
 class SearchRequest(google.protobuf.message.Message):
@@ -62,6 +122,8 @@ class SearchRequest(google.protobuf.message.Message):
     MODE_FIELD_NUMBER: builtins.int
     OTHER_VIEWS_FIELD_NUMBER: builtins.int
     FAVOURITE_FIELD_NUMBER: builtins.int
+    FLOORS_FIELD_NUMBER: builtins.int
+    ENCLOSURES_FIELD_NUMBER: builtins.int
     min_score: builtins.float
     """No grasp with a lower probability is returned."""
     seed: builtins.int
@@ -70,7 +132,7 @@ class SearchRequest(google.protobuf.message.Message):
     """The default searches all six degrees of freedom."""
     @property
     def scene(self) -> graspd.v1.types_pb2.Scene:
-        """Required. Its colour is not read."""
+        """Required, with its kinds. Its colour is not read."""
 
     @property
     def labels(self) -> graspd.v1.types_pb2.Image:
@@ -114,11 +176,19 @@ class SearchRequest(google.protobuf.message.Message):
 
     @property
     def other_views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LabelledScene]:
-        """At most seven more views, with the same table frame and the same label for each object."""
+        """At most eight more views, with the same table frame and the same label for each object."""
 
     @property
     def favourite(self) -> graspd.v1.types_pb2.Pose:
         """An earlier best grasp, in the table frame, which comes first unless it is blocked or clearly beaten. Optional."""
+
+    @property
+    def floors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Floor]:
+        """At most one for each object. An object that none lists rests on the table frame's z = 0."""
+
+    @property
+    def enclosures(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Enclosure]:
+        """At most 16."""
 
     def __init__(
         self,
@@ -139,9 +209,11 @@ class SearchRequest(google.protobuf.message.Message):
         mode: graspd.v1.types_pb2.SearchMode.ValueType = ...,
         other_views: collections.abc.Iterable[global___LabelledScene] | None = ...,
         favourite: graspd.v1.types_pb2.Pose | None = ...,
+        floors: collections.abc.Iterable[global___Floor] | None = ...,
+        enclosures: collections.abc.Iterable[global___Enclosure] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["approach", b"approach", "favourite", b"favourite", "gripper", b"gripper", "labels", b"labels", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["approach", b"approach", "avoid", b"avoid", "clouds", b"clouds", "favourite", b"favourite", "gripper", b"gripper", "labels", b"labels", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["approach", b"approach", "avoid", b"avoid", "clouds", b"clouds", "enclosures", b"enclosures", "favourite", b"favourite", "floors", b"floors", "gripper", b"gripper", "labels", b"labels", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
 
 global___SearchRequest = SearchRequest
 

@@ -51,6 +51,42 @@ DEPTH_ENCODING_FLOAT32: DepthEncoding.ValueType  # 2
 """Little-endian float32; zero, negative, NaN and infinite values mean no reading."""
 global___DepthEncoding = DepthEncoding
 
+class _Status:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _StatusEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Status.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    STATUS_UNSPECIFIED: _Status.ValueType  # 0
+    """Not stated, as by an older server. It never means empty."""
+    STATUS_GRASPS: _Status.ValueType  # 1
+    """There are grasps."""
+    STATUS_EMPTY: _Status.ValueType  # 2
+    """The place was seen to hold nothing."""
+    STATUS_UNSURE: _Status.ValueType  # 3
+    """Something may be there."""
+    STATUS_NO_TARGET: _Status.ValueType  # 4
+    """The target was not found."""
+    STATUS_BLOCKED: _Status.ValueType  # 5
+    """There are objects, but no grasp."""
+
+class Status(_Status, metaclass=_StatusEnumTypeWrapper):
+    """What a plan found, in the whole scene or in one container. More may be added."""
+
+STATUS_UNSPECIFIED: Status.ValueType  # 0
+"""Not stated, as by an older server. It never means empty."""
+STATUS_GRASPS: Status.ValueType  # 1
+"""There are grasps."""
+STATUS_EMPTY: Status.ValueType  # 2
+"""The place was seen to hold nothing."""
+STATUS_UNSURE: Status.ValueType  # 3
+"""Something may be there."""
+STATUS_NO_TARGET: Status.ValueType  # 4
+"""The target was not found."""
+STATUS_BLOCKED: Status.ValueType  # 5
+"""There are objects, but no grasp."""
+global___Status = Status
+
 class _SearchMode:
     ValueType = typing.NewType("ValueType", builtins.int)
     V: typing_extensions.TypeAlias = ValueType
@@ -111,9 +147,19 @@ class _ReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTyp
     """The gripper would enter space hidden behind an obstacle."""
     REASON_CANNOT_LIFT: _Reason.ValueType  # 16
     """There is no room to lift."""
+    REASON_LEAVES_VIEW: _Reason.ValueType  # 17
+    """The gripper would leave the picture, away from the line of sight."""
+    REASON_NEAR_PERSON: _Reason.ValueType  # 18
+    """The gripper would come near what may be a person."""
+    REASON_NO_SUPPORT: _Reason.ValueType  # 19
+    """No support is in view, and nothing says which way is up."""
+    REASON_ATTACHED: _Reason.ValueType  # 20
+    """The target, or all that was found, is fixed, attached or held."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
-    """Why there is no grasp. From REASON_LOW_SCORE on, each is also what can become of one pose. More may be added."""
+    """Why there is no grasp. REASON_NO_OBJECTS, REASON_NO_TARGET, REASON_NO_SUPPORT and REASON_ATTACHED are said only of
+    a whole plan; each of the others is also what can become of one pose. The order means nothing. More may be added.
+    """
 
 REASON_UNSPECIFIED: Reason.ValueType  # 0
 """There is a grasp."""
@@ -149,6 +195,14 @@ REASON_ENTERS_BLIND: Reason.ValueType  # 15
 """The gripper would enter space hidden behind an obstacle."""
 REASON_CANNOT_LIFT: Reason.ValueType  # 16
 """There is no room to lift."""
+REASON_LEAVES_VIEW: Reason.ValueType  # 17
+"""The gripper would leave the picture, away from the line of sight."""
+REASON_NEAR_PERSON: Reason.ValueType  # 18
+"""The gripper would come near what may be a person."""
+REASON_NO_SUPPORT: Reason.ValueType  # 19
+"""No support is in view, and nothing says which way is up."""
+REASON_ATTACHED: Reason.ValueType  # 20
+"""The target, or all that was found, is fixed, attached or held."""
 global___Reason = Reason
 
 @typing.final
@@ -341,6 +395,7 @@ class Scene(google.protobuf.message.Message):
     INTRINSICS_FIELD_NUMBER: builtins.int
     COLOR_FIELD_NUMBER: builtins.int
     CAMERA_FROM_TABLE_FIELD_NUMBER: builtins.int
+    KINDS_FIELD_NUMBER: builtins.int
     @property
     def depth(self) -> global___DepthImage:
         """Float32 metres."""
@@ -357,6 +412,12 @@ class Scene(google.protobuf.message.Message):
     def camera_from_table(self) -> global___Pose:
         """The table frame's pose in the optical frame."""
 
+    @property
+    def kinds(self) -> global___Image:
+        """One uint8 a pixel, as Detect gives it: 0 support, 1 container, 2 fixed, 3 person, 4 the camera's own gripper,
+        5 loose. 128 is added where the depth is only the nearest that something unsensed, such as glass, is likely to be.
+        """
+
     def __init__(
         self,
         *,
@@ -364,9 +425,10 @@ class Scene(google.protobuf.message.Message):
         intrinsics: global___Intrinsics | None = ...,
         color: global___Image | None = ...,
         camera_from_table: global___Pose | None = ...,
+        kinds: global___Image | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "kinds", b"kinds"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "kinds", b"kinds"]) -> None: ...
 
 global___Scene = Scene
 
@@ -533,6 +595,69 @@ class Sphere(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["centre", b"centre", "radius", b"radius"]) -> None: ...
 
 global___Sphere = Sphere
+
+@typing.final
+class Divider(google.protobuf.message.Message):
+    """A thin wall from one side of a container to the other."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    AXIS_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
+    HEIGHT_FIELD_NUMBER: builtins.int
+    axis: builtins.int
+    """The container's axis that it is square to: 0 for x, 1 for y."""
+    offset: builtins.float
+    """Metres from the container's middle along that axis; less than half the inner size, either way."""
+    height: builtins.float
+    """Metres above the inner floor; above 0, and at most the inner z."""
+    def __init__(
+        self,
+        *,
+        axis: builtins.int = ...,
+        offset: builtins.float = ...,
+        height: builtins.float = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["axis", b"axis", "height", b"height", "offset", b"offset"]) -> None: ...
+
+global___Divider = Divider
+
+@typing.final
+class Container(google.protobuf.message.Message):
+    """An open box, such as a bin, a tote or a carton. The field that holds it gives the frame."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    POSE_FIELD_NUMBER: builtins.int
+    SIZE_FIELD_NUMBER: builtins.int
+    DIVIDERS_FIELD_NUMBER: builtins.int
+    STATUS_FIELD_NUMBER: builtins.int
+    status: global___Status.ValueType
+    """Of what it holds. It is not read in a request."""
+    @property
+    def pose(self) -> global___Pose:
+        """The middle of the inner floor, with z out of the opening. Required."""
+
+    @property
+    def size(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """The inner x, y and z, each 0.01 to 3 metres."""
+
+    @property
+    def dividers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Divider]:
+        """At most 32."""
+
+    def __init__(
+        self,
+        *,
+        pose: global___Pose | None = ...,
+        size: collections.abc.Iterable[builtins.float] | None = ...,
+        dividers: collections.abc.Iterable[global___Divider] | None = ...,
+        status: global___Status.ValueType = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["pose", b"pose"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dividers", b"dividers", "pose", b"pose", "size", b"size", "status", b"status"]) -> None: ...
+
+global___Container = Container
 
 @typing.final
 class Grasp(google.protobuf.message.Message):

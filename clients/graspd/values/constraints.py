@@ -1,5 +1,6 @@
 """Where the hand may go, all in the frame that results are in."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_boxes, as_number, as_numbers
+from graspd.values.containers import Container
 
 MAX_OBSTACLES = 256
 MAX_REACH = 20.0  # Metres. A longer one is in millimetres.
-FURTHEST_OBSTACLE = 10.0  # Metres from the camera.
+FURTHEST_BOX = 10.0  # Metres from the camera.
 MILLIMETRE_SIDES = (50, 5000)  # A workspace with every side in this range is in millimetres; past it, unbounded.
 MAX_COORDINATE = 1e4  # Metres. Boxes are cut off here, far past any camera, so that their middles keep their precision.
 
@@ -27,17 +29,23 @@ class Sphere(NamedTuple):
     radius: float
 
 
-def check_box_units(workspace: Array | None, obstacles: Array, camera: Array) -> None:
+def check_box_units(
+    workspace: Array | None, obstacles: Array, camera: Array, container: Container | None = None
+) -> None:
     """A box in millimetres would bound nothing, and the arm would go where it was told not to."""
     if workspace is not None:
         sides = workspace[1] - workspace[0]
         if MILLIMETRE_SIDES[0] <= sides.min() and sides.max() <= MILLIMETRE_SIDES[1]:
             raise InvalidInput(f"workspace: its shortest side is {sides.min():g} m; give metres, or leave it out")
     for index, (low, high) in enumerate(obstacles):
-        if (distance := np.linalg.norm(camera.clip(low, high) - camera)) > FURTHEST_OBSTACLE:
-            raise InvalidInput(
-                f"obstacles[{index}]: it is {distance:.4g} m from the camera; give metres, or leave it out"
-            )
+        _check_near(camera.clip(low, high), camera, f"obstacles[{index}]")
+    if container is not None:
+        _check_near(container.pose[:3, 3], camera, "container")
+
+
+def _check_near(point: Array, camera: Array, field: str) -> None:
+    if (distance := math.dist(point, camera)) > FURTHEST_BOX:
+        raise InvalidInput(f"{field}: it is {distance:.4g} m from the camera; give metres, or leave it out")
 
 
 def as_obstacles(obstacles: Sequence[ArrayLike] | Array | None, field: str) -> Array:

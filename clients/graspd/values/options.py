@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_box, as_number
 from graspd.values.constraints import Cone, Sphere, as_cone, as_obstacles, as_sphere
+from graspd.values.containers import Container, as_container
 from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
 from graspd.values.memory import Memory
 from graspd.values.plan import Grasp
@@ -85,6 +86,7 @@ class PlanOptions:
     target: Target | None = _option(None, _as_target)
     labels: Array | None = _option(None, lambda labels, _: labels)  # Checked against the frame, by `checked_labels`.
     workspace: Array | None = _option(None, as_box)
+    container: Container | None = _option(None, as_container)
     approach: Cone | None = _option(None, as_cone)
     obstacles: Array = _option((), as_obstacles)
     reach: Sphere | None = _option(None, as_sphere)
@@ -116,6 +118,7 @@ class PlanArguments(TypedDict, total=False):
     target: Target | None
     labels: Array | None
     workspace: ArrayLike | None
+    container: Container | None
     approach: tuple[ArrayLike, float] | None
     obstacles: Sequence[ArrayLike] | Array | None
     reach: tuple[ArrayLike, float] | None

@@ -1,10 +1,11 @@
 """What comes back from a plan."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, cast
 
 from graspd.geometry import Array, as_pose, shifted
+from graspd.values.containers import Container, Status, as_containers, check_status
 from graspd.values.grippers import FRANKA_HAND, Gripper
 from graspd.values.memory import Memory
 from graspd.values.reasons import Reason
@@ -14,6 +15,8 @@ APPROACH_DISTANCE = 0.1
 RETREAT_DISTANCE = 0.1
 
 FrameName = Literal["world", "camera"]
+
+_UNSTATED = cast(Status, None)  # Only a default: no plan keeps it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +79,28 @@ class Plan:
     """The main cause of there being no grasp."""
     rejections: Mapping[Reason, int] = field(default_factory=dict)
     """Where a search found no grasp: how many of its poses met each end."""
+    status: Status = _UNSTATED
+    """It is "grasps" exactly when there are some, even after `replace`. Left out, it follows from `reason_code`."""
+    containers: list[Container] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        status = status_for(self.reason_code) if self.status is _UNSTATED else self.status
+        check_status(status, "plan.status")
+        containers = as_containers(self.containers, "plan.containers")
+        if self.grasps:
+            status = "grasps"
+        else:  # A caller may have filtered them all out, which leaves the objects where they were.
+            status = "blocked" if status == "grasps" else status
+            containers = [replace(each, status="blocked") if each.status == "grasps" else each for each in containers]
+        object.__setattr__(self, "status", status)
+        object.__setattr__(self, "containers", containers)
+
+
+def status_for(reason: Reason) -> Status:
+    """Of a plan with no grasp. It is never "empty": to find no objects is not to see that there are none."""
+    if reason in (Reason.NONE, Reason.NO_OBJECTS, Reason.NO_SUPPORT):
+        return "unsure"
+    return "no_target" if reason == Reason.NO_TARGET else "blocked"
 
 
 @dataclass(frozen=True, eq=False)

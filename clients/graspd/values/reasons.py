@@ -4,7 +4,11 @@ from enum import IntEnum
 
 
 class Reason(IntEnum):
-    """The numbers are those of types.proto. From `LOW_SCORE` on, each is also what can become of one pose."""
+    """The numbers are those of types.proto, so new ones go last and the order means nothing.
+
+    `NO_OBJECTS`, `NO_TARGET`, `NO_SUPPORT` and `ATTACHED` are said only of a whole plan. Each of the others is also
+    what can become of one pose.
+    """
 
     NONE = 0
     NO_OBJECTS = 1
@@ -23,3 +27,7 @@ class Reason(IntEnum):
     UNSEEN = 14
     ENTERS_BLIND = 15
     CANNOT_LIFT = 16
+    LEAVES_VIEW = 17
+    NEAR_PERSON = 18
+    NO_SUPPORT = 19
+    ATTACHED = 20

@@ -1,7 +1,4 @@
-"""What a tool could hit, measured, predicted or in a hole, binned so that a pose tests only what is near it.
-
-No point is thinned out or replaced: predicted shapes only ever add to what was measured.
-"""
+"""Points that a tool could hit, binned so that a pose tests only what is near it."""
 
 from typing import NamedTuple
 
@@ -9,12 +6,9 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd_kernels import kernel
-from graspd_models.collision.holes import fill_holes
-from graspd_models.collision.points import Metres, f32
-from graspd_models.scene.scene import Scene
+from graspd_models.collision.points import f32
 
 CELL = 0.03
-TABLE_SKIN = 0.002  # Points lower than this are the table, which is checked as a plane.
 
 
 class Obstacles(NamedTuple):
@@ -28,20 +22,9 @@ class Obstacles(NamedTuple):
     radii: Array
 
 
-def collect_obstacles(scene: Scene, reach: float) -> Obstacles:
-    """All that is within `reach` of the objects."""
-    views, shapes = scene.views, scene.shapes
-    predicted = np.concatenate(list(shapes.values()))
-    owners = np.repeat(-np.array(list(shapes), np.int32), [len(cloud) for cloud in shapes.values()])
-    sources = [(predicted, owners)]
-    for scan, labels in views:
-        distance = float(np.linalg.norm(predicted[::64] - scan.table_from_camera[:3, 3], axis=1).mean())
-        filling = fill_holes(scan, labels, distance)
-        for other, _ in views:
-            filling = filling if other is scan else filling[~other.sees_past(filling)]
-        sources += [_measured(scan.points, scan.depth, labels), (filling, np.zeros(len(filling), np.int32))]
-    points, owners = map(np.concatenate, zip(*sources, strict=True))
-    keys = _keys(points, len(predicted), f32(reach))
+def binned(points: Array, owners: Array, bounds: Array) -> Obstacles:
+    """Those of N×3 points that are within 2×3 bounds."""
+    keys = _keys(points, bounds)
     keys.sort()
     return Obstacles(*_bin(points, owners, keys))
 
@@ -54,24 +37,9 @@ def fixed_part(obstacles: Obstacles) -> Obstacles:
 
 
 @kernel
-def _measured(points: Array, depth: Array, labels: Array) -> tuple[Array, Array]:
-    kept, owners, count = np.empty((depth.size, 3), f32), np.empty(depth.size, np.int32), 0
-    for row in range(depth.shape[0]):
-        for column in range(depth.shape[1]):
-            if depth[row, column] > 0 and (points[row, column, 2] >= TABLE_SKIN or labels[row, column] != 0):
-                for axis in range(3):
-                    kept[count, axis] = points[row, column, axis]
-                owners[count] = labels[row, column]
-                count += 1
-    return kept[:count], owners[:count]
-
-
-@kernel
-def _keys(points: Array, predicted: int, reach: Metres) -> Array:
-    """For the points within reach of the first `predicted`, keys that hold the cell above the point's index."""
-    low, high = np.empty(3, f32), np.empty(3, f32)
-    for axis in range(3):
-        low[axis], high[axis] = points[:predicted, axis].min() - reach, points[:predicted, axis].max() + reach
+def _keys(points: Array, bounds: Array) -> Array:
+    """Keys that hold the cell above the point's index."""
+    low, high = bounds[0], bounds[1]
     keys, count = np.empty(len(points), np.int64), 0
     for i in range(len(points)):
         x, y, z = points[i, 0], points[i, 1], points[i, 2]

@@ -28,13 +28,18 @@ class Sight(NamedTuple):
     labels: Array
     projections: Array
     """From the table frame to homogeneous pixels."""
+    sizes: Array
+    """The columns and rows of each view's own picture."""
+    eyes: Array
 
     @classmethod
     def of(cls, views: Sequence[Labelled]) -> "Sight":
         size = len(views), *np.max([labels.shape for _, labels in views], axis=0)
         if size[1] * size[2] > MAX_LAYER_PIXELS:
             raise InvalidInput("views: some images are very wide and others very tall; send ones of like shape")
-        sight = cls(np.zeros(size, f32), np.zeros(size, np.int32), np.empty((len(views), 3, 4), f32))
+        sizes = np.array([labels.shape[::-1] for _, labels in views], f32)
+        eyes = np.array([scan.table_from_camera[:3, 3] for scan, _ in views], f32)
+        sight = cls(np.zeros(size, f32), np.zeros(size, np.int32), np.empty((len(views), 3, 4), f32), sizes, eyes)
         for index, (scan, labels) in enumerate(views):
             (height, width), (fx, fy, cx, cy) = labels.shape, scan.pinhole
             sight.depth[index, :height, :width], sight.labels[index, :height, :width] = scan.depth, labels

@@ -1,49 +1,89 @@
 """The detection stage."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from graspd.geometry import Array
+from graspd.geometry import Array, unit
+from graspd.values.kinds import Kind
 from graspd.values.labels import MAX_OBJECTS
-from graspd_models.detection.features import features
+from graspd_models.detection.cables import mark_cables
+from graspd_models.detection.features import CHANNELS, features
+from graspd_models.detection.guesses import guesses_of
+from graspd_models.detection.islands import favour_islands
 from graspd_models.detection.joining import join_pieces
+from graspd_models.detection.low_things import favour_low_things
+from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
-from graspd_models.detection.window import busy_window
+from graspd_models.detection.unsensed import allowed_rises
+from graspd_models.detection.window import busy_window, cropped, put_back
 from graspd_models.runtime.folder import Model
-from graspd_models.scene.scan import Scan
+from graspd_models.scene.attachment import border_of
+from graspd_models.scene.scan import Detected, Scan
 
 MIN_OBJECT_PIXELS = 16
-MIN_CONFIDENCE = 0.9  # Mean probability of "an object" over a mask. Parts of real robots and totes reached 0.88.
-MIN_HEIGHT = 0.004  # Anything flatter is a mark on the table, unless it is large: then the "table" is a layer of lids.
-LID_PIXELS = 200
+MIN_CONFIDENCE = 0.8  # Mean probability of "loose" over a mask.
+MIN_CONFIDENCE_AT_EDGE = 0.93  # A fist with no arm in view reached 0.82.
+
+
+class Cut(NamedTuple):
+    scan: Scan
+    """With its depth repaired."""
+    reading: Reading
+    pieces: Pieces
+    up: Array
+    joiner: list[Array]
+    """The weights that join pieces, which the network file holds as constant outputs."""
 
 
 class Detector:
     def __init__(self, models: Path | None = None) -> None:
-        self.model = Model("detection", models)
+        self.model = Model("detection", models, {"image": (1, CHANNELS, "height", "width")})
 
-    def detect(self, scan: Scan) -> Array:
-        """H×W int32 labels: 0 for background, then 1, 2, ... from the largest object down."""
-        window, labels = busy_window(scan), np.zeros(scan.depth.shape, np.int32)
-        part = scan.cropped(*window)
-        pieces, joiner = self.cut(part)
-        join_pieces(pieces, part.depth, *joiner)
-        labels[window] = _number_objects(pieces)
-        return labels
+    def detect(self, scan: Scan) -> Detected:
+        window = busy_window(scan)
+        return put_back(self._detect(cropped(scan, window)), scan, window) if window else self._detect(scan)
 
-    def cut(self, scan: Scan) -> tuple[Pieces, list[Array]]:
-        """The pieces, and the weights that join them, which the network file holds as constant outputs."""
-        masks, to_centre, *joiner = self.model(image=features(scan)[None])
-        return cut_pieces(masks[0], to_centre[0] / 10, scan), joiner
+    def _detect(self, scan: Scan) -> Detected:
+        repaired, reading, pieces, up, joiner = self.cut(scan)
+        join_pieces(pieces, repaired.depth, *joiner)
+        labels = _number_objects(pieces, _may_be_limbs(pieces, reading.kinds))
+        kinds = reading.kinds
+        kinds[(reading.looseness > 0) & (kinds == Kind.SUPPORT)] = Kind.FIXED  # Too doubtful to grasp, but not bare.
+        kinds[labels > 0] = Kind.LOOSE
+        return Detected(replace(repaired, kinds=kinds, unsensed=reading.unsensed), labels, up)
+
+    def cut(self, scan: Scan) -> Cut:
+        guesses = guesses_of(scan.depth)
+        pixels, blocks, *joiner = self.model(image=features(scan, guesses)[None])
+        reading = read_outputs(pixels[0], scan.depth, guesses, allowed_rises(pixels[0], scan, guesses))
+        mark_cables(reading, scan.depth, guesses)
+        favour_islands(reading, scan.pinhole)
+        repaired = replace(scan, depth=reading.depth)
+        favour_low_things(reading, repaired)
+        pieces = cut_pieces(reading.looseness, reading.seams, blocks[0, TO_CENTRE] / 10, repaired)
+        return Cut(repaired, reading, pieces, unit(blocks[0, UP].mean((1, 2), dtype=np.float64)), joiner)
 
 
-def _number_objects(pieces: Pieces) -> Array:
+def _may_be_limbs(pieces: Pieces, kinds: Array) -> Array:
+    """Those at the picture's edge that, if they are not loose, are a person or the camera's own hand."""
+    at_edge = np.zeros(len(pieces.group), bool)
+    at_edge[pieces.group[border_of(pieces.image)]] = True
+    if not at_edge[1:].any():
+        return at_edge
+    is_limb = (kinds == Kind.PERSON.value) | (kinds == Kind.OWN_HAND.value)
+    votes = np.bincount(pieces.group[pieces.image[is_limb]], minlength=len(at_edge))
+    limbs: Array = at_edge & (votes > pieces.sums[:, PIXELS] / 2)
+    return limbs
+
+
+def _number_objects(pieces: Pieces, may_be_limbs: Array) -> Array:
+    """0 for background, then 1, 2, ... from the largest object down."""
     pixels = pieces.sums[:, PIXELS]
-    confident = pieces.sums[:, OBJECTNESS] >= MIN_CONFIDENCE * pixels
-    kept = np.flatnonzero(
-        (pixels >= MIN_OBJECT_PIXELS) & confident & ((np.abs(pieces.tops) >= MIN_HEIGHT) | (pixels >= LID_PIXELS))
-    )
+    confident = pieces.sums[:, OBJECTNESS] >= np.where(may_be_limbs, MIN_CONFIDENCE_AT_EDGE, MIN_CONFIDENCE) * pixels
+    kept = np.flatnonzero((pixels >= MIN_OBJECT_PIXELS) & confident)
     kept = kept[np.argsort(-pixels[kept], kind="stable")][:MAX_OBJECTS]
     labels = np.zeros(len(pixels), np.int32)
     labels[kept] = np.arange(1, len(kept) + 1)

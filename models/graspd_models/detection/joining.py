@@ -8,10 +8,11 @@ from graspd_kernels import fast_kernel, kernel
 from graspd_models.detection import pieces as p
 from graspd_models.detection.pieces import Pieces
 
-FEATURES, HIDDEN = 28, 96
+FEATURES, HIDDEN = 30, 96
 MAX_VOTE_GAP = 0.22  # Metres. Pieces that vote further apart are not worth judging.
 NOISE = 0.0015**2  # Keeps a flat piece's covariance invertible.
 LINE_SAMPLES = 16
+LIKE_COLOR = 0.15
 
 
 @fast_kernel
@@ -116,10 +117,23 @@ def describe_pair(pieces: Pieces, depth: Array, a: int, b: int, out: Array) -> b
         (min(girth_a, girth_b) + 8) / 2,
         4 * (1 - sums[b, p.OBJECTNESS] / small),
         min(sums[a, p.DEPTH] / large, 2.0) - 0.7,
+        # In a crowd, two like pieces are often two like things. Among a few they seldom are.
+        np.log(len(pieces.group)) - 2.5,
+        np.log(1 + _look_alikes(sums, a)) - 0.7,
     )
     for i in range(FEATURES):
         out[i] = values[i]
     return True
+
+
+@fast_kernel
+def _look_alikes(sums: Array, a: int) -> int:
+    """How many other pieces have about this one's size and colour."""
+    count = 0
+    for other in range(1, len(sums)):
+        if other != a and 0.5 * sums[a, p.PIXELS] < sums[other, p.PIXELS] < 2 * sums[a, p.PIXELS]:
+            count += _gap(sums, a, other, p.COLOR) < LIKE_COLOR
+    return count
 
 
 @fast_kernel

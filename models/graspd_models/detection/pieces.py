@@ -41,9 +41,7 @@ class Pieces(NamedTuple):
     """The piece that each one has been joined into."""
 
 
-def cut_pieces(logits: Array, to_centre: Array, scan: Scan) -> Pieces:
-    height, width = scan.depth.shape
-    objectness, seams = np.ascontiguousarray(logits[:, :height, :width])
+def cut_pieces(objectness: Array, seams: Array, to_centre: Array, scan: Scan) -> Pieces:
     image, count = _flood(objectness, seams, scan.depth)
     color = NO_COLOR if scan.color is None else scan.color
     sums, tops, borders = _measure(

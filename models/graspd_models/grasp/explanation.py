@@ -18,6 +18,8 @@ WORDS = {
     Reason.UNSEEN: "closed on no measured surface",
     Reason.ENTERS_BLIND: "entered space hidden behind an obstacle",
     Reason.CANNOT_LIFT: "had no room to lift",
+    Reason.LEAVES_VIEW: "left the picture, away from the line of sight",
+    Reason.NEAR_PERSON: "came near what may be a person",
 }
 
 

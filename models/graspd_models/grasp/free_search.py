@@ -28,7 +28,8 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, refines
             if search.deadline.is_near():
                 break
             seen += space.score(space.draw(wanted, rng))
-            if not len(seen):  # Two draws have found nothing.
+            # Two draws have found nothing. A lone target gets them all, as one gap in a heap is hard to find.
+            if not len(seen) and len(space.targets) > 1:
                 break
         if len(seen):
             seen = _climb(space, seen, rng) if refines else seen

@@ -1,11 +1,17 @@
 """The grasp stage."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from graspd.errors import DeadlineExceeded
+from graspd.geometry import Array, invert
+from graspd.values.plan import Grasp
 from graspd.values.reasons import Reason
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.grasp.candidates import Candidates
@@ -13,11 +19,25 @@ from graspd_models.grasp.explanation import explain
 from graspd_models.grasp.free_search import search_freely
 from graspd_models.grasp.jaws.critic import Critic, Judge
 from graspd_models.grasp.jaws.tool import Jaws, reach_of
-from graspd_models.grasp.ranking import rank, recall, rescore
-from graspd_models.grasp.space import Space
+from graspd_models.grasp.ranking import MAX_GRASPS, rank, recall, rescore
+from graspd_models.grasp.space import Space, wanted_labels
 from graspd_models.grasp.top_down import search_from_above
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.scene import Floor, Scene
 from graspd_models.stages import Found, Search
+
+MAX_FLOORS = 4  # The fullest supports are searched, and the rest wait until those are cleared.
+GOOD_WAY_ROUND = 0.9
+
+
+class _Result(NamedTuple):
+    """Of the search on one support."""
+
+    table_from_floor: Array
+    space: Space
+    best: Candidates
+    priorities: Array
+    scored: int
+    final_scores: Array
 
 
 class Planner:
@@ -33,19 +53,31 @@ class Planner:
             return Found([], "no objects were found", Reason.NO_OBJECTS)
         if search.targets and scene.shapes.keys().isdisjoint(search.targets):
             return Found([], "the target has too few depth readings", Reason.NO_TARGET)
-        space = space_of(scene, search, self.critic)
-        if not len(space.targets):
+        results = self._on_each_floor(scene, search)
+        # The gripper that carries the camera moves out of its own way. It may be mistaken, so a way round is better.
+        if not any(each.best.scores.max(initial=0) > GOOD_WAY_ROUND for each in results):
+            results += self._on_each_floor(unhindered, search) if (unhindered := scene.without_own_hand()) else []
+        if not results:
             return Found([], "only specks were found, too small to be sure of", Reason.NO_OBJECTS)
-        search.deadline.remaining()
-        kept = recall(space)
-        seen = self.explore(space, np.random.default_rng(search.options.seed), kept)
-        finalists = rescore(space, seen)
-        best = rank(space, finalists, kept)
-        if len(best):
-            return Found(space.tool.grasps(best), partial=search.deadline.cut_short)
+        if grasps := _merged(results):
+            return Found(grasps, partial=search.deadline.cut_short)
         if search.deadline.cut_short:  # An empty plan would say that there is nothing to pick.
             raise DeadlineExceeded("the deadline came before any grasp was found")
-        return explain(space.sieve.tally, len(seen), finalists.scores, search.options.min_score)
+        tally, scores = sum(each.space.sieve.tally for each in results), [each.final_scores for each in results]
+        scored = sum(each.scored for each in results)
+        return explain(np.asarray(tally), scored, np.concatenate(scores), search.options.min_score)
+
+    def _on_each_floor(self, scene: Scene, search: Search) -> list[_Result]:
+        results: list[_Result] = []
+        for table_from_floor, space in islice(spaces_of(scene, search, self.critic), MAX_FLOORS):
+            if results and search.deadline.is_near():
+                break
+            search.deadline.remaining()
+            kept = recall(space)
+            seen = self.explore(space, np.random.default_rng(search.options.seed), kept)
+            finalists = rescore(space, seen)
+            results.append(_Result(table_from_floor, space, *rank(space, finalists, kept), len(seen), finalists.scores))
+        return results
 
     def explore(self, space: Space, rng: Generator, kept: Candidates | None = None) -> Candidates:
         """Propose, fit, check, score and refine. It returns every candidate that was scored."""
@@ -58,3 +90,30 @@ def space_of(scene: Scene, search: Search, critic: Judge) -> Space:
     gripper = search.options.gripper
     around = Surroundings.of(scene, reach_of(gripper))
     return Space(Jaws(gripper, critic, around), around, search)
+
+
+def spaces_of(scene: Scene, search: Search, critic: Judge) -> Iterator[tuple[Array, Space]]:
+    """One for each support that bears a target, in that support's own table frame, with that frame's pose."""
+    if not scene.floors:
+        space = space_of(scene, search, critic)
+        yield from [(np.eye(4), space)] * bool(len(space.targets))
+        return
+    wanted = wanted_labels(scene, search)
+    elsewhere = {label for floor in scene.floors for label in floor.labels}
+    for pose, labels in (Floor(np.eye(4), [label for label in scene.shapes if label not in elsewhere]), *scene.floors):
+        if targets := [label for label in labels if label in wanted]:
+            floor_from_table = invert(pose)
+            avoid = [floor_from_table @ each for each in search.avoid]
+            favourite = None if search.favourite is None else floor_from_table @ search.favourite
+            own = replace(search, targets=targets, avoid=avoid, favourite=favourite)
+            yield pose, space_of(scene.in_frame(pose), own, critic)
+
+
+def _merged(results: list[_Result]) -> list[Grasp]:
+    """The best of every support's, in the main table frame."""
+    ranked = [
+        pair
+        for each in results
+        for pair in zip(each.priorities, each.space.tool.grasps(each.best, each.table_from_floor), strict=True)
+    ]
+    return [grasp for _, grasp in sorted(ranked, key=lambda pair: -pair[0])[:MAX_GRASPS]]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graspd.geometry import Array
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.cem import stepped
 from graspd_models.grasp.cone import aim
@@ -42,13 +43,14 @@ def rescore(space: Space, seen: Candidates) -> Candidates:
     return _score_nudged(space, rivals + seen.distinct(priority, MAX_GRASPS))
 
 
-def rank(space: Space, finalists: Candidates, kept: Candidates | None) -> Candidates:
-    """The acceptable ones that are distinct, best first."""
+def rank(space: Space, finalists: Candidates, kept: Candidates | None) -> tuple[Candidates, Array]:
+    """The acceptable ones that are distinct, best first; and their priorities."""
     good = finalists.where(finalists.scores >= space.search.options.min_score)
     priority = space.priority(good)
     if kept:
         good, priority = kept + good, np.append(space.priority(kept) + LOYALTY, priority)
-    return good.distinct(priority, MAX_GRASPS)
+    best = replace(good, rows=np.arange(len(good))).distinct(priority, MAX_GRASPS)
+    return best, priority[best.rows]
 
 
 def _score_nudged(space: Space, candidates: Candidates) -> Candidates:

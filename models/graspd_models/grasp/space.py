@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from graspd.geometry import Array
+from graspd.geometry import Array, unit
+from graspd.values.constraints import Cone
+from graspd.values.reasons import Reason
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.grasp.candidates import Candidates, alike
 from graspd_models.grasp.checks.constraints import may_hold, pose_checks
@@ -14,10 +16,12 @@ from graspd_models.grasp.cone import aim, cone_of
 from graspd_models.grasp.sieve import Sieve
 from graspd_models.grasp.tool import Tool
 from graspd_models.scene.scan import Labelled
+from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
 
 PROPOSALS_AT_ONCE, MAX_BATCHES = 600, 5
-SPECK_PIXELS, SPECK_HEIGHT = 100, 0.03
+SPECK_PIXELS, SPECK_HEIGHT, LEAST_PIXELS = 100, 0.03, 40
+FROM_THE_CAMERA = 0.6  # Radians about the line of sight, within which most proposals then come.
 OBJECT_REACH = 0.04  # An earlier grasp belongs to the object with a surface this close to its TCP.
 
 
@@ -26,23 +30,29 @@ class Space:
         self.tool, self.around, self.search = tool, around, search
         options, scene = search.options, around.scene
         self.cone = cone_of(options, scene.result_from_table)
-        bounds = pose_checks(options, scene.result_from_table)
-        self.sieve = Sieve(tool, bounds, path_checks(options, tool, around))
-        wanted = np.isin(around.labels, search.targets or np.concatenate([_substantial(view) for view in scene.views]))
-        allowed = wanted & may_hold(bounds, around.clouds, tool.span)
-        # With none allowed the poses are still tried, so that the answer can say what stopped them.
-        self.targets = np.flatnonzero(allowed if allowed.any() else wanted)
+        self.sieve = Sieve(tool, pose_checks(options, scene.result_from_table), path_checks(options, tool, around))
+        self.targets = np.flatnonzero(np.isin(around.labels, wanted_labels(scene, search)))
         self.failed_objects = [self.object_at(pose) for pose in search.avoid]
 
     def draw(self, wanted: int, rng: Generator) -> Candidates:
         """Up to `wanted` new candidates that pass every check, unscored."""
         found: list[Candidates] = []
         while wanted and len(found) < MAX_BATCHES:
-            proposals = self.tool.propose(self.targets, self.cone, PROPOSALS_AT_ONCE, rng)
+            proposals = self.tool.propose(self.targets, self._likely_ways(rng), PROPOSALS_AT_ONCE, rng)
             aim(proposals.poses, self.cone)
             found.append(self.sieve.first(wanted, proposals))
             wanted -= len(found[-1])
         return Candidates.joined(found)
+
+    def _likely_ways(self, rng: Generator) -> Cone:
+        """From above, unless that has mostly met what was not seen, as under a shelf. Then from the camera's side."""
+        tally = self.sieve.tally
+        if self.search.options.approach or tally[[Reason.LEAVES_VIEW, Reason.ENTERS_BLIND]].sum() <= tally[Reason.NONE]:
+            return self.cone
+        eyes = self.around.occupancy.sight.eyes
+        return Cone(
+            unit(self.around.clouds[self.targets].mean((0, 2)) - eyes[rng.integers(len(eyes))]), FROM_THE_CAMERA
+        )
 
     def score(self, candidates: Candidates) -> Candidates:
         return replace(candidates, scores=self.tool.score(candidates)) if len(candidates) else candidates
@@ -74,11 +84,23 @@ class Space:
         return int(distances.argmin()) if distances.min() < OBJECT_REACH else -1
 
 
+def wanted_labels(scene: Scene, search: Search) -> list[int]:
+    """The objects that are asked for, and that come near enough to where the TCP may be."""
+    asked = set(search.targets or np.concatenate([_substantial(view) for view in scene.views]).tolist())
+    wanted = [label for label in scene.shapes if label in asked]
+    bounds, solid = pose_checks(search.options, scene.result_from_table), search.options.gripper.solid
+    allowed = [
+        label for label in wanted if may_hold(bounds, scene.shapes[label], solid.profile[-1, 0] + solid.max_opening / 2)
+    ]
+    # With none allowed the poses are still tried, so that the answer can say what stopped them.
+    return allowed or wanted
+
+
 def _substantial(view: Labelled) -> Array:
     """Labels other than specks off the table. Those are flying pixels, or a glimpse of something buried: obstacles
     to avoid, but nothing to close on."""
-    on_object = np.flatnonzero(view.labels)
+    on_object = np.flatnonzero(view.labels != 0)
     ids, index, pixels = np.unique(view.labels.ravel()[on_object], return_inverse=True, return_counts=True)
     heights = np.bincount(index, view.scan.points.reshape(-1, 3)[on_object, 2], len(ids)) / pixels
-    kept: Array = ids[(pixels >= SPECK_PIXELS) | (heights < SPECK_HEIGHT)]
+    kept: Array = ids[(pixels >= SPECK_PIXELS) | ((heights < SPECK_HEIGHT) & (pixels >= LEAST_PIXELS))]
     return kept

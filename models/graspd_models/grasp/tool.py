@@ -23,12 +23,12 @@ class Tool(Protocol):
     """One gripper, at work in one scene. Each fit returns the candidates and a `Reason` for each: `NONE` if it fits."""
 
     @property
-    def span(self) -> float:
-        """How far the TCP can be from the surface of an object that it holds."""
-
-    @property
     def extras(self) -> Array:
         """K×2×3 boxes in the grasp frame that the fits take no account of, such as a camera's bracket."""
+
+    @property
+    def hull(self) -> Array:
+        """N×3 corners in the grasp frame, between which all of it lies."""
 
     @property
     def probes(self) -> Probes: ...
@@ -54,5 +54,5 @@ class Tool(Protocol):
     def score(self, candidates: Candidates) -> Array:
         """Each one's chance of success."""
 
-    def grasps(self, candidates: Candidates) -> list[Grasp]:
-        """In the table frame."""
+    def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
+        """With their poses in another frame."""

@@ -9,14 +9,18 @@ from graspd.values.options import PlanOptions
 from graspd_models.grasp.checks.paths import path_checks
 from graspd_models.grasp.jaws.critic import Judge
 from graspd_models.grasp.planner import space_of
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.scene import Enclosure, Scene
 from graspd_models.stages import Search
 
 
 def compile_checks(scene: Scene, critic: Judge) -> None:
-    """Run each check once, as for a gripper with extra boxes, among walls and a caller's obstacles."""
+    """Run each check once, as for a gripper with extra boxes, among walls, people and a caller's obstacles."""
     options = PlanOptions(gripper=GRIPPERS["robotiq_2f85"], obstacles=np.array([[(1, 1, 1), (2, 2, 2)]]))
     space = space_of(scene, Search(options, list(scene.shapes)), critic)
     candidates = space.draw(1, np.random.default_rng(0))
-    for check in path_checks(options, space.tool, replace(space.around, has_walls=True)):
-        check.passes(candidates)
+    occupancy, around = space.around.occupancy, space.around
+    crowded = replace(occupancy, has_walls=True, people=occupancy.occupied)
+    walled = replace(scene, enclosures=[Enclosure(np.eye(4), np.ones(3), options.obstacles)])
+    for each in (options, replace(options, obstacles=options.obstacles[:0])):
+        for check in path_checks(each, space.tool, replace(around, scene=walled, occupancy=crowded)):
+            check.passes(candidates)

@@ -1,6 +1,7 @@
 """The model folder: `model.onnx`, and a `manifest.json` that says what it is and how it was made."""
 
 import hashlib
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -14,10 +15,12 @@ from graspd.errors import GraspdError, InvalidInput, ServerError
 from graspd.geometry import Array
 from graspd.writing import write_files
 from graspd_models.runtime.batching import Batcher, Run
+from graspd_models.runtime.inputs import OtherInputs, Shapes, difference
 from graspd_models.runtime.sessions import CUDA, session_of
 
 MANIFEST, WEIGHTS, TRAINABLE = "manifest.json", "model.onnx", "trainable.npz"
 CLOTH = ("embedding", "flow")
+SET_ASIDE = ".before-migration"  # In the name of each folder that `graspd migrate` has taken out of use.
 
 
 class Manifest(BaseModel, frozen=True):
@@ -56,8 +59,8 @@ class Manifest(BaseModel, frozen=True):
 class Model:
     """A loaded folder. Calling it runs the network on the calling thread alone."""
 
-    def __init__(self, name: str, models: Path | None = None) -> None:
-        """Load `models/name` where that exists, and the shipped model otherwise."""
+    def __init__(self, name: str, models: Path | None = None, inputs: Shapes | None = None) -> None:
+        """Load `models/name` where that exists, and the shipped model otherwise. It must read `inputs`, if given."""
         self.folder = locate(name, models)
         self.manifest = read_manifest(self.folder / MANIFEST)
         if self.manifest.model != name:
@@ -71,6 +74,9 @@ class Model:
             raise InvalidInput(f"{self.folder / WEIGHTS}: {error}") from None
         self.input_shapes = {each.name: tuple(each.shape) for each in session.get_inputs()}
         self.input_names = list(self.input_shapes)
+        if inputs and (mismatch := difference(self.input_shapes, inputs)):
+            fix = f"run {migrate_command(models)}" if models and self.folder == models / name else "reinstall graspd"
+            raise OtherInputs(f"{self.folder}: this {name} model is for another release ({mismatch}); {fix}")
         self._run: Run = partial(session.run, None)
         takes_batches = all(
             each.shape and not isinstance(each.shape[0], int)
@@ -97,10 +103,25 @@ def locate(name: str, models: Path | None) -> Path:
             raise InvalidInput(f"models: {models} holds no model folder, such as {models / name / MANIFEST}")
         if (models / name).exists():
             return models / name
-        for path in models.glob(f"[!.]*/{MANIFEST}"):
-            if _model_in(path) == name:  # Serving the shipped one would pass for success.
-                raise InvalidInput(f"models: {path.parent} holds a {name} model, so it must be named {name}")
+        if misnamed := spares(name, models):  # Serving the shipped one would pass for success.
+            raise InvalidInput(f"models: {misnamed[0]} holds a {name} model, so it must be named {name}")
     return Path(__file__).parents[1].joinpath(*package_of(name).split(".")[1:], "weights")
+
+
+def spares(name: str, models: Path) -> list[Path]:
+    """The folders that hold a `name` model under another name, and have not been set aside."""
+    folders = (path.parent for path in models.glob(f"[!.]*/{MANIFEST}") if _model_in(path) == name)
+    return sorted(folder for folder in folders if folder.name != name and SET_ASIDE not in folder.name)
+
+
+def changed_partners(manifest: Manifest, models: Path | None) -> list[str]:
+    """Of the models that this one was calibrated with, those in whose place another is served."""
+    fitted = manifest.calibrated_with
+    return [name for name in fitted if read_manifest(locate(name, models) / MANIFEST).sha256 != fitted[name]]
+
+
+def migrate_command(models: Path) -> str:
+    return f"graspd migrate {shlex.quote(str(models))}"
 
 
 def package_of(name: str) -> str:

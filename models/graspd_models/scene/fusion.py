@@ -9,12 +9,14 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, evenly, invert, transform
+from graspd.values.containers import MAX_CONTAINERS
 from graspd.values.labels import MAX_OBJECTS
 from graspd_models.scene.scan import Labelled
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.scene import Enclosure, Floor, Scene
 
 SAMPLES, SHAPE_SAMPLES = 48, 400
 SAME_OBJECT, NO_MATCH = 0.008, 0.025  # Metres from measured points to a predicted shape: on average, and at most.
+SAME_FLOOR = 0.015
 FLOATING, MAX_FLOATING_SHARE = 0.015, 0.3
 
 
@@ -26,7 +28,8 @@ class _Object(NamedTuple):
     bounds: Array
 
     @classmethod
-    def of(cls, view: Labelled, label: int, cloud: Array) -> "_Object":
+    def of(cls, views: Sequence[Labelled], label: int, cloud: Array) -> "_Object":
+        view = max(views, key=lambda each: np.count_nonzero(each.labels == label))
         pixels = np.flatnonzero((view.labels == label) & (view.scan.depth > 0))
         shape = evenly(cloud, SHAPE_SAMPLES)
         return cls(
@@ -35,7 +38,7 @@ class _Object(NamedTuple):
 
 
 def fuse(scenes: Sequence[Scene], first_is_given: bool) -> Scene:
-    """Scenes of one view each, in the first one's table frame and with its labels. Other objects get unused ones.
+    """Scenes of one frame each, in the first one's table frame and with its labels. Other objects get unused ones.
 
     Args:
         first_is_given: The caller drew the first view's masks, so no later detection may enlarge one.
@@ -44,17 +47,18 @@ def fuse(scenes: Sequence[Scene], first_is_given: bool) -> Scene:
     if len(scenes) == 1:
         return first
     others = [_in_frame_of(first, each) for each in scenes[1:]]
-    _check_agreement([each.views[0] for each in (first, *others)])
-    views, taken = [first.views[0]], np.unique(first.views[0].labels)
+    _check_agreement([(index, view) for index, each in enumerate((first, *others)) for view in each.views])
+    views, taken = list(first.views), np.unique(np.concatenate([np.unique(labels) for _, labels in first.views]))
+    floors, enclosures = list(first.floors), list(first.enclosures)
     unused = (label for label in count(1) if label not in taken)
-    objects = {label: _Object.of(views[0], label, cloud) for label, cloud in first.shapes.items()}
+    objects = {label: _Object.of(views, label, cloud) for label, cloud in first.shapes.items()}
     clouds = {label: [cloud] for label, cloud in first.shapes.items()}
     for each in others:
         (view,) = each.views
         known, labels = dict(objects), np.zeros_like(view.labels)
         bounds = np.array([other.bounds for other in known.values()]).reshape(-1, 2, 3)
         for own, cloud in each.shapes.items():
-            seen, mask = _Object.of(view, own, cloud), view.labels == own
+            seen, mask = _Object.of([view], own, cloud), view.labels == own
             overlapping = ((bounds[:, 0] < seen.bounds[1]) & (bounds[:, 1] > seen.bounds[0])).all(1)
             near = list(compress(known, overlapping))
             within = {label: _gap(seen.measured, known[label].shape) for label in near}
@@ -69,27 +73,41 @@ def fuse(scenes: Sequence[Scene], first_is_given: bool) -> Scene:
                     continue
                 label = next(unused)
                 objects[label] = seen
+                _put_on_floor(label, own, each, floors)
             clouds.setdefault(label, []).append(cloud)
             labels[mask] = label
         views.append(Labelled(view.scan, labels))
-    return Scene(
-        views, {label: _one_shape(guesses, views) for label, guesses in clouds.items()}, first.result_from_table
-    )
+        enclosures += [new for new in each.enclosures if not any(_is_same(new, old) for old in enclosures)]
+    shapes = {label: _one_shape(guesses, views) for label, guesses in clouds.items()}
+    return Scene(views, shapes, first.result_from_table, floors, enclosures[:MAX_CONTAINERS])
 
 
 def _in_frame_of(first: Scene, other: Scene) -> Scene:
-    first_from_own = invert(first.result_from_table) @ other.result_from_table
-    ((scan, labels),) = other.views
-    scan = replace(scan, camera_from_table=scan.camera_from_table @ invert(first_from_own))
-    shapes = {label: transform(first_from_own, cloud) for label, cloud in other.shapes.items()}
-    return Scene([Labelled(scan, labels)], shapes, first.result_from_table)
+    """Its main support becomes the last of its floors."""
+    floors = [*other.floors, Floor(np.eye(4), list(other.shapes))]
+    return replace(other, floors=floors).in_frame(invert(other.result_from_table) @ first.result_from_table)
 
 
-def _check_agreement(views: list[Labelled]) -> None:
-    """A wrong camera pose would put a second, phantom copy of every object in the scene."""
-    for (index, (scan, labels)), (other, (witness, _)) in permutations(enumerate(views), 2):
+def _put_on_floor(label: int, own: int, scene: Scene, floors: list[Floor]) -> None:
+    """Add to `floors` the one under an object that only `scene` shows, unless that is the main support."""
+    pose, middle = next(each.table_from_floor for each in scene.floors if own in each.labels), scene.shapes[own].mean(0)
+    if abs(transform(invert(pose), middle)[2] - middle[2]) > SAME_FLOOR:
+        floors.append(Floor(pose, [label]))
+
+
+def _is_same(one: Enclosure, other: Enclosure) -> bool:
+    return bool(np.linalg.norm(one.table_from_box[:3, 3] - other.table_from_box[:3, 3]) < other.size[:2].max() / 2)
+
+
+def _check_agreement(views: list[tuple[int, Labelled]]) -> None:
+    """A wrong camera pose would put a phantom copy of every object in the scene. Each view has its frame's number."""
+    for (index, (scan, labels)), (other, (witness, _)) in permutations(views, 2):
         points = scan.points[(labels != 0) & (scan.depth > 0)][::4]
-        if len(points) and (share := witness.sees_past(points, FLOATING).mean()) > MAX_FLOATING_SHARE:
+        if (
+            index != other
+            and len(points)
+            and (share := witness.sees_past(points, FLOATING).mean()) > MAX_FLOATING_SHARE
+        ):
             raise InvalidInput(
                 f"views: {share:.0%} of the objects' surface in view {index} is in space that view {other} saw to be "
                 "empty; check each world_from_camera, and that nothing moved"

@@ -7,13 +7,15 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array
-from graspd.values.frame import Frame
+from graspd.values.containers import Container
+from graspd.values.kinds import Kind
 from graspd.values.reasons import Reason
+from graspd_models.scene.masks import ABOVE_TABLE, Overlap, standing_part
 from graspd_models.scene.percept import Percept
-from graspd_models.scene.scan import Scan, expand_labels, reduce_labels
+from graspd_models.scene.reduction import reduce_labels
+from graspd_models.scene.scene import Scene
+from graspd_models.scene.status import labels_in
 
-AGREEMENT = 0.8  # A mask and detected objects agree when each holds this share of the other.
-ABOVE_TABLE = 0.004
 NOTHING_THERE = "no object was found at the target"
 
 
@@ -26,59 +28,42 @@ class Targets(NamedTuple):
 
 
 def with_label(percept: Percept, label: int) -> Targets:
-    return Targets([label]) if label and (percept.labels == label).any() else Targets(missing=NOTHING_THERE)
+    is_there = label and any((look.survey.labels == label).any() for look in percept.looks)
+    return Targets([label]) if is_there else Targets(missing=NOTHING_THERE)
 
 
 def at_pixel(percept: Percept, column: int, row: int) -> Targets:
     height, width = percept.frame.depth.shape
     if column >= width or row >= height:
         raise InvalidInput(f"target: the pixel (column {column}, row {row}) is outside the {width}×{height} image")
-    return with_label(percept, int(expand_labels(percept.labels, percept.as_measured, percept.frame)[row, column]))
+    if label := int(percept.labels[row, column]):
+        return Targets([label])
+    kinds, stride = percept.whole.survey.scan.kinds, percept.whole.window.stride
+    if kinds[min(row // stride, len(kinds) - 1), min(column // stride, kinds.shape[1] - 1)] == Kind.PERSON:
+        return Targets(missing="the target may be part of a person", reason_code=Reason.ATTACHED)
+    return Targets(missing=NOTHING_THERE)
 
 
 def under_mask(percept: Percept, target: Array) -> Targets:
     """The percept's labels must have been through `follow_mask`."""
-    mask, missing = _standing_part(target, percept.as_measured, percept.frame)
-    return Targets(missing=missing) if missing else Targets(_Overlap.of(percept.labels, mask).agreeing())
-
-
-def follow_mask(labels: Array, scan: Scan, frame: Frame, target: Array) -> Array:
-    """The labels, redrawn if they disagree with a target mask: the caller knows better."""
-    mask, missing = _standing_part(target, scan, frame)
-    overlap = _Overlap.of(labels, mask)
-    if missing or overlap.agreeing():
-        return labels
-    # The mask becomes the object that it mostly covers, and the rest of that an obstacle.
-    spare = int(np.setdiff1d(np.arange(len(overlap.labels) + 1), overlap.labels)[0])
-    label = int(overlap.labels[1:][overlap.masked[1:].argmax()]) if overlap.masked[1:].any() else spare
-    return np.where(mask, label, np.where(labels == label, spare, labels)).astype(np.int32)
-
-
-def _standing_part(target: Array, scan: Scan, frame: Frame) -> tuple[Array, str]:
-    """The scan's pixels under a mask that are above the table; and why, if there are none."""
-    frame.check_aligned(target, "target")
-    measured = reduce_labels(target, frame) > 0
-    mask = measured & (scan.points[..., 2] > ABOVE_TABLE)
     if not target.any():
-        return mask, "the target mask is empty"
+        return Targets(missing="the target mask is empty")
+    pixels = np.count_nonzero(target)
+    window, _, survey = next(look for look in percept.looks if np.count_nonzero(look.window.of(target)) == pixels)
+    measured = reduce_labels(target, percept.frame, window) > 0
     if not measured.any():
-        return mask, "the target has no depth readings"
-    return mask, "" if mask.any() else f"{NOTHING_THERE}: it lies within {1000 * ABOVE_TABLE:g} mm of the table"
+        return Targets(missing="the target has no depth readings")
+    mask = standing_part(measured, survey.scan, survey.planes, survey.labels)
+    if labels := mask.any() and Overlap.of(survey.labels, mask).agreeing():
+        return Targets(labels)
+    return Targets(missing=f"{NOTHING_THERE}: it lies within {1000 * ABOVE_TABLE:g} mm of the table")
 
 
-class _Overlap(NamedTuple):
-    """The background comes first in each array."""
-
-    labels: Array
-    sizes: Array
-    masked: Array
-
-    @classmethod
-    def of(cls, labels: Array, mask: Array) -> "_Overlap":
-        ids, sizes = np.unique(np.append(labels[labels != 0], 0), return_counts=True)
-        return cls(ids, sizes, np.bincount(np.searchsorted(ids, labels[mask]), minlength=len(ids)))
-
-    def agreeing(self) -> list[int]:
-        """The objects that lie within the mask, if together they fill it."""
-        inside = (self.labels != 0) & (self.masked >= AGREEMENT * self.sizes)
-        return self.labels[inside].tolist() if self.masked[inside].sum() >= AGREEMENT * self.masked.sum() else []
+def within_container(targets: Targets, scene: Scene, container: Container | None) -> Targets:
+    if container is None or targets.missing:
+        return targets
+    inside = labels_in(container, scene)
+    if not targets.labels:
+        return Targets(inside) if inside else Targets((), "no objects were found in the container", Reason.NO_OBJECTS)
+    inside = [label for label in targets.labels if label in inside]
+    return Targets(inside) if inside else Targets(missing="the target is not in the container")

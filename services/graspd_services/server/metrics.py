@@ -3,6 +3,7 @@
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from graspd.rpc.transport import STATUS_OF
+from graspd.values.containers import STATUS_WORDS
 from graspd.values.grippers import GRIPPERS
 from graspd.values.plan import Plan
 from graspd.values.reasons import Reason
@@ -24,6 +25,7 @@ FRAME_AGE = Histogram("graspd_frame_age_seconds", "From a frame's capture to its
 DROPPED_FRAMES = Counter("graspd_dropped_frames", "Frames that live clients skipped for newer ones.")
 PLANS = Counter("graspd_plans", "Plans by outcome: grasps, partial or empty.", ["outcome"])
 EMPTY_PLANS = Counter("graspd_empty_plans", "Plans with no grasp, by their main reason.", ["reason"])
+STATUSES = Counter("graspd_plan_statuses", "Plans by their status.", ["status"])
 MODELS = Gauge("graspd_model_info", "1 for each model being served.", ["model", "version"])
 SWAPS = Counter("graspd_model_swaps", "Changes to the models folder: swapped or refused.", ["outcome"])
 STALE = Gauge("graspd_models_refused", "1 while the models folder holds a change that was refused.")
@@ -35,6 +37,9 @@ EMPTY_LABELS = {
     Reason.NO_OBJECTS: "no_objects",
     Reason.NO_TARGET: "no_target",
     Reason.LOW_SCORE: "low_score",
+    Reason.NEAR_PERSON: "near_person",
+    Reason.NO_SUPPORT: "no_support",
+    Reason.ATTACHED: "attached",
 }
 OTHER_GRIPPER = "other"
 ATTEMPTS = Counter("graspd_attempts", "Executed grasps, as controllers report them.", ["gripper", "outcome"])
@@ -46,6 +51,7 @@ for _gripper in (*GRIPPERS, OTHER_GRIPPER):  # A rate cannot see the first count
 for _counter, _labels in (
     (PLANS, ("grasps", "partial", "empty")),
     (EMPTY_PLANS, EMPTY_LABELS.values()),
+    (STATUSES, STATUS_WORDS),
     (SWAPS, ("swapped", "refused")),
 ):
     for _label in _labels:
@@ -74,5 +80,6 @@ def observe_plan(plan: Plan, age: float | None) -> None:
     if age is not None:
         FRAME_AGE.observe(age)
     PLANS.labels("partial" if plan.partial else "grasps" if plan.grasps else "empty").inc()
+    STATUSES.labels(plan.status).inc()
     if not plan.grasps:
         EMPTY_PLANS.labels(EMPTY_LABELS[plan.reason_code]).inc()

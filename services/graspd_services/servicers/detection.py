@@ -16,7 +16,7 @@ def service(shelf: Shelf) -> Service:
     detector, namer = shelf[Detector], shelf[Namer]
 
     def detect(request: pb.DetectRequest, _: Context) -> pb.DetectResponse:
-        return pb.DetectResponse(labels=values.encode_labels(detector.detect(stage_wire.decode_scene(request.scene))))
+        return stage_wire.encode_detected(detector.detect(stage_wire.decode_scene(request.scene)))
 
     def name(request: pb.NameRequest, _: Context) -> pb.NameResponse:
         check_size((request.color.height, request.color.width), "color")
@@ -28,7 +28,7 @@ def service(shelf: Shelf) -> Service:
         if namer.model:
             namer.name(np.zeros((48, 64, 3), np.uint8))
         scan, labels = block_on_a_table()
-        return ((detector.detect(scan) > 0) != (labels > 0)).sum() < labels.sum() / 2
+        return ((detector.detect(scan).labels > 0) != (labels > 0)).sum() < labels.sum() / 2
 
     models = [detector.model, *filter(None, [namer.model])]
     return Service(

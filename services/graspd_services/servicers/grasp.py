@@ -8,7 +8,7 @@ import numpy as np
 from graspd.v1 import grasp_pb2 as pb
 from graspd_models.grasp.planner import Planner
 from graspd_models.grasp.warming import compile_checks
-from graspd_models.runtime.folder import MANIFEST, locate, read_manifest
+from graspd_models.runtime.folder import changed_partners, migrate_command
 from graspd_models.scene.scene import Scene
 from graspd_models.stages import Search
 from graspd_services import stage_wire
@@ -18,11 +18,10 @@ from graspd_services.servicers.trial import block_on_a_table
 
 def service(shelf: Shelf) -> Service:
     planner = shelf[Planner]
-    for name, sha256 in planner.model.manifest.calibrated_with.items():
-        if read_manifest(locate(name, shelf.models) / MANIFEST).sha256 != sha256:
-            logging.getLogger("graspd").warning(
-                "Scores were calibrated with another %s model; run graspd train grasp", name
-            )
+    for name in changed_partners(planner.model.manifest, shelf.models):
+        # The fix depends on whose critic it is, which only the migration works out.
+        fix = f"{migrate_command(shelf.models)} says what to do" if shelf.models else "run graspd train grasp"
+        logging.getLogger("graspd").warning("Scores were calibrated with another %s model; %s", name, fix)
 
     def search(request: pb.SearchRequest, context: Context) -> pb.SearchResponse:
         scene, wanted = stage_wire.decode_search(request)

@@ -1,13 +1,19 @@
 """An easy scene, with a known answer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graspd.values.frame import Frame, Intrinsics
+from graspd.values.kinds import Kind
 from graspd.values.memory import Memory
 from graspd_models.scene.bowing import check_not_bowed
-from graspd_models.scene.scan import Labelled, expand_labels, reduce_frame, reduce_labels
+from graspd_models.scene.reduction import expand_labels, reduce_frame, reduce_labels
+from graspd_models.scene.scan import Detected, Labelled
 from graspd_models.scene.scene import Scene
+from graspd_models.scene.survey import survey
 from graspd_models.scene.tracking import track
+from graspd_models.scene.walls import squarest_turn
 
 
 def block_on_a_table() -> Labelled:
@@ -18,7 +24,9 @@ def block_on_a_table() -> Labelled:
     scan, labels = reduce_frame(frame), reduce_labels(labels, frame)
     check_not_bowed(scan)
     expand_labels(labels, scan, frame)
-    assert scan.points.any()
-    view = Labelled(scan, labels)
+    kinds = np.where(labels > 0, np.uint8(Kind.LOOSE), np.uint8(Kind.SUPPORT))
+    read = replace(scan, kinds=kinds, unsensed=np.zeros(labels.shape, bool))
+    view = survey(scan.depth, Detected(read, labels, scan.camera_from_table[:3, 2]), None).graspable
+    squarest_turn(view.scan.points[0].astype(float))
     track(Scene([view], {}), Memory())
     return view

@@ -11,7 +11,7 @@ from graspd.values.plan import Grasp
 from graspd_sim.physics.carry import Carried
 from graspd_sim.physics.jaws import Jaws
 from graspd_sim.physics.rigid_world import RigidWorld, wrist_corners
-from graspd_sim.scenes.rooms import Body
+from graspd_sim.scenes.props import Body
 from graspd_sim.sensors.pinhole import INTRINSICS
 from graspd_sim.sensors.stereo import render
 

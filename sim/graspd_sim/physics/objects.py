@@ -14,6 +14,7 @@ from graspd_sim.physics.solids import Part, Solid, box, ellipsoid, loft, rounded
 TRAINING_OBJECTS = range(4000)
 HELD_OUT_OBJECTS = range(1_000_000, 1_000_400)
 UNFAMILIAR_OBJECTS = range(2_000_000, 2_000_400)  # Brackets, a kind that no shipped model trains on.
+CARTON, HARDWARE = 10_000_000, 20_000_000  # Added to a seed, these name a product of that kind.
 
 
 def _box(rng: Generator) -> list[Array]:
@@ -192,6 +193,28 @@ def _bracket(rng: Generator) -> list[Array]:
     return [floor, *(box((wall, length, height), (side * (width - wall) / 2, 0, 0)) for side in uprights)]
 
 
+def _carton(rng: Generator) -> list[Array]:
+    """Of toothpaste, soap or tablets: small, with folded edges."""
+    long = rng.uniform(0.06, 0.21)
+    middle = rng.uniform(0.03, min(long, 0.09))
+    size = np.array([long, middle, rng.uniform(0.018, min(middle, 0.055))])
+    return [rounded_box(size, np.full(3, rng.uniform(0.0006, 0.003)), rng.uniform(0, 0.001))]
+
+
+def _hardware(rng: Generator) -> list[Array]:
+    """From M6 to M16."""
+    radius, style = rng.uniform(0.003, 0.008), rng.integers(5)
+    shank = loft([(radius, 0), (radius, radius * rng.uniform(5, 14))], sides=12)
+    if style == 0:  # A pin.
+        return [shank]
+    if style <= 2:  # A bolt or a cap screw.
+        return [shank, loft([(1.7 * radius, -1.4 * radius), (1.7 * radius, 0)], sides=6 * int(style))]
+    if style == 3:  # A nut or a spacer.
+        return [loft([(2 * radius, 0), (2 * radius, radius * rng.uniform(1.6, 4))], sides=6)]
+    width, leg, wall = radius * rng.uniform(3, 6), radius * rng.uniform(5, 9), radius / 2  # A corner brace.
+    return [box((leg, width, wall), (leg / 2, 0, 0)), box((wall, width, leg), (0, 0, leg / 2))]
+
+
 # Each kind's maker, and its weight in the mix.
 KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "box": (_box, 24),
@@ -206,12 +229,16 @@ KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "curved": (_curved, 4),
     "irregular": (_irregular, 12),
     "bracket": (_bracket, 0),
+    "carton": (_carton, 0),
+    "hardware": (_hardware, 0),
 }
 STANDING_KINDS = ("box", "can", "bottle", "mug")
 _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
 
 
 def kind_of(seed: int) -> str:
+    if seed >= CARTON:
+        return "hardware" if seed >= HARDWARE else "carton"
     return "bracket" if int(seed) in UNFAMILIAR_OBJECTS else _MIX[seed % len(_MIX)]
 
 
@@ -222,7 +249,7 @@ def draw_object(seeds: Sequence[int], rng: Generator, kinds: Sequence[str] | Non
             return seed
 
 
-@lru_cache(maxsize=len(TRAINING_OBJECTS) + len(HELD_OUT_OBJECTS))
+@lru_cache(maxsize=3 * (len(TRAINING_OBJECTS) + len(HELD_OUT_OBJECTS)))
 def make_object(seed: int) -> Solid:
     """The object of this seed, with its origin at about its centre of mass."""
     point_sets = KINDS[kind_of(seed)][0](np.random.default_rng(seed))

@@ -8,23 +8,25 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array, make_pose
-from graspd_sim.physics.objects import draw_object, make_object
+from graspd_sim.physics.objects import CARTON, draw_object, kind_of, make_object
 from graspd_sim.scenes.layouts import SQUARE_TURNS, Layout, Placed, bin_walls
 
 MAX_PER_PRODUCT = 24
+TALLEST_TOWER = 0.42
 
 
 def with_displays(layouts: list[Layout], seeds: Sequence[int], rng: Generator) -> list[Layout]:
     """What perception trains on: the layouts, the crowded ones repeated, and displays made of them and of `seeds`."""
-    mix = [layout for layout in layouts for _ in range(1 + len(layout.objects) // 3)]
+    mix = [layout for layout in layouts for _ in range(1 + min(len(layout.objects), 12) // 4)]
     heaps = [layout for layout in mix if layout.style in ("pile", "heap") and not layout.walls]
     tabletop = [layout for layout in mix if not layout.walls]
     return [
         *mix,
         *(boxed(tabletop[i], rng) for i in rng.integers(0, len(tabletop), len(mix) // 12)),
-        *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 12)),
-        *(packed_tote(seeds, rng) for _ in range(len(mix) // 3)),
-        *(lineup(seeds, rng) for _ in range(len(mix) // 4)),
+        *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 9)),
+        *(packed_tote(seeds, rng) for _ in range(len(mix) // 4)),
+        *(towers(seeds, rng) for _ in range(len(mix) // 5)),
+        *(lineup(seeds, rng) for _ in range(len(mix) // 5)),
     ]
 
 
@@ -44,6 +46,9 @@ def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
     for remaining in range(rng.integers(1, 4), 0, -1):
         seed = draw_object(seeds, rng, ["box" if rng.random() < 0.8 else "can"])
         turn, scale = SQUARE_TURNS[int(rng.integers(24))].as_matrix(), rng.uniform(0.55, 1.1)
+        if rng.random() < 0.6:
+            seed, scale = CARTON + seed, 1
+        flipped = rng.choice([0, 0.4])  # The share that are packed the other way round.
         corners = _corners(seed, turn, scale)
         pitch = np.ptp(corners, axis=0) + np.append(rng.exponential(0.002, 2) * slack, 0)
         columns, rows = (np.array([(half[0] - left) / remaining, 2 * half[1]]) / pitch[:2]).astype(int).clip(1, 7)
@@ -54,6 +59,7 @@ def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
                 if height < lift or rng.random() < kept:
                     wobble = Rotation.from_rotvec(rng.normal(0, 0.002 + 0.01 * slack, 3)).as_matrix()
                     offset = np.append(rng.normal(0, 7e-4, 2) * slack, height + rng.exponential(3e-4 + 7e-4 * slack))
+                    wobble[:, :2] *= -1 if seed >= CARTON and rng.random() < flipped else 1
                     objects.append(Placed(seed, scale, make_pose(wobble @ turn, position + offset)))
         left += columns * pitch[0] + rng.exponential(0.01)
     return boxed(Layout("tote", objects, [], float(half.max())), rng, (0.8, 2.0), rng.choice([0.012, 0.05]))
@@ -78,6 +84,49 @@ def lineup(seeds: Sequence[int], rng: Generator) -> Layout:
         objects += [Placed(seed, scale, make_pose(turn, position + shift)) for seed, scale, turn, position, _ in pieces]
         front += max(piece[-1] for piece in pieces) + rng.exponential(0.02) * rng.integers(2)
     return Layout("lineup", objects, [], 0.17)
+
+
+def crossing(seeds: Sequence[int], rng: Generator) -> Layout:
+    """One thing that cuts another in two, from in front of it or on top of it."""
+    objects, corner = [], np.zeros(3)
+    for is_behind in (True, False):
+        seed, scale = draw_object(seeds, rng, ("box", "box", "can", "thin", "bottle")), rng.uniform(0.7, 1.25)
+        turns = SQUARE_TURNS[rng.integers(0, 24, 4)].as_matrix()
+        widths = (np.abs(turns) @ make_object(seed).extents)[:, 0]
+        turn = turns[widths.argmax() if is_behind else widths.argmin()]
+        turn = Rotation.from_euler("z", rng.normal(0, rng.choice([0.05, 0.35]))).as_matrix() @ turn
+        corners = _corners(seed, turn, scale)
+        position = np.array([rng.normal(0, 0.008), 0, corner[2] - corners[:, 2].min()])
+        position[1] = corner[1] and corner[1] - corners[:, 1].max()
+        objects.append(Placed(seed, scale, make_pose(turn, position)))
+        on_top = np.ptp(corners[:, 2]) < 0.08 and rng.random() < 0.7
+        corner = np.array(
+            [0, 0, np.ptp(corners[:, 2])] if on_top else [0, corners[:, 1].min() - rng.exponential(0.02), 0]
+        )
+    return Layout("lineup", objects, [], 0.1)
+
+
+def towers(seeds: Sequence[int], rng: Generator) -> Layout:
+    """Large things, alone or stacked into shapes that are easily taken for machines, limbs or bins."""
+    objects, feet, reach = [], list[tuple[Array, float]](), rng.uniform(0.03, 0.17)
+    for _ in range(rng.integers(1, 9)):
+        spot, top, stack, width = rng.uniform(-reach, reach, 2), 0.0, [], 0.0
+        for _ in range(rng.choice([1, 1, 2, 3, 4])):
+            seed = draw_object(seeds, rng, ("bowl",) if rng.random() < 0.2 else ("box", "can", "thin", "mug", "bottle"))
+            turn = SQUARE_TURNS[int(rng.integers(24))] if kind_of(seed) == "box" else Rotation.identity()
+            flip = Rotation.from_euler("x", np.pi * (rng.random() < 0.2))
+            rotation = (Rotation.from_euler("z", rng.uniform(0, 2 * np.pi)) * flip * turn).as_matrix()
+            scale = rng.uniform(0.8, 1.45)
+            corners = _corners(seed, rotation, scale)
+            if top + np.ptp(corners[:, 2]) > TALLEST_TOWER:
+                break
+            position = np.append(spot + rng.normal(0, 0.008, 2), top - corners[:, 2].min())
+            stack.append(Placed(seed, scale, make_pose(rotation, position)))
+            top, width = top + np.ptp(corners[:, 2]), max(width, np.abs(corners[:, :2]).max())
+        if all(np.linalg.norm(spot - other) > 0.9 * (width + its) for other, its in feet):
+            objects += stack
+            feet.append((spot, width))
+    return Layout("towers", objects, [], reach)
 
 
 def _corners(seed: int, turn: Array, scale: float) -> Array:

@@ -40,7 +40,7 @@ class Layout:
     """Half the side of a square that holds the objects' centres."""
 
     def build(self, world: World) -> None:
-        _furnish(world, self.walls)
+        set_table(world, self.walls)
         for placed in self.objects:
             world.add_object(world.object_urdf(placed.seed), placed.pose, placed.scale)
 
@@ -66,8 +66,8 @@ def make_layout(world: World, seeds: Sequence[int], rng: Generator, style: str |
         walls = bin_walls(
             sides[0], sides[1], rng.uniform(0.05, 0.22), rng.uniform(0.004, 0.02), max(0, rng.uniform(-0.2, 0.4))
         )
-    _furnish(world, walls)
-    builder = _Builder(world, seeds, rng, radius)
+    set_table(world, walls)
+    builder = Builder(world, seeds, rng, radius)
     if style in ("bin", "heap") and rng.random() < FEW_PRODUCTS_SHARE:
         builder.products = [builder.draw(("box",) if rng.random() < 0.6 else None) for _ in range(rng.integers(1, 4))]
     if style == "rows":
@@ -83,8 +83,8 @@ def make_layout(world: World, seeds: Sequence[int], rng: Generator, style: str |
 
 def tight_layout(world: World, seeds: Sequence[int], opening: float, rng: Generator) -> Layout:
     """A few objects about as wide as a hand opens, where a millimetre decides a grasp."""
-    _furnish(world, [])
-    builder = _Builder(world, seeds, rng, 0.08)
+    set_table(world, [])
+    builder = Builder(world, seeds, rng, 0.08)
     for _ in range(rng.integers(1, 5)):
         seed = builder.draw(("box", "can", "fruit", "bottle")[: rng.choice([2, 2, 4])])
         turn = SQUARE_TURNS[int(rng.integers(24))] if rng.random() < 0.4 else Rotation.identity()
@@ -97,14 +97,16 @@ def tight_layout(world: World, seeds: Sequence[int], opening: float, rng: Genera
     return Layout("packed", builder.finish(), [], builder.radius)
 
 
-def _furnish(world: World, walls: list[Block]) -> None:
+def set_table(world: World, walls: list[Block]) -> None:
     world.reset()
     world.add_table(side=3)
     for size, pose in walls:
         world.add_block(size, pose)
 
 
-class _Builder:
+class Builder:
+    """Sets objects down in a world, one by one."""
+
     def __init__(self, world: World, seeds: Sequence[int], rng: Generator, radius: float) -> None:
         self.world, self.seeds, self.rng, self.radius = world, seeds, rng, radius
         self.added: dict[int, tuple[int, float]] = {}

@@ -19,9 +19,7 @@ def circle(layout: Layout, count: int, size: tuple[int, int], sensor: Sensor, rn
         orbit(np.array([0, 0, 0.04]), rng.uniform(0.45, 0.6) + layout.radius, np.radians(rng.uniform(30, 60)), a)
         for a in azimuths
     )
-    return [
-        render_view(layout, pose, 0.87 * size[1], size, sensor, rng, in_color=True, in_room=False) for pose in poses
-    ]
+    return [render_view(layout, pose, 0.87 * size[1], size, sensor, rng, in_color=True) for pose in poses]
 
 
 def episodes(

@@ -9,7 +9,7 @@ from graspd.geometry import Array, invert, transform
 from graspd.values.frame import Frame
 from graspd_sim.physics.rigid_world import RigidWorld
 from graspd_sim.physics.solids import Solid, box
-from graspd_sim.scenes.rooms import BARE_TABLE, Body
+from graspd_sim.scenes.props import BARE_TABLE, Body
 from graspd_sim.sensors.depth_camera import Sensor
 from graspd_sim.sensors.paint import paint
 from graspd_sim.sensors.pinhole import INTRINSICS, SIZE

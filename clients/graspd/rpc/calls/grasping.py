@@ -28,7 +28,10 @@ def plan(
     plans.write_request(request, views, checked)
 
     def decode(data: bytes) -> Plan:
-        answer = plans.decode_plan(pb.PlanResponse.FromString(data), checked.gripper)
+        response = pb.PlanResponse.FromString(data)
+        if checked.container and not response.status:  # It skipped the field, so its grasps may go through the walls.
+            raise InvalidInput(f"container: the server at {connection.address} is too old to take one; upgrade it")
+        answer = plans.decode_plan(response, checked.gripper)
         connection.reported.note_plan(views[0], answer)
         return answer
 

@@ -9,6 +9,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
 from graspd.errors import InvalidInput
+from graspd.rpc.wire.containers import decode_container, encode_container
 from graspd.rpc.wire.memory import decode_memory, encode_memory
 from graspd.rpc.wire.values import decode_box, encode_box
 from graspd.v1 import types_pb2 as pb
@@ -36,6 +37,7 @@ def _decode_mode(number: int) -> Mode:
 # Lists are cut one past their limit, which is enough for the check to refuse them.
 _CODECS = {
     "workspace": _Codec(encode_box, decode_box),
+    "container": _Codec(encode_container, decode_container),
     "approach": _Codec(lambda cone: pb.Cone(**cone._asdict()), lambda cone: (cone.direction[:4], cone.angle)),
     "obstacles": _Codec(
         lambda boxes: map(encode_box, boxes), lambda boxes: list(map(decode_box, boxes[: MAX_OBSTACLES + 1]))

@@ -2,16 +2,18 @@
 
 from graspd.errors import InvalidInput
 from graspd.rpc.wire import values
+from graspd.rpc.wire.containers import decode_container, decode_status, encode_container, encode_status
 from graspd.rpc.wire.memory import decode_memory, encode_memory
 from graspd.rpc.wire.options import decode_options, encode_options
 from graspd.rpc.wire.reasons import decode_reasons, encode_reasons
 from graspd.v1 import gateway_pb2 as pb
 from graspd.v1 import types_pb2
+from graspd.values.containers import MAX_CONTAINERS
 from graspd.values.frame import Frame
 from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
 from graspd.values.labels import checked_labels
 from graspd.values.options import MAX_AVOIDED, PlanOptions, Target
-from graspd.values.plan import FrameName, Grasp, Plan
+from graspd.values.plan import FrameName, Grasp, Plan, status_for
 from graspd.values.unused_pose import check_unused_pose
 
 _FRAMES: dict[FrameName, pb.ResultFrame.ValueType] = {"world": pb.RESULT_FRAME_WORLD, "camera": pb.RESULT_FRAME_CAMERA}
@@ -86,12 +88,14 @@ def encode_plan(plan: Plan) -> pb.PlanResponse:
         memory=encode_memory(plan.memory) if plan.memory else None,
         labels=None if plan.labels is None else values.encode_labels(plan.labels),
         clouds=values.encode_clouds(plan.shapes),
+        status=encode_status(plan.status),
+        containers=map(encode_container, plan.containers),
         **encode_reasons(plan),
     )
 
 
 def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
-    frame = _FRAME_NAMES[response.frame]
+    frame, reasons = _FRAME_NAMES[response.frame], decode_reasons(response)
     return Plan(
         grasps=[values.decode_grasp(grasp, frame=frame, gripper=gripper) for grasp in response.grasps],
         partial=response.partial,
@@ -103,5 +107,7 @@ def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
         labels=values.decode_labels(response.labels).copy() if response.HasField("labels") else None,
         shapes=values.decode_clouds(response.clouds),
         memory=decode_memory(response.memory) if response.HasField("memory") else None,
-        **decode_reasons(response),
+        status=decode_status(response.status, otherwise=status_for(reasons["reason_code"])),
+        containers=list(map(decode_container, response.containers[:MAX_CONTAINERS])),
+        **reasons,
     )

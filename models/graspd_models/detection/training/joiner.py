@@ -14,7 +14,7 @@ from graspd_models.detection.detector import Detector
 from graspd_models.detection.joining import FEATURES, HIDDEN, describe_pair, merge
 from graspd_models.detection.pieces import Pieces
 from graspd_models.training.loop import DEVICE, fit
-from graspd_models.training.views import random_scan
+from graspd_models.training.views import busy_example
 from graspd_sim.scenes.layouts import Layout
 
 BATCH = 1024
@@ -49,10 +49,10 @@ def collect_pairs(layouts: list[Layout], models: Path, on_policy: bool, seed: tu
     or else by the truth."""
     detector, rng, rows = Detector(models), np.random.default_rng(seed), [np.empty((0, FEATURES + 2))]
     for layout in layouts:
-        _, view, scan = random_scan([layout], (240, 320), rng.random() < 0.6, rng)
-        pieces, (layer, head) = detector.cut(scan)
-        overlap = np.zeros((len(pieces.group), view.labels.max() + 1))
-        np.add.at(overlap, (pieces.image, view.labels), 1)
+        example = busy_example([layout], (240, 320), rng.random() < 0.8, rng)
+        scan, _, pieces, _, (layer, head) = detector.cut(example.scan)
+        overlap = np.zeros((len(pieces.group), example.labels.max() + 1))
+        np.add.at(overlap, (pieces.image, example.labels), 1)
         changed = None
         while True:
             pairs, features = _all_pairs(pieces, scan.depth)

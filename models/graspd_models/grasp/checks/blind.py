@@ -25,7 +25,9 @@ class ArrivesInSight:
     reason = Reason.ENTERS_BLIND
 
     def passes(self, candidates: Candidates) -> Array:
-        return _arrives_in_sight(candidates.poses, candidates.openings / 2, self.tool.probes.points, self.around.sight)
+        return _arrives_in_sight(
+            candidates.poses, candidates.openings / 2, self.tool.probes.points, self.around.occupancy.sight
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +39,7 @@ class LeavesInSight:
     def passes(self, candidates: Candidates) -> Array:
         around, probes = self.around, self.tool.probes
         return _leaves_in_sight(
-            candidates.poses, candidates.half_held, candidates.objects, around.cores, probes, around.sight
+            candidates.poses, candidates.half_held, candidates.objects, around.cores, probes, around.occupancy.sight
         )
 
 

@@ -1,4 +1,4 @@
-"""The tool and its load, against all that is measured, predicted or in a hole."""
+"""The tool and its load, against all that is measured or predicted."""
 
 from dataclasses import dataclass
 
@@ -8,10 +8,10 @@ from graspd.geometry import Array
 from graspd.values.reasons import Reason
 from graspd_kernels import fast_kernel
 from graspd_models.collision.load import GRID, load_hits_fixed
-from graspd_models.collision.obstacles import Nearby, Obstacles
-from graspd_models.collision.points import f32
+from graspd_models.collision.obstacles import Nearby, Obstacles, scratch_for
+from graspd_models.collision.points import Metres, f32
 from graspd_models.collision.surroundings import Surroundings
-from graspd_models.collision.sweeps import STEEP, WAY_IN, hits_points, lift_of, lowest_height
+from graspd_models.collision.sweeps import STEEP, WAY_IN, hits_points, leaves_as_it_came, lift_of, lowest_height
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.checks.check import BODY_CLEARANCE, CLEARANCE, SHAPE_MARGIN, TABLE_CLEARANCE
 from graspd_models.grasp.tool import Tool
@@ -33,7 +33,9 @@ class ExtrasArriveClear:
     reason = Reason.COLLIDES
 
     def passes(self, candidates: Candidates) -> Array:
-        return _arrives_clear(candidates.poses, self.tool.extras, self.around.obstacles, self.around.scratch)
+        return _arrives_clear(
+            candidates.poses, self.tool.extras, self.around.occupancy.occupied, self.around.occupancy.scratch
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,9 @@ class ToolLeavesClear:
         if not clear.all():
             around, lifted = self.around, candidates.where(~clear)
             boxes, labels = self.tool.leaving(lifted), around.labels[lifted.objects]
-            clear[~clear] = _leaves_clear(lifted.poses, boxes, labels, around.obstacles, around.scratch)
+            clear[~clear] = _leaves_clear(
+                lifted.poses, boxes, labels, around.occupancy.occupied, around.occupancy.scratch
+            )
         return clear
 
 
@@ -56,12 +60,35 @@ class ToolLeavesClear:
 class LoadLeavesClear:
     """Of what is fixed. Loose things give way."""
 
+    fixed: Obstacles
     around: Surroundings
     reason = Reason.CANNOT_LIFT
 
     def passes(self, candidates: Candidates) -> Array:
-        around = self.around
-        return _load_leaves_clear(candidates.poses, candidates.objects, around.cores, around.fixed, around.scratch)
+        return _load_leaves_clear(candidates.poses, candidates.objects, self.around.cores, self.fixed)
+
+
+@dataclass(frozen=True, eq=False)
+class KeepsClearOf:
+    """The whole tool, on its way in and out."""
+
+    points: Obstacles
+    margin: Metres
+    tool: Tool
+    reason: Reason
+
+    def passes(self, candidates: Candidates) -> Array:
+        return _keeps_clear(candidates.poses, self.tool.arriving(candidates), self.margin, self.points)
+
+
+@fast_kernel
+def _keeps_clear(poses: Array, boxes: Array, margin: Metres, points: Obstacles) -> Array:
+    clear, nobody, scratch = np.empty(len(poses), np.bool_), np.int32(-1), scratch_for(points)
+    for i in range(len(poses)):
+        clear[i] = not hits_points(boxes[i], poses[i], WAY_IN, margin, points, nobody, scratch)
+        if clear[i] and not leaves_as_it_came(poses[i]):
+            clear[i] = not hits_points(boxes[i], poses[i], lift_of(poses[i]), margin, points, nobody, scratch)
+    return clear
 
 
 @fast_kernel
@@ -89,7 +116,8 @@ def _leaves_clear(poses: Array, boxes: Array, labels: Array, obstacles: Obstacle
 
 
 @fast_kernel
-def _load_leaves_clear(poses: Array, objects: Array, cores: Array, fixed: Obstacles, scratch: Nearby) -> Array:
+def _load_leaves_clear(poses: Array, objects: Array, cores: Array, fixed: Obstacles) -> Array:
+    scratch = scratch_for(fixed)
     clear, outline = np.empty(len(poses), np.bool_), np.empty((GRID, GRID), f32)
     for i in range(len(poses)):
         clear[i] = not load_hits_fixed(cores[objects[i]], poses[i], lift_of(poses[i]), fixed, scratch, outline)

@@ -76,11 +76,7 @@ def pose_checks(options: PlanOptions, result_from_table: Array) -> list[Check]:
     return checks
 
 
-def may_hold(checks: list[Check], clouds: Array, slack: float) -> Array:
-    """Which of M×3×K clouds come within `slack` of where the TCP may be."""
-    points = clouds[..., ::8].transpose(0, 2, 1)
-    inside: Array = np.ones(points.shape[:2], bool)
-    for check in checks:
-        if isinstance(check, InWorkspace | InReach):
-            inside &= check.holds(points, slack)
-    return np.asarray(inside.any(1))
+def may_hold(checks: list[Check], cloud: Array, slack: float) -> bool:
+    """Whether a K×3 cloud comes within `slack` of where the TCP may be."""
+    inside = [check.holds(cloud[::8], slack) for check in checks if isinstance(check, InWorkspace | InReach)]
+    return bool(np.all(inside, axis=0).any())

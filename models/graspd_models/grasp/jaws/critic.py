@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from graspd.errors import InvalidInput
 from graspd.geometry import Array
-from graspd_models.grasp.jaws.encoding import INPUTS
+from graspd_models.grasp.jaws.encoding import INPUT_SHAPES
 from graspd_models.runtime.folder import Model
 
 DRAGGING = 2.0  # Taken off the logit of a wholly covered object: what lies on it tends to be thrown off the table.
@@ -20,11 +19,8 @@ Judge = Callable[[dict[str, Array], Array], Array]
 
 class Critic:
     def __init__(self, models: Path | None = None) -> None:
-        self.model = Model("grasp", models)
-        if self.model.input_names != list(INPUTS):
-            raise InvalidInput(
-                f"{self.model.folder}: this critic reads other inputs; rebuild it with graspd train grasp"
-            )
+        inputs = {name: (None, *shape) for name, shape in INPUT_SHAPES.items()}
+        self.model = Model("grasp", models, inputs)
 
     def __call__(self, features: dict[str, Array], covered: Array) -> Array:
         logits = self.model.in_batches(features, BATCH)[:, 0].astype(float) - DRAGGING * covered

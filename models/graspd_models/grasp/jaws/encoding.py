@@ -20,6 +20,7 @@ TOUCH = (2, 2, COLUMNS, ROWS)  # Predicted, then measured: for each finger, the 
 SIDES = (2, 8)  # For each finger: three values on the predicted surface, three on the measured, and two on all else.
 VECTORS = 3
 SCALARS = 13 + FACTS + len(Hand._fields)
+INPUT_SHAPES = dict(zip(INPUTS, ((POINTS, POINT_VALUES), TOUCH, SIDES, (VECTORS, 3), (SCALARS,)), strict=True))
 WHOLE_OBJECT = [0, 1, 2, 10, *range(13, 13 + FACTS)]  # The scalars that tell one scene from another.
 NEAR, BAND = f32(0.015), f32(0.003)
 GRID_POINTS = 160  # At most this many fill a grid.

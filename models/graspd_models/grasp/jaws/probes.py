@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from graspd.geometry import Array
 from graspd.values.grippers import Gripper
 from graspd.values.plan import APPROACH_DISTANCE
 from graspd_models.collision.points import f32
@@ -31,3 +32,11 @@ def probes_of(gripper: Gripper) -> Probes:
         counts = np.ceil((high - low) / SPACING).clip(1, MAX_PER_SIDE).astype(int) + 1
         probes += [(x, y, z, 0) for x, y, z in product(*map(np.linspace, low, high, counts))]
     return Probes(np.ascontiguousarray(np.array(probes, f32).T), COARSE_PROBES)
+
+
+@lru_cache(maxsize=16)
+def hull_of(gripper: Gripper) -> Array:
+    """The corners of the body, and the tips of the open fingers."""
+    solid = gripper.solid
+    tips = [(0, side * (solid.max_opening / 2 + solid.profile[-1, 1]), solid.profile[-1, 0]) for side in (-1, 1)]
+    return np.array([*(corner for box in solid.body for corner in product(*box.T)), *tips], f32)

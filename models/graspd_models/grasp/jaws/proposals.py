@@ -11,7 +11,7 @@ from graspd_kernels import fast_kernel
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.cone import across
 from graspd_models.grasp.jaws.hand import Hand
-from graspd_models.scene.support import thinnest_direction
+from graspd_models.scene.plane_fitting import thinnest_direction
 
 SITES = 48  # Points on each object at which a normal is estimated.
 NEIGHBOURS = (16, 64)  # Few follow small parts; many give the exact normal that a tight fit needs.

@@ -19,7 +19,7 @@ from graspd_models.grasp.jaws.encoding import INPUTS, encode
 from graspd_models.grasp.jaws.facts import covered_shares, object_facts
 from graspd_models.grasp.jaws.fitting import FRINGE, contact_widths, open_fingers, seat_hands
 from graspd_models.grasp.jaws.hand import Hand
-from graspd_models.grasp.jaws.probes import probes_of
+from graspd_models.grasp.jaws.probes import hull_of, probes_of
 from graspd_models.grasp.jaws.proposals import propose, sites_on
 
 
@@ -34,13 +34,14 @@ class Jaws:
     def __init__(self, gripper: Gripper, critic: Judge, around: Surroundings) -> None:
         self._solid, self._critic, self._around = gripper.solid, critic, around
         self._hand = Hand.of(gripper.solid)
-        self.span = float(self._hand.tip + self._hand.half_opening)
         self.extras = gripper.solid.extras.astype(f32)
-        self.probes = probes_of(gripper)
+        self.probes, self.hull = probes_of(gripper), hull_of(gripper)
         first = around.scene.views[0].scan
         self._eye = first.table_from_camera[:3, 3].astype(f32)
         self._covered = covered_shares(around.clouds)
-        self._facts = object_facts(around.clouds, around.labels, self._covered, around.sight, first.points[..., 2])
+        self._facts = object_facts(
+            around.clouds, around.labels, self._covered, around.occupancy.sight, first.points[..., 2]
+        )
         self._sites_on = cache(partial(sites_on, around.clouds))
 
     def propose(self, targets: Array, cone: Cone, count: int, rng: Generator) -> Candidates:
@@ -66,8 +67,8 @@ class Jaws:
             candidates.widths,
             candidates.offsets,
             self._hand,
-            around.obstacles,
-            around.scratch,
+            around.occupancy.occupied,
+            around.occupancy.scratch,
         )
         return replace(candidates, openings=openings), reasons
 
@@ -88,8 +89,8 @@ class Jaws:
             around.clouds,
             around.labels,
             self._facts,
-            around.obstacles,
-            around.sight,
+            around.occupancy.occupied,
+            around.occupancy.sight,
             self._hand,
             self.probes.points,
             self._eye,
@@ -99,12 +100,12 @@ class Jaws:
     def score(self, candidates: Candidates) -> Array:
         return self._critic(self.features(candidates), self._covered[candidates.objects])
 
-    def grasps(self, candidates: Candidates) -> list[Grasp]:
+    def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
         poses, around = candidates.poses, self._around
         widths = contact_widths(poses, candidates.openings, candidates.objects, around.clouds, self._hand)
         return [
             Grasp(
-                pose=poses[row],
+                pose=out_from_table @ poses[row],
                 opening=min(float(candidates.openings[row]), self._solid.max_opening),
                 score=float(candidates.scores[row]),
                 object_id=int(around.labels[candidates.objects[row]]),

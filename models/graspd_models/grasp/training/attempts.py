@@ -14,21 +14,19 @@ from graspd_models.detection.detector import Detector
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.planner import Planner, space_of
 from graspd_models.grasp.space import Space
-from graspd_models.scene.lids import lower_support
 from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
 from graspd_models.shape.completer import Completer
 from graspd_models.shape.visible import VisiblePoints
 from graspd_models.stages import Search
 from graspd_models.training.shards import cached_shards
-from graspd_models.training.views import owners_of, random_scan
+from graspd_models.training.views import as_served, owners_of, plain_example
 from graspd_sim.physics.hand import FloatingHand
 from graspd_sim.physics.objects import TRAINING_OBJECTS, make_object
 from graspd_sim.physics.quick_attempt import TOUCH, Lift, QuickAttempts
 from graspd_sim.physics.world import World
 from graspd_sim.robots.grippers import draw_gripper
 from graspd_sim.scenes.layouts import Layout, tight_layout
-from graspd_sim.sensors.depth_camera import Sensor
 
 Attempts = dict[str, Array]
 """The critic's inputs, and `clearance`; then, where `played`, also `lifted` and `slip`."""
@@ -40,7 +38,7 @@ APPROACHES_PER_VIEW = 36  # With those for which only the cheap clearance is mea
 NEEDED_CLEARANCE, ARM_ERROR = TOUCH + 0.0005, 0.0004
 TIGHT_SHARE, DENSE_SHARE, ONE_TARGET_SHARE = 0.45, 0.12, 0.5
 VISIBLE_ONLY_SHARE, TOP_DOWN_SHARE = 0.05, 0.05  # So that the critic is a fair judge in these modes too.
-SENSOR_SHARES = (0.6, 0.22, 0.18)  # The finest judgements can only be learned from the finest sensors.
+EXACT_SHARE = 0.4  # The finest judgements can only be learned from the finest sensors.
 
 
 @dataclass(frozen=True)
@@ -99,9 +97,9 @@ def _try_a_view(
     planner: Planner | None,
     rng: Generator,
 ) -> Attempts:
-    _, view, scan = random_scan([layout], (240, 320), rng.random() < 0.5, rng, Sensor.random(rng, SENSOR_SHARES))
-    labels = detector.detect(scan)
-    scan = lower_support(scan, labels)
+    make = "exact" if rng.random() < EXACT_SHARE else None
+    view = plain_example([layout], (240, 320), rng.random() < 0.5, rng, make)
+    scan, labels = as_served(view.scan, detector.detect(view.scan))
     shapes = (VisiblePoints() if rng.random() < VISIBLE_ONLY_SHARE else completer).complete(scan, labels)
     if not shapes or not view.labels.any():
         return {}

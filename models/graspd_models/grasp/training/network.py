@@ -8,7 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from graspd_models.grasp.jaws.encoding import INPUTS, POINT_VALUES, POINTS, SCALARS, SIDES, TOUCH, VECTORS, WHOLE_OBJECT
+from graspd_models.grasp.jaws.encoding import (
+    INPUT_SHAPES,
+    POINT_VALUES,
+    POINTS,
+    SCALARS,
+    SIDES,
+    TOUCH,
+    VECTORS,
+    WHOLE_OBJECT,
+)
 from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, mlp
 from graspd_models.training.loop import on_device
@@ -63,6 +72,5 @@ def blur(inputs: Sequence[Tensor]) -> list[Tensor]:
 
 
 def export(network: CriticNetwork) -> bytes:
-    sizes = ((POINTS, POINT_VALUES), TOUCH, SIDES, (VECTORS, 3), (SCALARS,))
-    example = {name: torch.zeros(8, *size) for name, size in zip(INPUTS, sizes, strict=True)}
+    example = {name: torch.zeros(8, *size) for name, size in INPUT_SHAPES.items()}
     return to_onnx(network, example, free_axes=(0,))

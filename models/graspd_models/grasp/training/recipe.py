@@ -19,6 +19,7 @@ from graspd_models.grasp.training.attempts import (
     joined,
 )
 from graspd_models.grasp.training.calibration import calibrate
+from graspd_models.grasp.training.calibration import recalibrate as recalibrate
 from graspd_models.grasp.training.network import CriticNetwork, blur, export, mirror
 from graspd_models.runtime.folder import Manifest
 from graspd_models.training.export import to_trainable

@@ -15,7 +15,7 @@ from graspd.writing import write_files
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.training.calibration import recalibrate
 from graspd_models.runtime.folder import TRAINABLE, WEIGHTS, hash_of
-from graspd_models.scene.scan import reduce_frame
+from graspd_models.scene.reduction import reduce_frame
 from graspd_models.shape.completer import Completer
 from graspd_models.shape.training.episodes import Snapshot, Track, associate
 from graspd_models.shape.training.lessons import make_lessons
@@ -28,6 +28,7 @@ from graspd_models.training.export import load_trainable, to_trainable
 from graspd_models.training.loop import fit
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
+from graspd_models.training.views import as_served
 
 STEPS, MAX_PASSES, BATCH, REHEARSED = 1500, 200, 24, 12
 REHEARSAL_EFFORT = 0.002
@@ -81,7 +82,7 @@ def _load_tracks(folder: Path, detector: Detector) -> tuple[list[Track], list[Tr
         for frame in map(read_snapshot, views):
             scan = reduce_frame(frame)
             assert frame.world_from_camera is not None
-            snapshots.append(Snapshot(scan, detector.detect(scan), frame.world_from_camera))
+            snapshots.append(Snapshot(*as_served(scan, detector.detect(scan)), frame.world_from_camera))
         episodes.append([seen for seen in associate(snapshots) if len(seen) > 1])
     episodes = [tracks for tracks in episodes if tracks]
     if len(episodes) > 1:

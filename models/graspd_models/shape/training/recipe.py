@@ -14,7 +14,7 @@ from graspd_models.training.export import to_trainable
 from graspd_models.training.loop import fit
 from graspd_models.training.replay import Replay
 from graspd_models.training.run import Run
-from graspd_models.training.views import random_scan
+from graspd_models.training.views import plain_example
 from graspd_sim.benchmark.measures import chamfer, extrude
 from graspd_sim.physics.objects import TRAINING_OBJECTS
 from graspd_sim.scenes.displays import with_displays
@@ -47,12 +47,13 @@ def evaluate(layouts: list[Layout], models: Path) -> dict[str, float]:
     completer, distances = Completer(models), []
     for index in range(len(layouts)):
         rng = np.random.default_rng(index)
-        layout, view, scan = random_scan(layouts, SIZE, index % 2 == 0, rng)
+        view = plain_example(layouts, SIZE, index % 2 == 0, rng)
+        scan = view.scan
         for label, cloud in completer.complete(scan, view.labels).items():
-            seen = scan.points[view.labels == label]
+            seen = scan.points[(view.labels == label) & (scan.depth > 0)]
             if len(seen) >= 100:
                 extruded = extrude(seen, scan.table_from_camera[:3, 3])
-                true = true_cloud(layout, view, scan, [label], rng)
+                true = true_cloud(view, scan, [label], rng)
                 distances.append((chamfer(cloud, true), chamfer(extruded, true)))
     predicted, baseline = np.mean(distances, axis=0)
     return {"chamfer_metres": predicted, "extrusion_chamfer_metres": baseline}

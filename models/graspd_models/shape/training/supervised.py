@@ -11,16 +11,14 @@ from torch import Tensor
 
 from graspd.geometry import Array, invert, transform
 from graspd_models.detection.detector import Detector
-from graspd_models.scene.lids import lower_support
 from graspd_models.scene.scan import Scan
 from graspd_models.shape.crops import crop_objects
 from graspd_models.shape.training.chamfer import chamfer_loss
 from graspd_models.shape.training.network import ShapeNetwork, predict
 from graspd_models.training.replay import Replay, Sample
-from graspd_models.training.views import owners_of, random_scan
+from graspd_models.training.views import Example, as_served, owners_of, plain_example
 from graspd_sim.physics.objects import make_object
 from graspd_sim.scenes.layouts import Layout
-from graspd_sim.sensors.views import View
 
 SIZE = (192, 256)
 TRUE_POINTS = 1536
@@ -42,25 +40,27 @@ def _surface(seed: int) -> Array:
     return make_object(seed).sample_surface(2 * TRUE_POINTS, np.random.default_rng(seed))
 
 
-def true_cloud(layout: Layout, view: View, scan: Scan, labels: list[int], rng: Generator) -> Array:
+def true_cloud(view: Example, scan: Scan, labels: list[int], rng: Generator) -> Array:
     """Points of the objects with these true labels, in the table frame."""
-    first, placed = rng.integers(TRUE_POINTS), [layout.objects[label - 1] for label in labels]
+    first, placed = rng.integers(TRUE_POINTS), [view.layout.objects[label - 1] for label in labels]
     in_world = np.concatenate([each.move(_surface(each.seed)[first : first + TRUE_POINTS]) for each in placed])
     return transform(scan.table_from_camera @ invert(view.world_from_camera), in_world[:: len(labels)])
 
 
 def make_samples(layouts: list[Layout], models: Path | None, rng: Generator) -> list[Sample]:
-    """Some views have their masks from the detector under `models`, with its splits and merges."""
-    layout, view, scan = random_scan(layouts, SIZE, rng.random() < COLOR_SHARE, rng)
-    labels = _detector(models).detect(scan) if rng.random() < DETECTED_SHARE else _roughen(view.labels, rng)
-    scan = lower_support(scan, labels)
+    """The detector under `models` repairs the depth. Some views have its masks too, with their splits and merges."""
+    view = plain_example(layouts, SIZE, rng.random() < COLOR_SHARE, rng)
+    detected = _detector(models).detect(view.scan)
+    if rng.random() > DETECTED_SHARE:
+        detected = detected._replace(labels=_roughen(view.labels, rng))
+    scan, labels = as_served(view.scan, detected)
     crops, owners, sizes = crop_objects(scan, labels), owners_of(labels, view.labels), np.bincount(labels.ravel())
     samples = []
     for i in rng.permutation(len(crops.labels))[:MOST_PER_VIEW]:
         # A merged mask's shape is all of its objects, as the hand must miss them all.
         objects, pixels = owners[crops.labels[i]], sizes[crops.labels[i]]
         if objects and pixels >= MIN_PIXELS:
-            true = (true_cloud(layout, view, scan, objects, rng) - crops.centres[i]) / crops.radii[i]
+            true = (true_cloud(view, scan, objects, rng) - crops.centres[i]) / crops.radii[i]
             # Between relative and metric error, so that a glimpse of a buried object does not rule the loss.
             weight = np.array(min(crops.radii[i] / 0.05, 1.3) * min(pixels / 150, 1), np.float32)
             samples.append({name: rows[i] for name, rows in crops.inputs.items()} | {"true": true, "weight": weight})

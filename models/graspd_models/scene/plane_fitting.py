@@ -1,4 +1,4 @@
-"""Finding the surface that the objects rest on. It gives "up", and the floor that no finger may pass."""
+"""Fitting planes to depth."""
 
 import numpy as np
 
@@ -7,11 +7,12 @@ from graspd_kernels import fast_kernel, kernel
 
 HYPOTHESES = 160
 VOTERS = 1200
+NEAR_NOISE, NOISE_GROWTH = 0.003, 0.004  # Metres, and metres for each square metre of distance.
 LEVEL = np.cos(np.radians(12))  # A plane this close to the world's horizontal counts as level.
 
 
-def find_support(points: Array, up: Array | None) -> Array:
-    """`camera_from_table` for the support plane among H×W×3 points: z is up, and z = 0 is the surface.
+def main_plane(points: Array, up: Array | None) -> Array:
+    """`camera_from_table` for the main plane among H×W×3 points: z is up, and z = 0 is the surface.
 
     Args:
         points: In the optical frame, on a coarse grid; z is 0 where there is no reading.
@@ -19,16 +20,31 @@ def find_support(points: Array, up: Array | None) -> Array:
     """
     valid = points[..., 2] > 0
     if np.count_nonzero(valid) < 3:
-        return _table_frame(np.array([0, 0, -1.0]), max(float(points[..., 2].max()), 1.0))
-    rng = np.random.default_rng(0)
-    cloud, weights = _weigh(points)
-    shares = weights.cumsum()
-    voters = cloud[np.searchsorted(shares, rng.random(VOTERS) * shares[-1])]
-    normals, offsets = _hypotheses(voters, rng)
+        return table_frame(np.array([0, 0, -1.0]), max(float(points[..., 2].max()), 1.0))
+    return fit_plane(*_weigh(points), up)
+
+
+def fit_plane(cloud: Array, weights: Array, up: Array | None, hypotheses: int = HYPOTHESES) -> Array:
+    """`camera_from_table` for the plane that holds the most weight of N×3 points."""
+    rng, shares = np.random.default_rng(0), weights.cumsum()
+    voters = cloud[np.searchsorted(shares, rng.random(VOTERS * hypotheses // HYPOTHESES) * shares[-1])]
+    normals, offsets = _hypotheses(voters, hypotheses, rng)
     on, just_under = _count_votes(np.ascontiguousarray(voters.T, np.float32), normals, offsets)
     best = np.argmax(on * _prior(normals, up) / (1 + 3 * just_under / np.maximum(on, 1)))
     normal = normals[best].copy()
-    return _table_frame(normal, _refit(cloud, weights, normal, offsets[best]))
+    return table_frame(normal, _refit(cloud, weights, normal, offsets[best]))
+
+
+def heights_above(camera_from_table: Array, points: Array) -> Array:
+    """Of (..., 3) points in the optical frame."""
+    heights: Array = (points - camera_from_table[:3, 3]) @ camera_from_table[:3, 2]
+    return heights
+
+
+def noise_at(distances: Array) -> Array:
+    """How far from a plane its own readings may lie."""
+    noise: Array = NEAR_NOISE + NOISE_GROWTH * distances**2
+    return noise
 
 
 @kernel
@@ -52,7 +68,7 @@ def _weigh(points: Array) -> tuple[Array, Array]:
 @fast_kernel
 def _tolerance(distance: np.float32) -> np.float32:
     """Depth noise grows with the square of the distance."""
-    return np.float32(0.003) + np.float32(0.004) * distance * distance
+    return np.float32(NEAR_NOISE) + np.float32(NOISE_GROWTH) * distance * distance
 
 
 @fast_kernel
@@ -71,13 +87,13 @@ def _count_votes(voters: Array, normals: Array, offsets: Array) -> tuple[Array, 
     return on, just_under
 
 
-def _hypotheses(voters: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def _hypotheses(voters: Array, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Planes through triples of points, facing the camera."""
-    first = voters[:HYPOTHESES]
+    first = voters[:count]
     # Of a few random partners take the closer ones: they are likelier to share a surface.
-    partners = voters[rng.integers(0, len(voters), (HYPOTHESES, 5))] - first[:, None]
+    partners = voters[rng.integers(0, len(voters), (count, 5))] - first[:, None]
     order = np.argsort(np.einsum("ijk,ijk->ij", partners, partners), axis=1)
-    each = np.arange(HYPOTHESES)
+    each = np.arange(count)
     normals = unit(cross(partners[each, order[:, 0]], partners[each, order[:, 1]]))
     normals[~normals.any(1)] = (0, 0, -1)
     offsets = -np.einsum("ij,ij->i", normals, first)
@@ -86,7 +102,7 @@ def _hypotheses(voters: Array, rng: np.random.Generator) -> tuple[Array, Array]:
 
 def _prior(normals: Array, up: Array | None) -> Array:
     if up is not None:
-        return np.where(np.abs(normals @ up) > LEVEL, 1.0, 0.02)
+        return np.where(normals @ up > LEVEL, 1.0, 0.02)
     # Cameras mostly stand upright and look down, so a table's normal points up the picture and a wall's does not.
     sideways, downward = np.abs(normals[:, 0]), normals[:, 1]
     return np.where((downward > 0.3) | (sideways > 0.6), 0.25, 1.0)
@@ -144,7 +160,7 @@ def thinnest_direction(scatter: Array) -> tuple[float, float, float]:
     return x / length, y / length, z / length
 
 
-def _table_frame(normal: Array, offset: float) -> Array:
+def table_frame(normal: Array, offset: float) -> Array:
     """The origin is under the camera, and y leads away from it."""
     ahead = np.array([0, -0.05, 1.0]) if abs(normal[2]) < 0.97 else np.array([0, -1.0, 0])
     x = unit(cross(ahead, normal))

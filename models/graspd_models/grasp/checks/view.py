@@ -1,0 +1,121 @@
+"""The tool, against all that is outside the picture. Only the way that the camera looks is known to lead out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from graspd.geometry import Array, invert
+from graspd.values.reasons import Reason
+from graspd_kernels import fast_kernel, inlined
+from graspd_models.collision.points import Metres, f32
+from graspd_models.collision.surroundings import Surroundings
+from graspd_models.collision.sweeps import WAY_IN, leaves_as_it_came, lift_of
+from graspd_models.collision.visibility import Sight
+from graspd_models.grasp.candidates import Candidates
+from graspd_models.grasp.tool import Tool
+
+
+class Corridor(NamedTuple):
+    """Metres from the line of sight that a part outside the picture may be: on the way in, and once it has lifted."""
+
+    aside: tuple[Metres, Metres]
+    """Beyond where it is when it comes along that line."""
+    above: tuple[Metres, Metres]
+
+
+OPEN = Corridor(aside=(f32(0.145), f32(0.2)), above=(f32(1), f32(1)))
+# Where the next board of a shelf could be just out of the picture.
+SHELTERED = Corridor(aside=(f32(0.055), f32(0.11)), above=(f32(0.09), f32(0.15)))
+LOW_CAMERA = f32(np.sin(np.radians(25)))  # It looks no further down than this, as one must to see into a shelf.
+UPRIGHT_REACH = f32(0.45)  # Metres. What rises out of the picture this near to a grasp could bear a board over it.
+MIN_UPRIGHT_POINTS = 5
+OVER_RIM = f32(0.15)  # Above a container, this far beyond its sides is taken to be clear too.
+
+
+@dataclass(frozen=True, eq=False)
+class StaysInView:
+    """Or near a line of sight, or over the container that it picks from."""
+
+    tool: Tool
+    around: Surroundings
+    reason = Reason.LEAVES_VIEW
+
+    def passes(self, candidates: Candidates) -> Array:
+        enclosures = self.around.scene.enclosures
+        poses = np.array([invert(each.table_from_box) for each in enclosures], f32).reshape(-1, 4, 4)
+        sizes = np.array([each.size for each in enclosures], f32).reshape(-1, 3)
+        occupancy = self.around.occupancy
+        return _stays_in_view(candidates.poses, self.tool.hull, occupancy.sight, occupancy.uprights, poses, sizes)
+
+
+@fast_kernel
+def _stays_in_view(
+    poses: Array, hull: Array, sight: Sight, uprights: Array, box_from_table: Array, sizes: Array
+) -> Array:
+    girth = f32(0)
+    for k in range(len(hull)):
+        girth = max(girth, np.sqrt(hull[k, 0] ** 2 + hull[k, 1] ** 2))
+    clear = np.ones(len(poses), np.bool_)
+    for i in range(len(poses)):
+        m, still = poses[i], (f32(0), f32(0), f32(0))
+        tcp, within = (m[0, 3], m[1, 3], m[2, 3]), -1
+        for box in range(len(sizes)):
+            within = box if _is_over(box_from_table[box], sizes[box], tcp, f32(0)) else within
+        corridor = SHELTERED if _may_be_sheltered(tcp, sight.eyes, uprights) else OPEN
+        for stage, (dx, dy, dz) in enumerate((WAY_IN, still, lift_of(m))):
+            is_lifted = stage == 2
+            for k in range(0 if is_lifted and leaves_as_it_came(m) else len(hull) * clear[i]):
+                point = _moved(m, (hull[k, 0] + dx, hull[k, 1] + dy, hull[k, 2] + dz))
+                if within >= 0 and _is_over(box_from_table[within], sizes[within], point, OVER_RIM):
+                    continue
+                lifted = int(is_lifted)
+                if not _is_known(point, tcp, sight, girth + corridor.aside[lifted], corridor.above[lifted]):
+                    clear[i] = False
+                    break
+    return clear
+
+
+Point = tuple[Metres, Metres, Metres]
+
+
+@fast_kernel
+def _may_be_sheltered(tcp: Point, eyes: Array, uprights: Array) -> bool:
+    steepest, near = f32(-1), 0
+    for view in range(len(eyes)):
+        x, y, z = eyes[view, 0] - tcp[0], eyes[view, 1] - tcp[1], eyes[view, 2] - tcp[2]
+        steepest = max(steepest, z / np.sqrt(x * x + y * y + z * z))
+    for k in range(len(uprights)):
+        near += (uprights[k, 0] - tcp[0]) ** 2 + (uprights[k, 1] - tcp[1]) ** 2 < UPRIGHT_REACH**2
+    return bool(steepest < LOW_CAMERA or near >= MIN_UPRIGHT_POINTS)
+
+
+@inlined
+def _moved(m: Array, p: Point) -> Point:
+    return (
+        m[0, 0] * p[0] + m[0, 1] * p[1] + m[0, 2] * p[2] + m[0, 3],
+        m[1, 0] * p[0] + m[1, 1] * p[1] + m[1, 2] * p[2] + m[1, 3],
+        m[2, 0] * p[0] + m[2, 1] * p[1] + m[2, 2] * p[2] + m[2, 3],
+    )
+
+
+@inlined
+def _is_over(box_from_table: Array, size: Array, point: Point, over_rim: Metres) -> bool:
+    x, y, z = _moved(box_from_table, point)
+    spare = f32(0.02) + over_rim * f32(z > size[2])
+    return bool(abs(x) < size[0] / 2 + spare and abs(y) < size[1] / 2 + spare and z > 0)
+
+
+@fast_kernel
+def _is_known(point: Point, tcp: Point, sight: Sight, aside: Metres, above: Metres) -> bool:
+    for view in range(len(sight.eyes)):
+        across, down, distance = _moved(sight.projections[view], point)
+        if 0 <= across < sight.sizes[view, 0] * distance and 0 <= down < sight.sizes[view, 1] * distance:
+            return True
+        ex, ey, ez = sight.eyes[view, 0] - tcp[0], sight.eyes[view, 1] - tcp[1], sight.eyes[view, 2] - tcp[2]
+        x, y, z = point[0] - tcp[0], point[1] - tcp[1], point[2] - tcp[2]
+        share = max((x * ex + y * ey + z * ez) / (ex * ex + ey * ey + ez * ez), f32(0))
+        x, y, z = x - share * ex, y - share * ey, z - share * ez
+        if x * x + y * y + z * z < aside * aside and z < above:
+            return True
+    return False

@@ -1,0 +1,27 @@
+"""What a migration cannot do for its user, since it needs the simulator."""
+
+import shlex
+from pathlib import Path
+
+from graspd_models.migration.steps import has_shipped_network
+from graspd_models.runtime.folder import MANIFEST, changed_partners, locate, read_manifest
+
+
+def on_calibration(models: Path) -> list[str]:
+    """Lines about a critic that is served with other models than it was calibrated with."""
+    folder = locate("grasp", models)
+    critic = read_manifest(folder / MANIFEST)
+    changed = changed_partners(critic, models)
+    is_kept = folder == models / "grasp"
+    if not is_kept:  # The shipped critic is fitted to the shipped models, so only the user's can be at odds with it.
+        changed = [name for name in changed if (models / name).exists()]
+    if not changed:
+        return []
+    # The shipped network needs only its scores fitted again.
+    train = f"graspd train grasp {'--calibrate ' * has_shipped_network(critic)}--out {shlex.quote(str(models))}"
+    fix = f"move {folder} out of {models}, then run {train}" if is_kept else f"run {train}"
+    return [
+        f"{'Your' if is_kept else 'The shipped'} critic was calibrated with another {' and '.join(changed)} model than "
+        "is now served. It still ranks grasps, but a score may be off as a chance of success, so min_score may pass "
+        f"more grasps or fewer. A server warns of this. To refit it, with the train extra, {fix}"
+    ]

@@ -1,0 +1,96 @@
+"""Whether a place was seen to be bare. A controller sends an empty bin away, so any doubt says that it was not."""
+
+import cv2
+import numpy as np
+
+from graspd.geometry import Array, transform
+from graspd.values.kinds import Kind
+from graspd_models.scene.containers import Bin
+from graspd_models.scene.plane_fitting import heights_above
+from graspd_models.scene.scan import Scan
+from graspd_models.scene.survey import Survey
+
+BESIDE_WALL = 0.008  # Metres of floor along each wall that no camera measures well.
+HIDING_PLACE = 0.01  # Metres. A hole in the depth this wide could hold something.
+THINNEST, NOISES = 0.0025, 4.5  # A bump is this many metres high, and this many deviations of the floor's noise.
+LID = 0.025  # A floor this far above the foot of its own walls, or the table beside them, may be a layer of lids.
+FLOOR_SLACK = 0.006  # Metres. A floor further above where it was stated may be a flat layer of something.
+MAX_DOUBT = 0.015  # Of a floor, that the detector does not take for one.
+MIN_TABLE_SHARE = 0.25  # Of the picture.
+
+
+def bin_is_empty(each: Bin, survey: Survey) -> bool:
+    if not (each.is_whole and each.floor_is_seen):
+        return False
+    scan, half = survey.scan.in_frame(each.box.pose), each.box.size / 2
+    points, is_read = scan.points, scan.depth > 0
+    within = is_read & (np.abs(points[..., 0]) < half[0] + 0.1) & (np.abs(points[..., 1]) < half[1] + 0.1)
+    inside = within & (np.abs(points[..., 0]) < half[0]) & (np.abs(points[..., 1]) < half[1])
+    sunken = within & (points[..., 2] < -LID) & (points[..., 2] > -0.3) & (scan.kinds <= Kind.CONTAINER.value)
+    if (inside & (scan.kinds == Kind.LOOSE.value)).any() or np.count_nonzero(sunken) > 0.05 * np.count_nonzero(inside):
+        return False
+    inset = max(BESIDE_WALL, 2.5 * each.box.pose[2, 3] / scan.pinhole[0])
+    region = _region(scan, _corners(np.outer((-1, 1), half[:2] - inset)))
+    # A flush layer of lids has no depth to show it by, but the detector is then in doubt.
+    if region is None or np.mean(scan.kinds[region] == Kind.FIXED.value) > MAX_DOUBT:
+        return False
+    # A small part in a corner looks like wall too.
+    pixels, walls = np.flatnonzero(region & (scan.kinds == Kind.CONTAINER.value)), np.zeros(region.shape, bool)
+    walls.flat[pixels] = each.is_on_a_wall(scan.optical(pixels), BESIDE_WALL)
+    return _is_bare(region, walls, scan, survey.measured)
+
+
+def table_is_empty(survey: Survey, workspace: Array | None) -> bool:
+    """Under a workspace's corners, in the optical frame; or with none, as far as the main support is seen to go."""
+    if not survey.planes:
+        return False
+    if workspace is None:
+        plane = survey.planes[0]
+        scan = survey.scan.in_frame(plane.camera_from_table)
+        region = _region(scan, transform(scan.table_from_camera, plane.points))
+        if region is not None and (region.mean() < MIN_TABLE_SHARE or (scan.kinds == Kind.PERSON.value).any()):
+            return False
+    else:
+        plane = min(survey.planes, key=lambda each: abs(heights_above(each.camera_from_table, workspace).min()))
+        scan = survey.scan.in_frame(plane.camera_from_table)
+        corners = transform(scan.table_from_camera, workspace)
+        # What is under a surface is not seen.
+        region = _region(scan, corners * (1, 1, 0)) if corners[:, 2].max() > 0 else None
+    return region is not None and _is_bare(region, np.zeros_like(region), scan, survey.measured)
+
+
+def _corners(bounds: Array) -> Array:
+    return np.array([(x, y, 0) for x in bounds[:, 0] for y in bounds[:, 1]])
+
+
+def _region(scan: Scan, corners: Array) -> Array | None:
+    """The pixels within some points of the table frame; None if any is outside the picture."""
+    in_camera = transform(scan.camera_from_table, corners)
+    if in_camera[:, 2].min() <= 0:
+        return None
+    pixels = np.rint(scan.intrinsics.project(in_camera))
+    if pixels.min() < 0 or (pixels >= scan.depth.shape[::-1]).any():
+        return None
+    return cv2.fillConvexPoly(np.zeros(scan.depth.shape, np.uint8), cv2.convexHull(pixels.astype(np.int32)), 1).view(
+        bool
+    )
+
+
+def _is_bare(region: Array, is_wall: Array, scan: Scan, measured: Array) -> bool:
+    heights, is_read = scan.points[..., 2], (measured > 0) & (scan.depth > 0) & ~scan.unsensed
+    on_floor = region & is_read & (np.abs(heights) < 0.02)
+    if np.count_nonzero(on_floor) < 16:
+        return False
+    level = float(np.median(heights[on_floor]))  # A stated floor is a little out.
+    if level > FLOOR_SLACK:
+        return False
+    noise = 1.5 * float(np.median(np.abs(heights[on_floor] - level)))
+    is_raised = is_read & (heights - level > max(THINNEST, NOISES * noise))
+    bumps = region & ((is_raised & ~is_wall) | (scan.kinds == Kind.LOOSE.value))
+    unseen = region & (~is_read | (is_raised & is_wall))
+    across = max(round(HIDING_PLACE * scan.pinhole[0] / float(np.median(measured[on_floor]))), 3)
+    return not (_holds_a_square(bumps, 2) or _holds_a_square(unseen, across))
+
+
+def _holds_a_square(mask: Array, side: int) -> bool:
+    return bool(cv2.erode(mask.view(np.uint8), np.ones((side, side), np.uint8), borderValue=0).any())
