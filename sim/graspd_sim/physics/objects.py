@@ -14,7 +14,8 @@ from graspd_sim.physics.solids import Part, Solid, box, ellipsoid, loft, rounded
 TRAINING_OBJECTS = range(4000)
 HELD_OUT_OBJECTS = range(1_000_000, 1_000_400)
 UNFAMILIAR_OBJECTS = range(2_000_000, 2_000_400)  # Brackets, a kind that no shipped model trains on.
-CARTON, HARDWARE = 10_000_000, 20_000_000  # Added to a seed, these name a product of that kind.
+# Added to a seed, these name a product of that kind.
+CARTON, HARDWARE, PACK, DISH = range(10_000_000, 50_000_000, 10_000_000)
 
 
 def _box(rng: Generator) -> list[Array]:
@@ -215,6 +216,34 @@ def _hardware(rng: Generator) -> list[Array]:
     return [box((leg, width, wall), (leg / 2, 0, 0)), box((wall, width, leg), (0, 0, leg / 2))]
 
 
+def _pack(rng: Generator) -> list[Array]:
+    """Broad and low: a book, a blister card, a pouch, or something soft."""
+    sides, style = rng.uniform((0.09, 0.06), (0.26, 0.17)), rng.integers(5)
+    if style == 0:
+        return [rounded_box(np.append(sides, rng.uniform(0.006, 0.04)), np.full(3, 0.002), 0)]
+    card, height = box((*sides, 0.002)), rng.uniform(0.012, 0.045)
+    if style == 1:
+        blister = np.append(sides * rng.uniform(0.35, 0.85, 2), height)
+        middle = np.append((sides - blister[:2]) * rng.uniform(-0.4, 0.4, 2), height / 2)
+        return [card, rounded_box(blister, np.full(3, 0.3 * height), 0) + middle]
+    if style == 2:  # It swells between its welded edges.
+        return [np.vstack([card, rng.uniform(-0.42, 0.42, (40, 3)) * (*sides, 1.6 * height)])]
+    folds = []
+    for _ in range(rng.integers(4, 10)):
+        radii = np.append(sides * rng.uniform(0.1, 0.4, 2), height * rng.uniform(0.4, 1))
+        fold = Rotation.from_rotvec(rng.normal(0, (0.2, 0.2, 0.8))).apply(ellipsoid(radii, count=30))
+        folds.append(fold + np.append(sides * rng.uniform(-0.22, 0.22, 2), 0))
+    return folds + [card * 0.85] * (rng.random() < 0.4)
+
+
+def _dish(rng: Generator) -> list[Array]:
+    """From a plate to a basin."""
+    radius = rng.uniform(0.04, 0.115)
+    height, foot = min(radius * rng.uniform(0.2, 1.2), 0.1), rng.uniform(0.35, 0.9)
+    belly = foot + (1 - foot) * rng.uniform(0.5, 0.9)
+    return _vessel([(radius * foot, 0), (radius * belly, 0.4 * height), (radius, height)], rng.uniform(0.003, 0.008))
+
+
 # Each kind's maker, and its weight in the mix.
 KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "box": (_box, 24),
@@ -231,6 +260,8 @@ KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "bracket": (_bracket, 0),
     "carton": (_carton, 0),
     "hardware": (_hardware, 0),
+    "pack": (_pack, 0),
+    "dish": (_dish, 0),
 }
 STANDING_KINDS = ("box", "can", "bottle", "mug")
 _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
@@ -238,7 +269,7 @@ _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
 
 def kind_of(seed: int) -> str:
     if seed >= CARTON:
-        return "hardware" if seed >= HARDWARE else "carton"
+        return ("carton", "hardware", "pack", "dish")[seed // CARTON - 1]
     return "bracket" if int(seed) in UNFAMILIAR_OBJECTS else _MIX[seed % len(_MIX)]
 
 
@@ -249,7 +280,7 @@ def draw_object(seeds: Sequence[int], rng: Generator, kinds: Sequence[str] | Non
             return seed
 
 
-@lru_cache(maxsize=3 * (len(TRAINING_OBJECTS) + len(HELD_OUT_OBJECTS)))
+@lru_cache(maxsize=5 * (len(TRAINING_OBJECTS) + len(HELD_OUT_OBJECTS)))
 def make_object(seed: int) -> Solid:
     """The object of this seed, with its origin at about its centre of mass."""
     point_sets = KINDS[kind_of(seed)][0](np.random.default_rng(seed))

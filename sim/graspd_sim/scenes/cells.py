@@ -12,15 +12,17 @@ from graspd.values.kinds import Kind
 from graspd_sim.physics.objects import kind_of, make_object
 from graspd_sim.scenes import machines, rooms
 from graspd_sim.scenes.layouts import Layout, Placed
-from graspd_sim.scenes.people import reaching_person
+from graspd_sim.scenes.people import reaching_person, seated_person
 from graspd_sim.scenes.props import UP, Finish, Prop, block, heading
 
-OPEN_PLACES = {"table": 0.66, "shelf": 0.2, "stand": 0.08, "conveyor": 0.06}
+OPEN_PLACES = {"table": 0.64, "shelf": 0.22, "stand": 0.08, "conveyor": 0.06}
 TOTE_PLACES = {"table": 0.6, "shelf": 0.03, "stand": 0.17, "conveyor": 0.07, "sunk": 0.13}
-PERSON_SHARE, ROBOT_SHARE, BASE_SHARE, POST_SHARE, CABLE_SHARE, WRIST_SHARE = 0.2, 0.08, 0.06, 0.08, 0.12, 0.09
+PERSON_SHARE, ROBOT_SHARE, BASE_SHARE, POST_SHARE, CABLE_SHARE, WRIST_SHARE = 0.2, 0.11, 0.06, 0.08, 0.12, 0.09
 EMPTY_SHARE, EMPTY_TOTE_SHARE, DIVIDED_SHARE, GLASS_SHARE, BLACK_SHARE = 0.03, 0.06, 0.24, 0.22, 0.025
 AT_EDGE_SHARE = 0.07
-LEVEL_SHARE = 0.13  # Of cameras at an open table, that look across it and not down.
+SEATED_SHARES = 0.4, 0.06  # Of tables that have someone behind them: seen from low down, and otherwise.
+LOW_CAMERA = np.sin(np.radians(25))
+LEVEL_SHARE = 0.16  # Of cameras at an open table, that look across it and not down.
 HALF_PICTURE = np.array([120, 88])  # Pixels, as the detector trains.
 _FIRST_PRODUCT = 8  # Lower numbers tie the parts of one person, shelf or tote together.
 
@@ -55,9 +57,12 @@ def busy_cell(layouts: Sequence[Layout], rng: Generator) -> Cell:
     if on_wrist:
         intruders += machines.own_hand(camera, camera[2, 3] - 0.06, rng)
     dividers: list[Array] = []
-    if layout.walls and layout.style not in ("tote", "carton") and rng.random() < DIVIDED_SHARE:
+    if layout.walls and layout.style not in ("tote", "carton", "strewn") and rng.random() < DIVIDED_SHARE:
         layout, dividers = _divided(layout, rng)
     furniture = _furniture(layout, place, dividers, camera[:3, 3], rng)
+    if place == "table" and rng.random() < SEATED_SHARES[int(-camera[2, 2] > LOW_CAMERA)]:
+        behind = np.arctan2(-camera[1, 3], -camera[0, 3]) + rng.normal(0, 0.35)
+        intruders += seated_person(float(np.abs(_bounds(layout)[:, :2]).max()), behind, rng)
     if rng.random() < EMPTY_SHARE * (1 + 2 * bool(intruders)) + EMPTY_TOTE_SHARE * bool(layout.walls):
         layout = replace(layout, objects=[])
     elif place == "shelf":
@@ -71,12 +76,14 @@ def _prop_of(placed: Placed, finish: Finish = "product") -> Prop:
     triangles = make_object(placed.seed).triangles * np.float32(placed.scale)
     if finish != "product":
         return Prop(triangles, Kind.LOOSE, finish, placed.pose)
-    finish = "printed" if kind_of(placed.seed) == "carton" else finish
+    finish = "printed" if kind_of(placed.seed) in ("carton", "pack") and placed.seed % 4 else finish
     return Prop(triangles, Kind.LOOSE, finish, placed.pose, _FIRST_PRODUCT + placed.seed)
 
 
 def _finish(placed: Placed, glass: float, rng: Generator) -> Finish:
-    clear = {"glass": 4, "mug": 3, "can": 2, "bottle": 1.5, "bowl": 1.5, "box": 0.1}.get(kind_of(placed.seed), 0)
+    clear = {"glass": 4, "mug": 3, "can": 2, "bottle": 1.5, "bowl": 1.5, "dish": 0.5, "box": 0.1}.get(
+        kind_of(placed.seed), 0
+    )
     return "glass" if rng.random() < glass * clear else "black" if rng.random() < BLACK_SHARE else "product"
 
 
@@ -191,7 +198,9 @@ def _camera(layout: Layout, place: str, rng: Generator) -> tuple[Array, float]:
         distance += aim
     elif layout.style == "carton":
         tilt = rng.uniform(10, 68)
-    elif layout.style in ("tote", "cartons"):
+    elif layout.style == "dishes":
+        distance *= rng.uniform(0.45, 1)
+    elif layout.style in ("tote", "cartons", "strewn"):
         tilt, distance = min(tilt, rng.uniform(20, 45)), distance * rng.uniform(0.55, 1)
         focal *= rng.uniform(1, 1.3)
     elif layout.style == "parts":  # From far off, at full resolution.

@@ -8,11 +8,14 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array, make_pose
-from graspd_sim.physics.objects import CARTON, draw_object, kind_of, make_object
+from graspd_sim.physics.objects import CARTON, DISH, PACK, draw_object, kind_of, make_object
 from graspd_sim.scenes.layouts import SQUARE_TURNS, Layout, Placed, bin_walls
 
 MAX_PER_PRODUCT = 24
 TALLEST_TOWER = 0.42
+HEAP_CELL, HEAP_CELLS = 0.015, 24  # Metres, and how many each way from the middle, in the map of a heap's top.
+SINKS = 0.006  # Metres that soft goods give, under the next.
+DISHES = 500  # They are slow to make.
 
 
 def with_displays(layouts: list[Layout], seeds: Sequence[int], rng: Generator) -> list[Layout]:
@@ -23,7 +26,9 @@ def with_displays(layouts: list[Layout], seeds: Sequence[int], rng: Generator) -
     return [
         *mix,
         *(boxed(tabletop[i], rng) for i in rng.integers(0, len(tabletop), len(mix) // 12)),
-        *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 9)),
+        *(heaped_carton(heaps[i], rng) for i in rng.integers(0, len(heaps), len(mix) // 7)),
+        *(strewn(seeds, rng) for _ in range(len(mix) // 5)),
+        *(dishes(seeds, rng) for _ in range(len(mix) // 9)),
         *(packed_tote(seeds, rng) for _ in range(len(mix) // 4)),
         *(towers(seeds, rng) for _ in range(len(mix) // 5)),
         *(lineup(seeds, rng) for _ in range(len(mix) // 5)),
@@ -35,7 +40,45 @@ def heaped_carton(heap: Layout, rng: Generator) -> Layout:
     lift = make_pose(np.diag([-1, -1, 1]), (0, 0, rng.uniform(0.05, 0.14)))
     lift[:2, 3] = 2 * np.mean([placed.pose[:2, 3] for placed in heap.objects], axis=0)
     objects = heap.objects + [replace(placed, pose=lift @ placed.pose) for placed in heap.objects]
-    return boxed(replace(heap, style="carton", objects=objects), rng, tallness=(0.45, 0.9), room=0.002)
+    return boxed(replace(heap, style="carton", objects=objects), rng, (0.45, 0.9), room=0.002, overhangs=True)
+
+
+def strewn(seeds: Sequence[int], rng: Generator) -> Layout:
+    """An order's goods, thrown on top of one another. Most are broad, flat or soft."""
+    half, objects = rng.uniform((0.04, 0.03), (0.19, 0.12)), []
+    tops = np.zeros((2 * HEAP_CELLS,) * 2)
+    for _ in range(rng.integers(2, 14)):
+        seed = draw_object(seeds, rng) + PACK * (rng.random() < 0.6)
+        flat = np.roll(np.eye(3), 2 - int(make_object(seed).extents.argmin()), axis=0)
+        yaw = Rotation.from_euler("z", rng.uniform(0, 2 * np.pi))
+        spot, scale = rng.uniform(-half, half), rng.uniform(0.7, 1.1)
+        # It falls at whichever of a few tilts lets it lie lowest.
+        tilts = Rotation.from_rotvec(rng.normal(0, 0.22, (6, 3)) * np.arange(6).clip(0, 1)[:, None])
+        turns = (tilts * yaw).as_matrix() @ flat
+        points = make_object(seed).sample_surface(300, rng) * scale @ turns.transpose(0, 2, 1)
+        cells = ((points[..., :2] + spot) / HEAP_CELL + HEAP_CELLS).astype(int).clip(0, len(tops) - 1)
+        heights = (tops[cells[..., 0], cells[..., 1]] - points[..., 2]).max(1)
+        best = heights.argmin()
+        np.maximum.at(tops, tuple(cells[best].T), points[best, :, 2] + heights[best] - SINKS)
+        objects.append(Placed(seed, scale, make_pose(turns[best], (*spot, heights[best]))))
+    layout = Layout("strewn", objects, [], float(half.max()))
+    return boxed(layout, rng, (0.8, 2.5), room=0.03) if rng.random() < 0.7 else layout
+
+
+def dishes(seeds: Sequence[int], rng: Generator) -> Layout:
+    """Loose things that look like containers, often on a tray that is one."""
+    objects, feet, reach = [], list[tuple[Array, float]](), rng.uniform(0.05, 0.16)
+    for _ in range(rng.integers(1, 12)):
+        seed = draw_object(seeds, rng, ("mug", "bowl", "can", "fruit"))
+        seed = DISH + seed % DISHES if rng.random() < 0.75 else seed
+        turn = Rotation.from_euler("xz", (np.pi * (rng.random() < 0.1), rng.uniform(0, 2 * np.pi))).as_matrix()
+        corners, spot = _corners(seed, turn, 1), rng.uniform(-reach, reach, 2)
+        width = np.abs(corners[:, :2]).max()
+        if all(np.linalg.norm(spot - other) > width + its for other, its in feet):
+            objects.append(Placed(seed, 1, make_pose(turn, (*spot, -corners[:, 2].min()))))
+            feet.append((spot, width))
+    layout = Layout("dishes", objects, [], reach)
+    return boxed(layout, rng, (0.1, 0.6), lowest=0.012) if rng.random() < 0.45 else layout
 
 
 def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
@@ -134,14 +177,22 @@ def _corners(seed: int, turn: Array, scale: float) -> Array:
     return corners
 
 
-def boxed(layout: Layout, rng: Generator, tallness: tuple[float, float] = (0.5, 1.2), room: float = 0.012) -> Layout:
+def boxed(
+    layout: Layout,
+    rng: Generator,
+    tallness: tuple[float, float] = (0.5, 1.2),
+    room: float = 0.012,
+    lowest: float = 0.04,
+    overhangs: bool = False,
+) -> Layout:
     """The layout with walls about `room` metres from it, `tallness` times as high as its contents."""
     if not layout.objects:
         return layout
     points: Array = np.concatenate([placed.move(make_object(placed.seed).triangles[:, 0]) for placed in layout.objects])
+    height = float(np.clip(points[:, 2].max() * rng.uniform(*tallness), lowest, 0.25))
+    points = points[points[:, 2] <= max(height, np.median(points[:, 2]))] if overhangs else points
     low, high = points.min(0) - rng.exponential(room, 3), points.max(0) + rng.exponential(room, 3)
     centre, half = make_pose(np.eye(3), np.append(-(low + high)[:2] / 2, 0)), (high - low)[:2] / 2
-    height = float(np.clip(high[2] * rng.uniform(*tallness), 0.04, 0.25))
     walls = bin_walls(half[0], half[1], height, rng.uniform(0.002, 0.012), max(0, rng.uniform(-0.3, 0.3)))
     objects = [replace(placed, pose=centre @ placed.pose) for placed in layout.objects]
     return Layout(layout.style, objects, walls, float(half.max()))

@@ -39,6 +39,27 @@ def reaching_person(spot: Array, azimuth: float, least_pitch: float, rng: Genera
     return [prop._replace(product=0) if index < alike else prop for index, prop in enumerate(props)]
 
 
+def seated_person(clear: float, azimuth: float, rng: Generator) -> list[Prop]:
+    """At the table along `azimuth`, over `clear` metres from its middle, with forearms on it or under it."""
+    outward, side = heading(azimuth), heading(azimuth + np.pi / 2)
+    chest = outward * (clear + rng.uniform(0.3, 0.8)) + UP * rng.uniform(0.05, 0.3)
+    sides = np.array([-side, side])
+    shoulders = chest + UP * 0.2 + sides * rng.uniform(0.17, 0.23)
+    elbows = (shoulders + sides * 0.06 - outward * rng.uniform(0, 0.15, (2, 1))) * (1, 1, 0)
+    elbows += UP * rng.choice([0.04, 0.04, -0.12, 0.12], (2, 1))
+    hands = elbows - 0.27 * unit(outward + sides * rng.uniform(-0.2, 2.5, (2, 1))) + UP * rng.choice([0, 0, 0.15])
+    shape = BALL if rng.random() < 0.6 else _PALM
+    torso = block((rng.uniform(0.2, 0.3), rng.uniform(0.34, 0.48), 0.7), chest - UP * 0.08, azimuth, shape)
+    head = [balls([chest + UP * 0.4], [0.19]), limbs(chest, chest + UP * 0.35, 0.1, ROD)]
+    fists = [_hand(rng) @ Rotation.from_euler("z", azimuth + np.pi).as_matrix().T + hand for hand in hands]
+    clothes: Finish = "black" if rng.random() < 0.15 else "surface"
+    return [
+        Prop(np.concatenate([torso, limbs(shoulders, elbows, 0.095)]), Kind.PERSON, clothes, product=3),
+        Prop(limbs(elbows, hands, 0.07), Kind.PERSON, "skin", product=int(rng.choice([3, 4]))),
+        Prop(np.concatenate(head + fists, dtype=np.float32), Kind.PERSON, "skin", product=4),
+    ]
+
+
 def bystander(foot: Array, rng: Generator) -> list[Prop]:
     """Standing or seated."""
     yaw = rng.uniform(0, 2 * np.pi)

@@ -9,7 +9,7 @@ from graspd_sim.scenes.layouts import Block
 from graspd_sim.scenes.people import bystander
 from graspd_sim.scenes.props import BALL, CUBE, DRUM, ROD, UP, Finish, Prop, block, heading, limbs
 
-BLACK_SHARE = 0.09  # Of supports, that give no depth.
+BLACK_SHARE = 0.11  # Of supports, that give no depth.
 
 
 def table(bounds: Array, top: float, margin: float, rng: Generator) -> tuple[list[Prop], Array]:
@@ -55,6 +55,7 @@ def shelves(bounds: Array, top: float, pitch: float, rng: Generator) -> tuple[li
     """Boards `pitch` apart, open towards −y."""
     low = bounds[0] - rng.uniform((0.03, 0.005), (0.4, 0.1))
     high = bounds[1] + rng.uniform((0.03, 0.005), (0.4, 0.12))
+    partitions = (bounds[:, 0] + np.array([-1, 1]) * rng.uniform(0.005, 0.05, 2))[rng.random(2) < 0.3]
     (width, depth), (x, y), thickness = high - low, (low + high) / 2, rng.uniform(0.004, 0.035)
     levels = top + pitch * np.arange(-2, rng.choice([1, 2, 3], p=(0.1, 0.3, 0.6)))
     boards = [block((width, depth, thickness), (x, y, level - thickness / 2)) for level in levels]
@@ -64,10 +65,10 @@ def shelves(bounds: Array, top: float, pitch: float, rng: Generator) -> tuple[li
         frame += [block((0.02, depth, height), (side, y, middle)) for side in (low[0], high[0])]
     elif rng.random() < 0.7:
         frame += [block((0.035, 0.035, height), (a, b, middle)) for a in (low[0], high[0]) for b in (low[1], high[1])]
-    if rng.random() < 0.2:  # A lip along each board's front.
-        frame += [
-            block((width, 0.004, thickness + 0.02), (x, low[1], level + 0.01 - thickness / 2)) for level in levels
-        ]
+    frame += [block((0.005, depth, height), (side, y, middle)) for side in partitions]
+    if rng.random() < 0.3:  # A lip along each board's front.
+        above, below = rng.uniform(0, 0.02), thickness + rng.uniform(0, 0.025)
+        frame += [block((width, 0.004, above + below), (x, low[1], level + (above - below) / 2)) for level in levels]
     alike = 1 if rng.random() < 0.5 else -1
     props = [Prop(np.concatenate(boards), Kind.SUPPORT, _top_finish(rng), product=alike)]
     return props + [Prop(part, Kind.FIXED, "surface", product=alike) for part in frame], np.array([low, high])
@@ -92,8 +93,8 @@ def tote(walls: list[Block], dividers: list[Array], rng: Generator) -> list[Prop
     for _ in range(rng.integers(2, 8) * (rng.random() < 0.2)):  # Moulded in.
         size = np.roll((rng.uniform(0.3, 0.9) * sides.min(), rng.uniform(0.005, 0.06)), rng.integers(2))
         floor.append(block((*size, 0.003), (*rng.uniform(-0.5, 0.5, 2) * (sides - size).clip(0), 0)))
-    wall_finish: Finish = "black" if rng.random() < 0.1 else "plain" if rng.random() < 0.85 else "surface"
-    floor_finish: Finish = "black" if rng.random() < 0.15 else "plain"
+    wall_finish: Finish = "black" if rng.random() < 0.12 else "plain" if rng.random() < 0.8 else "surface"
+    floor_finish: Finish = "black" if rng.random() < (0.7 if wall_finish == "black" else 0.1) else "plain"
     alike = 2 if wall_finish == floor_finish and rng.random() < 0.8 else -1
     return [
         Prop(np.concatenate(parts, dtype=np.float32), Kind.CONTAINER, wall_finish, product=alike),

@@ -56,6 +56,19 @@ def match_dots(lit: Lit, rng: Generator) -> Array:
     return np.where(found > 1, f32(focal_baseline) / np.maximum(found, 1), f32(0))
 
 
+def match_texture(lit: Lit, texture: Array, rng: Generator) -> Array:
+    """Stereo with a weak projector, or none. It loses what is plain and what is seen at a slant, and in places it
+    matches the wrong block. `texture` is from 0 to 1."""
+    shape, depth = lit.disparity.shape, match_dots(lit._replace(returned=np.maximum(lit.returned, f32(0.3))), rng)
+    contrast = texture * f32(rng.uniform(0.2, 1)) + lit.returned.clip(0, 1) * f32(rng.uniform(0.2, 1))
+    contrast = contrast * cv2.exp(f32(rng.uniform(0.2, 0.6)) * smooth_noise(shape, rng.uniform(4, 30), rng))
+    least = np.quantile(contrast[::8, ::8], rng.uniform(0.1, 0.6))
+    depth[(contrast < least) | (lit.returned < 0.02)] = 0
+    is_mismatched = (contrast < least) & (smooth_noise(shape, rng.uniform(5, 12), rng) > rng.uniform(1.6, 4))
+    wrong = f32(lit.distance) * cv2.exp(f32(0.25) + f32(0.25) * smooth_noise(shape, 40, rng))
+    return np.where(is_mismatched, wrong, depth)
+
+
 def decode_stripes(lit: Lit, rng: Generator) -> Array:
     """Coded light: sharp, but blind in the projector's shadow, on dark things and where a pixel straddles an edge."""
     disparity, shape = lit.disparity, lit.disparity.shape

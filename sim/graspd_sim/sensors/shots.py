@@ -6,21 +6,22 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from graspd.geometry import Array
+from graspd.geometry import Array, transform
 from graspd.values.frame import Intrinsics
 from graspd.values.kinds import Kind
 from graspd_kernels import fast_kernel
 from graspd_sim.scenes.cells import Cell
 from graspd_sim.sensors.color_camera import photograph
 from graspd_sim.sensors.depth_camera import Sensor
-from graspd_sim.sensors.infrared import Lit, decode_stripes, match_dots, smooth_noise, time_flight
+from graspd_sim.sensors.infrared import Lit, decode_stripes, match_dots, match_texture, smooth_noise, time_flight
 from graspd_sim.sensors.materials import Materials, draw_materials
 from graspd_sim.sensors.surfaces import Mesh, Surfaces
 
-MAKES = {"exact": 0.14, "rough": 0.24, "dots": 0.27, "stripes": 0.23, "flight": 0.12}
+MAKES = {"exact": 0.14, "rough": 0.21, "dots": 0.22, "texture": 0.11, "stripes": 0.22, "flight": 0.1}
 FINE_MAKES = {"exact": 0.45, "dots": 0.2, "stripes": 0.35}  # The others cannot show a bolt.
 LEVEL_FACE = 0.9  # The least z of the normal to a face that things can rest on.
-CROPPED_SHARE = 0.05  # Of frames, whose depth a user has cut down to the table.
+CROPPED_SHARE, BOXED_SHARE = 0.05, 0.04  # Of frames, whose depth a user has cut down: to the table, or to a box.
+THINNED_SHARE = 0.04  # That were clouds with fewer points than pixels.
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,30 @@ def shoot(cell: Cell, size: tuple[int, int], stride: int, in_color: bool, make: 
     distance = float(np.linalg.norm(cell.world_from_camera[:3, 3]))
     depth = _measure(make, sensed, mesh, materials, intrinsics, distance, rng)
     kinds, labels = _truth(cell, mesh)
-    if rng.random() < CROPPED_SHARE:
-        heights = intrinsics.back_project(true.depth) @ cell.world_from_camera[2, :3] + cell.world_from_camera[2, 3]
-        depth[(heights < -0.02) | (true.depth > distance + rng.uniform(0.25, 0.6))] = 0
+    depth[_cut_away(cell, true.depth, intrinsics, distance, rng)] = 0
     color = photograph(mesh, materials, opaque, glass, intrinsics, stride, rng) if in_color else None
     return Shot(depth, color, intrinsics, true.depth, kinds.take(true.faces), labels.take(true.faces))
+
+
+def _cut_away(cell: Cell, depth: Array, lens: Intrinsics, distance: float, rng: Generator) -> Array:
+    """The pixels that a user's own filters remove."""
+    chance, gone = rng.random(), np.zeros(depth.shape, bool)
+    if chance < CROPPED_SHARE + BOXED_SHARE:
+        points = transform(cell.world_from_camera, lens.back_project(depth))
+        gone = (points[..., 2] < -0.02) | (depth > distance + rng.uniform(0.25, 0.6))
+        if chance < BOXED_SHARE:
+            gone |= (np.abs(points[..., :2]) > cell.layout.radius + rng.uniform(0.06, 0.2, 2)).any(-1)
+    if rng.random() < THINNED_SHARE:
+        gone |= rng.random(depth.shape, np.float32) < rng.uniform(0.1, 0.8)
+    return gone
+
+
+def _texture(seen: Surfaces, mesh: Mesh, materials: Materials, rng: Generator) -> Array:
+    """Print, and the outlines of things."""
+    inks = np.abs(materials.colors[:, 1:] - materials.colors[:, :1]).max((1, 2))
+    owners = np.append(mesh.owners, 0).astype(np.uint8).take(seen.faces)
+    reach = np.ones((int(rng.integers(5, 16)),) * 2, np.uint8)
+    return np.where(cv2.morphologyEx(owners, cv2.MORPH_GRADIENT, reach) > 0, np.float32(1), inks.take(owners))
 
 
 def _truth(cell: Cell, mesh: Mesh) -> tuple[Array, Array]:
@@ -94,12 +114,15 @@ def _measure(
         disparity, returned = _returned_light(seen, mesh, materials, pinhole)
         # Print and wear vary what comes back.
         returned *= cv2.exp(rng.uniform(0, 0.7) * smooth_noise(returned.shape, rng.uniform(6, 50), rng)).clip(0, 1.3)
-        camera = {"dots": match_dots, "stripes": decode_stripes, "flight": time_flight}[make]
-        depth = camera(Lit(disparity, returned, lens.fx, distance), rng)
+        lit = Lit(disparity, returned, lens.fx, distance)
+        if make == "texture":
+            depth = match_texture(lit, _texture(seen, mesh, materials, rng), rng)
+        else:
+            depth = {"dots": match_dots, "stripes": decode_stripes, "flight": time_flight}[make](lit, rng)
     depth[depth < min(rng.uniform(-0.1, 0.25), distance / 2)] = 0
     if rng.random() < 0.2:  # Aligned to a colour camera that sees more.
-        top, left = rng.integers(0, len(depth) // 10, 2)
-        depth[:top], depth[:, :left] = 0, 0
+        top, left, bottom, right = rng.integers(1, len(depth) // 9, 4) ** (rng.random(4) < 0.7)
+        depth[:top], depth[:, :left], depth[-bottom:], depth[:, -right:] = 0, 0, 0, 0
     return np.rint(depth * np.float32(1000)) / np.float32(1000) if rng.random() < 0.8 else depth
 
 

@@ -29,7 +29,7 @@ from graspd_sim.physics.objects import TRAINING_OBJECTS
 from graspd_sim.scenes.displays import crossing, with_displays
 from graspd_sim.scenes.layouts import Layout
 
-STEPS, BATCH, LEARNING_RATE = 30_000, 12, 3e-3
+STEPS, BATCH, LEARNING_RATE = 34_000, 12, 3e-3
 JOINER_ROUNDS, JOINER_SHARDS, JOINER_STEPS = 2, 28, 12_000
 RANGE_VIEWS = 64
 LIMITS = (
