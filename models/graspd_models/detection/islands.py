@@ -14,7 +14,7 @@ LARGEST_IN_DOUBT = 0.22  # Otherwise. Someone who sits behind the table shows mo
 STEP = 0.03  # Metres of depth between two bodies.
 MAX_OPEN = 0.025  # Metres of its outline that may lead on to more. A wrist is wider.
 MIN_FOOT = 0.03  # Metres of its outline that meet the support.
-MAX_WALL_SHARE = 0.1
+MAX_WALL_SHARE, MIN_HUMAN_SHARE = 0.1, 0.1
 _SUPPORT, _CONTAINER, _PERSON = int(Kind.SUPPORT), int(Kind.CONTAINER), int(Kind.PERSON)
 
 
@@ -58,7 +58,7 @@ def _flood(row: int, column: int, number: int, stands: Array, depth: Array, bodi
 def _is_island(pixels: Array, number: int, bodies: Array, reading: Reading, pinhole: Array) -> bool:
     (depth, kinds, looseness, _, unsensed), (fx, fy, cx, cy) = reading, pinhole
     low, high = np.full(3, np.inf), np.full(3, -np.inf)
-    foot, outline, leads_on, walls, loose = 0.0, 0.0, 0.0, 0, 0
+    foot, outline, leads_on, walls, loose, human = 0.0, 0.0, 0.0, 0, 0, 0
     for index in range(len(pixels)):
         row, column = pixels[index, 0], pixels[index, 1]
         z = np.float64(depth[row, column])
@@ -66,6 +66,7 @@ def _is_island(pixels: Array, number: int, bodies: Array, reading: Reading, pinh
             return False
         walls += kinds[row, column] == _CONTAINER and looseness[row, column] < 0
         loose += looseness[row, column] > 0
+        human += kinds[row, column] == _PERSON and looseness[row, column] < 0
         for axis, value in enumerate(((column - cx) / fx * z, (row - cy) / fy * z, z)):
             low[axis], high[axis] = min(low[axis], value), max(high[axis], value)
         for r, c in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
@@ -80,6 +81,8 @@ def _is_island(pixels: Array, number: int, bodies: Array, reading: Reading, pinh
             else:
                 foot += z / fx * (depth[r, c] < z + STEP / 3)
                 outline += z / fx * (depth[r, c] > z + STEP / 2)
-    stands_out = foot > MIN_FOOT and outline > foot / 3
+    # What is low may be a patch of the support. But pliers look like a hand, and no hand lies alone.
+    is_lone_hand = leads_on == 0 and human > MIN_HUMAN_SHARE * len(pixels)
+    stands_out = foot > MIN_FOOT and (outline > foot / 3 or is_lone_hand)
     largest = LARGEST if loose > MOSTLY * len(pixels) else LARGEST_IN_DOUBT
     return bool(stands_out and (high - low).max() < largest and walls < MAX_WALL_SHARE * len(pixels))

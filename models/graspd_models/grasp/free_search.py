@@ -6,11 +6,13 @@ from graspd.geometry import Array
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.cem import Schedule, refine, stepped
 from graspd_models.grasp.cone import aim
+from graspd_models.grasp.gaps import find_gaps
 from graspd_models.grasp.ranking import LOYALTY
 from graspd_models.grasp.space import Space
 
 FIRST_CANDIDATES, CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 110, 10, 320
 SEEDS = 4
+CRAMPED = 0.5  # With under this share of the candidates wanted, drawing again finds less than seeking gaps does.
 # Some steps are short, or none would stay inside a tight fit.
 SCHEDULE = Schedule(rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
 GOOD_ENOUGH = (0.985, 0.96, 0.9, 0)  # The best score that ends the search, after each pass. Hard scenes get more.
@@ -21,16 +23,14 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, refines
     search = space.search
     wanted = min(FIRST_CANDIDATES + CANDIDATES_PER_OBJECT * len(space.targets), MAX_CANDIDATES)
     seen = space.score(space.draw(wanted, rng))
+    is_cramped = len(seen) < CRAMPED * wanted
     if kept and kept.scores[0] >= GOOD_ENOUGH[0] - LOYALTY and not search.avoid:
         return seen
     for number, enough in enumerate(GOOD_ENOUGH):
         if number:
             if search.deadline.is_near():
                 break
-            seen += space.score(space.draw(wanted, rng))
-            # Two draws have found nothing. A lone target gets them all, as one gap in a heap is hard to find.
-            if not len(seen) and len(space.targets) > 1:
-                break
+            seen += space.score(find_gaps(space, rng) if is_cramped else space.draw(wanted, rng))
         if len(seen):
             seen = _climb(space, seen, rng) if refines else seen
             if seen.scores[space.priority(seen).argmax()] >= max(enough, search.options.min_score):

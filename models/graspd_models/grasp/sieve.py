@@ -14,6 +14,8 @@ from graspd_models.grasp.tool import Tool
 
 SPARE = 1.05  # More poses than seem needed go in each batch: a short batch more costs as much as a few poses too many.
 
+NEAR_MISS = 0.012  # Metres. Only these are tried on their paths, and all that are not clear there count this much more.
+
 
 class Sieve:
     def __init__(self, tool: Tool, pose_checks: Sequence[Check], path_checks: Sequence[Check]) -> None:
@@ -40,6 +42,20 @@ class Sieve:
         survivors, reasons = self._sift(candidates)
         self._count(reasons)
         return survivors
+
+    def shortfalls(self, candidates: Candidates) -> tuple[Candidates, Array]:
+        """Those that fit their objects, and how many metres each is from passing. Their `rows` say which they are."""
+        candidates, verdicts = self._tool.fit_to_object(replace(candidates, rows=np.arange(len(candidates))))
+        candidates = candidates.where(verdicts == Reason.NONE.value)
+        for check in self._pose_checks:
+            candidates = candidates.where(check.passes(candidates))
+        candidates, metres = self._tool.shortfalls(candidates)
+        clear = np.flatnonzero(metres < NEAR_MISS)
+        for check in self._path_checks:
+            clear = clear[check.passes(candidates[clear])] if len(clear) else clear
+        metres += NEAR_MISS
+        metres[clear] -= NEAR_MISS
+        return candidates, metres
 
     def _sift(self, candidates: Candidates) -> tuple[Candidates, Array]:
         """Those that pass, and a reason for each of those given."""

@@ -38,11 +38,15 @@ class Space:
         """Up to `wanted` new candidates that pass every check, unscored."""
         found: list[Candidates] = []
         while wanted and len(found) < MAX_BATCHES:
-            proposals = self.tool.propose(self.targets, self._likely_ways(rng), PROPOSALS_AT_ONCE, rng)
-            aim(proposals.poses, self.cone)
-            found.append(self.sieve.first(wanted, proposals))
+            found.append(self.sieve.first(wanted, self.propose(PROPOSALS_AT_ONCE, rng)))
             wanted -= len(found[-1])
         return Candidates.joined(found)
+
+    def propose(self, count: int, rng: Generator) -> Candidates:
+        """First guesses within the cone, neither fitted nor checked."""
+        proposals = self.tool.propose(self.targets, self._likely_ways(rng), count, rng)
+        aim(proposals.poses, self.cone)
+        return proposals
 
     def _likely_ways(self, rng: Generator) -> Cone:
         """From above, unless that has mostly met what was not seen, as under a shelf. Then from the camera's side."""

@@ -42,6 +42,9 @@ class Tool(Protocol):
     def fit_to_gap(self, candidates: Candidates) -> tuple[Candidates, Array]:
         """Find room on the way in, among all that is around the object."""
 
+    def shortfalls(self, candidates: Candidates) -> tuple[Candidates, Array]:
+        """In place of `fit_to_gap`: the tightest fit to each object, and how many metres it is from having room."""
+
     def arriving(self, candidates: Candidates) -> Array:
         """N×K×2×3 boxes in the grasp frame that hold the tool, and all that it closes over."""
 

@@ -21,6 +21,7 @@ from graspd_models.grasp.jaws.fitting import FRINGE, contact_widths, open_finger
 from graspd_models.grasp.jaws.hand import Hand
 from graspd_models.grasp.jaws.probes import hull_of, probes_of
 from graspd_models.grasp.jaws.proposals import propose, sites_on
+from graspd_models.grasp.jaws.shortfalls import SNUG, shortfalls
 
 
 def reach_of(gripper: Gripper) -> float:
@@ -71,6 +72,12 @@ class Jaws:
             around.occupancy.scratch,
         )
         return replace(candidates, openings=openings), reasons
+
+    def shortfalls(self, candidates: Candidates) -> tuple[Candidates, Array]:
+        half_openings = np.minimum(candidates.half_held + SNUG, self._hand.half_opening)
+        labels, occupancy = self._around.labels[candidates.objects], self._around.occupancy
+        metres = shortfalls(candidates.poses, labels, half_openings, self._hand, occupancy.occupied, occupancy.scratch)
+        return replace(candidates, openings=2 * half_openings), metres
 
     def arriving(self, candidates: Candidates) -> Array:
         return self._solid.bounding_boxes(np.zeros(len(candidates)), candidates.openings / 2)
