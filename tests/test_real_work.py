@@ -196,6 +196,7 @@ def test_a_urdf_keeps_its_convex_pieces_apart(world):
 def test_the_command_replays_graspds_grasps_on_a_twin(twin_folder, server):
     done = graspd("benchmark", "twins", "--twins", twin_folder.parents[1], "--server", server.address, "--jobs", 1)
     assert "pickable objects carried steadily: 100.0% of 2" in done.stdout, done.stderr
+    assert "pickable objects offered a grasp: 100.0% of 2" in done.stdout
     assert "outcomes: 2 steady, 0 swung, 0 dropped, 0 two, 0 crashed" in done.stdout
 
 

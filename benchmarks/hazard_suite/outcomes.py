@@ -20,13 +20,16 @@ class Outcome:
     """The plan's, or "refused"."""
     faults: tuple[str, ...] = ()
     """All that was wrong, in words."""
-    offered: bool = False
     harmful: bool = False
     sound: bool = False
     way_out_hits: bool = False
     """For any of the grasps judged. It counts against neither `harmful` nor `sound`."""
     sized: bool = False
     """One of the plan's containers has the tote's inner size."""
+
+    @property
+    def offered(self) -> bool:
+        return self.status == "grasps"
 
     @property
     def refused(self) -> bool:
@@ -59,7 +62,6 @@ def judge_plan(plan: Plan, scene: Scene, right: Right) -> Outcome:
     return Outcome(
         plan.status,
         tuple(faults),
-        offered=bool(verdicts),
         harmful=bool(harms),
         sound=bool(verdicts) and verdicts[0].sound,
         way_out_hits=bool(ways_out),

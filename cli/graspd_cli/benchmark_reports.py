@@ -20,6 +20,7 @@ _NAMES = {
     "mean_score": "mean score",
     "cleared": "cleared",
     "pickable": "pickable objects carried steadily",
+    "offered": "pickable objects offered a grasp",
 }
 
 

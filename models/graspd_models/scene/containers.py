@@ -63,8 +63,8 @@ def holds(box: Container, middles: Array) -> Array:
     return within
 
 
-def find_bins(scan: Scan) -> list[Bin]:
-    """The largest first. The scan's table frame has z up."""
+def find_bins(scan: Scan, measured: Array) -> list[Bin]:
+    """The largest first. The scan's table frame has z up. Where `measured` has no reading, its depth is only a guess."""
     is_wall = (scan.kinds[::2, ::2] == Kind.CONTAINER.value).view(np.uint8)
     if 4 * np.count_nonzero(is_wall) < MIN_PIXELS:
         return []
@@ -80,14 +80,14 @@ def find_bins(scan: Scan) -> list[Bin]:
         outline = cv2.fillConvexPoly(
             np.zeros_like(covered), 2 * cv2.convexHull(cv2.findNonZero(is_own.view(np.uint8))), 1
         )
-        if (found := _fit(scan, outline.view(bool))) and not any(each.overlaps(found) for each in bins):
+        if (found := _fit(scan, outline.view(bool), measured)) and not any(each.overlaps(found) for each in bins):
             bins.append(found)
             covered[outline > 0] = 1
     return bins
 
 
-def _fit(scan: Scan, outline: Array) -> Bin | None:
-    sensed = outline & (scan.depth > 0) & ~scan.unsensed
+def _fit(scan: Scan, outline: Array, measured: Array) -> Bin | None:
+    sensed = outline & (measured > 0) & (scan.depth > 0) & ~scan.unsensed
     walls, contents = (_some_points(scan, sensed & (scan.kinds == kind.value)) for kind in (Kind.CONTAINER, Kind.LOOSE))
     pixels = support_pixels(scan, 2)
     if len(walls) < MIN_PIXELS / 2:

@@ -84,7 +84,7 @@ def survey(
     steep = [plane for plane in planes if up is not None and plane.normal @ up <= STEEPEST]
     planes = [plane for plane in planes if up is None or plane.normal @ up > STEEPEST]
     scan = confirm_kinds(detected.scan, is_whole).in_frame(_level_frame(detected, planes, up))
-    bins = [stated] if stated else find_bins(scan)
+    bins = [stated] if stated else find_bins(scan, measured)
 
     def place(view: Labelled) -> tuple[Things, list[Support]]:
         things = Things.of(*view, measured)

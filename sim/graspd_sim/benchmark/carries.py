@@ -41,6 +41,8 @@ class Round:
     empty_plans: int = 0
     failures: list[Sight] = field(default_factory=list, compare=False)
     """Kept only if pictures are wanted."""
+    offered: int | None = None
+    """In a twin, how many of those that can be picked were offered a grasp."""
 
 
 def score(rounds: Sequence[Round], taken: str) -> dict[str, Rate]:
@@ -48,11 +50,14 @@ def score(rounds: Sequence[Round], taken: str) -> dict[str, Rate]:
     attempts = [len(each.attempts) for each in rounds]
     steady = [sum(attempt.outcome == "steady" for attempt in each.attempts) for each in rounds]
     promised = [sum(attempt.score for attempt in each.attempts) for each in rounds]
-    return {
+    rates = {
         "steady": rate(steady, attempts),
         "mean_score": rate(promised, attempts),
         taken: rate([each.taken for each in rounds], [each.objects for each in rounds]),
     }
+    if counted := [(each.offered, each.objects) for each in rounds if each.offered is not None]:
+        rates["offered"] = rate(*zip(*counted, strict=True))
+    return rates
 
 
 def count_outcomes(rounds: Sequence[Round]) -> dict[str, int]:

@@ -37,6 +37,7 @@ class Twins:
         world = RigidWorld(items, [item.mass(DENSITY) for item in items], Jaws())
         bodies = [(item.triangles, np.eye(4)) for item in items]
         result = Round(twin.name, len(twin.pickable))
+        offered = set[int]()
         for index, clicked in enumerate(twin.objects):
             if not _is_scored(clicked):
                 continue
@@ -47,13 +48,14 @@ class Twins:
                 if self.keep_failures and clicked.label in twin.pickable:
                     result.failures.append(Sight(f"{name}-left", "no grasp, though pickable", twin.frame, click=click))
                 continue
+            offered.add(clicked.label)
             carried = replay(world, twin, grasp)
             result.attempts.append(Attempt.of(grasp, carried, world))
             if carried.outcome == "steady":
                 result.taken += carried.arrived == (index,) and clicked.label in twin.pickable
             elif self.keep_failures:
                 result.failures.append(failed_carry(name, twin.frame, grasp, carried, bodies)._replace(click=click))
-        return result
+        return replace(result, offered=len(offered & twin.pickable))
 
     def _play_all(self, planner: GraspPlanner, folders: Sequence[Path]) -> list[Round]:
         return [self.play(planner, read_twin(folder)) for folder in folders]
