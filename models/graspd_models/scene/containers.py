@@ -64,7 +64,7 @@ def holds(box: Container, middles: Array) -> Array:
 
 
 def find_bins(scan: Scan, measured: Array) -> list[Bin]:
-    """The largest first. The scan's table frame has z up. Where `measured` has no reading, its depth is only a guess."""
+    """The largest first. The scan's table frame has z up. Where `measured` is 0, its depth is only a guess."""
     is_wall = (scan.kinds[::2, ::2] == Kind.CONTAINER.value).view(np.uint8)
     if 4 * np.count_nonzero(is_wall) < MIN_PIXELS:
         return []

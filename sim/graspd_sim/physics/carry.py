@@ -38,18 +38,26 @@ def carry(world: RigidWorld, grasp: Grasp) -> Carried:
     world.tool.grip(world)
     _keep_gripped(world)
     gripped_poses = {index: world.pose(index) for index in world.present}
-    retreat = grasp.retreat[:3, 3]
-    above = np.array([*retreat[:2], max(retreat[2], HEIGHT)])
-    world.follow(*_path(grasp.pose[:3, 3], retreat, RETREAT_TIME))
-    world.follow(*_path(retreat, above, RISE_TIME))
-    world.follow(*_path(above, above + SIDEWAYS, SIDEWAYS_TIME))
+    for leg in legs_of(grasp):
+        world.follow(*straight_path(*leg, TIME_STEP))
     world.step(HOLD_TIME)
     arrived = tuple(sorted(world.borne()))
     if len(arrived) != 1:
         return Carried("two" if arrived else "dropped", arrived)
     # The tool never turns, so a turn in the world is a turn in the tool.
-    turn = _angle_between(gripped_poses[arrived[0]], world.pose(arrived[0]))
+    turn = angle_between(gripped_poses[arrived[0]], world.pose(arrived[0]))
     return Carried("steady" if turn < STEADY_TURN else "swung", arrived, turn)
+
+
+def legs_of(grasp: Grasp) -> list[tuple[Array, Array, float]]:
+    """The start, end and seconds of each straight move after the grip: the retreat, the rise and the move sideways."""
+    retreat = grasp.retreat[:3, 3]
+    above = np.array([*retreat[:2], max(retreat[2], HEIGHT)])
+    return [
+        (grasp.pose[:3, 3], retreat, RETREAT_TIME),
+        (retreat, above, RISE_TIME),
+        (above, above + SIDEWAYS, SIDEWAYS_TIME),
+    ]
 
 
 def overlaps_coming_in(world: RigidWorld, grasp: Grasp, limit: float) -> bool:
@@ -63,7 +71,7 @@ def overlaps_coming_in(world: RigidWorld, grasp: Grasp, limit: float) -> bool:
 
 def _crashes_coming_in(world: RigidWorld, grasp: Grasp) -> bool:
     world.appear(grasp.pregrasp, grasp.opening)
-    positions, velocities = _path(grasp.pregrasp[:3, 3], grasp.pose[:3, 3], APPROACH_TIME)
+    positions, velocities = straight_path(grasp.pregrasp[:3, 3], grasp.pose[:3, 3], APPROACH_TIME, TIME_STEP)
     for first in range(0, len(positions), STEPS_PER_READING):
         if world.force_on_tool() >= CRASH_FORCE:
             return True
@@ -79,13 +87,13 @@ def _keep_gripped(world: RigidWorld) -> None:
         world.remove(index)
 
 
-def _path(start: Array, end: Array, seconds: float) -> tuple[Array, Array]:
+def straight_path(start: Array, end: Array, seconds: float, time_step: float) -> tuple[Array, Array]:
     """The position and velocity at each step of a straight move with the least jerk."""
-    time = np.linspace(0, 1, round(seconds / TIME_STEP) + 1)[1:, None]
+    time = np.linspace(0, 1, round(seconds / time_step) + 1)[1:, None]
     share = time**3 * (10 - 15 * time + 6 * time**2)
     rate = 30 * time**2 * (1 - time) ** 2 / seconds
     return start + share * (end - start), rate * (end - start)
 
 
-def _angle_between(first: Array, second: Array) -> float:
+def angle_between(first: Array, second: Array) -> float:
     return float(Rotation.from_matrix(first[:3, :3].T @ second[:3, :3]).magnitude())

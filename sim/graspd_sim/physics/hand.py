@@ -57,6 +57,7 @@ class FloatingHand:
         self.world, self.urdf, self.tcp_offset, self.max_opening = world, urdf, tcp_offset, gripper.max_opening
         self._travel_per_opening = _finger_travel(gripper) / gripper.max_opening
         self.body = -1
+        self.finger_force: float = FINGER_FORCE
 
     @classmethod
     def generated(cls, world: World, gripper: Gripper) -> "FloatingHand":
@@ -110,7 +111,15 @@ class FloatingHand:
     def drive_fingers(self, opening: float) -> None:
         place = opening * self._travel_per_opening
         for finger in _FINGERS:
-            self.world.call("setJointMotorControl2", self.body, finger, pb.POSITION_CONTROL, place, force=FINGER_FORCE)
+            self.world.call(
+                "setJointMotorControl2", self.body, finger, pb.POSITION_CONTROL, place, force=self.finger_force
+            )
+
+    def set_pads(self, friction: float, twisting_friction: float) -> None:
+        for finger in _FINGERS:
+            self.world.call(
+                "changeDynamics", self.body, finger, lateralFriction=friction, spinningFriction=twisting_friction
+            )
 
     def opening(self) -> float:
         places = [self.world.call("getJointState", self.body, finger)[0] for finger in _FINGERS]

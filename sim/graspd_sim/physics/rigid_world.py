@@ -92,6 +92,13 @@ class RigidWorld:
         centre: Array = (self.pose(index) @ np.append(self.model.body_ipos[self._bodies[index]], 1))[:3]
         return centre
 
+    def reweigh(self, index: int, off_centre: Array, friction: float) -> None:
+        """Move an item's centre of mass, in its own frame, and give it another friction."""
+        body = self._bodies[index]
+        self.model.body_ipos[body] += off_centre
+        self.model.body_sameframe[body] = self.model.geom_sameframe[self._item_of_geom == index] = 0
+        self.model.geom_friction[self._item_of_geom == index, 0] = friction
+
     def place(self, index: int, pose: Array, floating: bool = False) -> None:
         """A floating item has no weight, and passes through everything but the tool."""
         self._move(index, pose)
@@ -168,10 +175,10 @@ class RigidWorld:
             pressing &= ~np.isin(self._item_of_geom[contacts.geom], list(self.floating)).any(1)
         return float(self.data.efc_force[contacts.efc_address[pressing]].sum())
 
-    def overlap_of_tool(self) -> float:
-        """How far it is inside any item."""
+    def overlap_of_tool(self, with_fixed: bool = False) -> float:
+        """How far it is inside any item, or also any wall or the floor."""
         contacts = self.data.contact
-        with_item = self._is_tool[contacts.geom].any(1) & (self._item_of_geom[contacts.geom] >= 0).any(1)
+        with_item = self._is_tool[contacts.geom].any(1) & ((self._item_of_geom[contacts.geom] >= 0).any(1) | with_fixed)
         return float(-contacts.dist[with_item].min(initial=0))
 
     def deepest_contact(self) -> tuple[str, str]:

@@ -20,7 +20,8 @@ RESTING_SPEED = 0.01
 
 _OBJECT_URDF = """<robot name="object"><link name="object">
 <contact><lateral_friction value="1.0"/></contact>
-<inertial><mass value="0.2"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>
+<inertial><origin xyz="{x} {y} {z}"/><mass value="0.2"/>
+<inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>
 <visual><geometry><mesh filename="{mesh}"/></geometry></visual>
 <collision><geometry><mesh filename="{mesh}"/></geometry></collision>
 </link></robot>"""
@@ -109,12 +110,12 @@ class World:
         self.objects.append(self.load(urdf, pose, scale))
         return self.objects[-1]
 
-    def object_urdf(self, seed: int) -> Path:
-        """The URDF of a procedural object, written on first use."""
-        urdf = self.folder / f"{seed}.urdf"
-        if not urdf.exists():
-            make_object(seed).write_obj(urdf.with_suffix(".obj"))
-            urdf.write_text(_OBJECT_URDF.format(mesh=f"{seed}.obj"))
+    def object_urdf(self, seed: int, centre_of_mass: ArrayLike = (0, 0, 0)) -> Path:
+        """The URDF of a procedural object. `pose` and `place` go by its centre of mass."""
+        urdf, mesh, (x, y, z) = self.folder / f"{seed}.urdf", self.folder / f"{seed}.obj", np.asarray(centre_of_mass)
+        if not mesh.exists():
+            make_object(seed).write_obj(mesh)
+        urdf.write_text(_OBJECT_URDF.format(mesh=mesh.name, x=x, y=y, z=z))
         return urdf
 
     def remove(self, body: int) -> None:

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array, make_pose, transform
+from graspd_sim.physics.items import Item
 from graspd_sim.physics.objects import STANDING_KINDS, draw_object, graspable_scale, kind_of, make_object
 from graspd_sim.physics.world import World
 
@@ -25,6 +26,11 @@ class Placed:
     seed: int
     scale: float
     pose: Array
+
+    @property
+    def item(self) -> Item:
+        parts = make_object(self.seed).parts
+        return Item.of(f"{kind_of(self.seed)} {self.seed}", [part.vertices * self.scale for part in parts])
 
     def move(self, points: Array) -> Array:
         """Points of the unscaled object, in the world."""

@@ -1,0 +1,56 @@
+"""Trials in MuJoCo."""
+
+from collections.abc import Iterable, Sequence
+from copy import copy
+
+import mujoco
+import numpy as np
+
+from graspd.geometry import Array
+from graspd.values.grippers import Gripper
+from graspd_sim.physics.carry import straight_path
+from graspd_sim.physics.jaws import Jaws
+from graspd_sim.physics.rigid_world import TIME_STEP, RigidWorld
+from graspd_sim.scenes.layouts import Layout
+from graspd_sim.trials.conditions import Conditions, Heft
+
+
+class MujocoBench:
+    """A `Bench`. The layout came to rest in another engine, so it settles again: see `item_poses`."""
+
+    def __init__(self, layout: Layout, hefts: Sequence[Heft], gripper: Gripper, conditions: Conditions) -> None:
+        pad = min(0.85 * gripper.finger_width, Jaws.pad_size[0]), min(gripper.finger_length / 2, Jaws.pad_size[1])
+        jaws = Jaws(gripper, conditions.grip_force, conditions.pad_friction, conditions.twisting_friction, pad)
+        items = [placed.item for placed in layout.objects]
+        self._world = world = RigidWorld(items, [heft.mass for heft in hefts], jaws, layout.walls)
+        for index, (placed, heft) in enumerate(zip(layout.objects, hefts, strict=True)):
+            world.reweigh(index, heft.off_centre, heft.friction)
+            world.place(index, placed.pose)
+        world.settle()
+        self._at_rest = copy(world.data)
+        self.item_poses = [world.pose(index) for index in range(len(items))]
+
+    def restore(self) -> None:
+        for index in set(range(len(self.item_poses))) - self._world.present:
+            self._world.place(index, self.item_poses[index])
+        mujoco.mj_copyData(self._world.data, self._world.model, self._at_rest)
+
+    def poses(self) -> Array:
+        poses = np.array([self._world.pose(index) for index in range(len(self.item_poses))])
+        poses[:, :3, 3] = [self._world.centre(index) for index in range(len(poses))]
+        return poses
+
+    def overlap(self, pose: Array, opening: float) -> float:
+        self._world.appear(pose, opening)
+        return self._world.overlap_of_tool(with_fixed=True)
+
+    def grip(self, pose: Array, opening: float) -> None:
+        self._world.appear(pose, opening)
+        self._world.tool.grip(self._world)
+
+    def move(self, start: Array, end: Array, seconds: float) -> None:
+        self._world.follow(*straight_path(start, end, seconds, TIME_STEP))
+
+    def set_aside(self, indices: Iterable[int]) -> None:
+        for index in indices:
+            self._world.remove(index)

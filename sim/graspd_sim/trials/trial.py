@@ -1,0 +1,83 @@
+"""One grasp, tried by the same rules in any engine: grip, retreat, rise and move sideways."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from graspd.geometry import Array
+from graspd.values.plan import Grasp
+from graspd_sim.physics.carry import STEADY_TURN, angle_between, legs_of
+
+Verdict = Literal["steady", "swung", "dropped", "two", "toppled", "crashed"]
+
+CRASH_OVERLAP = 0.002  # Metres. A shallower brush pushes a loose thing aside.
+TOPPLED_TURN, TOPPLED_FALL = np.radians(45), 0.015  # A neighbour that only slides or rolls has come to no harm.
+LIFTED, IN_HAND = 0.01, 0.25  # Metres that an item rises in the retreat; and from the TCP at the end.
+ASTIR = np.radians(3)  # A neighbour that has turned this far by then may yet fall.
+
+
+class Bench(Protocol):
+    """An engine that holds a scene at rest, and a hand. Items are known by their index."""
+
+    def restore(self) -> None:
+        """Put every item back."""
+
+    def poses(self) -> Array:
+        """N×4×4, each at its item's centre of mass."""
+
+    def overlap(self, pose: Array, opening: float) -> float:
+        """How far the open hand would be inside anything, if it were there."""
+
+    def grip(self, pose: Array, opening: float) -> None:
+        """Appear there, and close."""
+
+    def move(self, start: Array, end: Array, seconds: float) -> None:
+        """Carry the TCP along a straight line."""
+
+    def set_aside(self, indices: Iterable[int]) -> None:
+        """These cost nothing more, until they are restored."""
+
+
+class Trial(NamedTuple):
+    verdict: Verdict
+    held: int | None = None
+    """The item, if exactly one arrived."""
+    turn: float = 0.0
+    """Radians that it turned in the hand."""
+
+
+def try_grasp(bench: Bench, grasp: Grasp) -> Trial:
+    """The way in is checked at a few places and not played out, which would take most of the time."""
+    bench.restore()
+    for pose in np.linspace(grasp.pose, grasp.pregrasp, 4):
+        if bench.overlap(pose, grasp.opening) > CRASH_OVERLAP:
+            return Trial("crashed")
+    resting = bench.poses()
+    bench.grip(grasp.pose, grasp.opening)
+    gripped = bench.poses()
+    retreat, *onward = legs_of(grasp)
+    bench.move(*retreat)
+    after = bench.poses()
+    is_lifted = after[:, 2, 3] - resting[:, 2, 3] > LIFTED
+    if not is_lifted.any():
+        return Trial("dropped")
+    is_astir = is_lifted | (np.array(list(map(angle_between, resting, after))) > ASTIR)
+    bench.set_aside(np.flatnonzero(~is_astir).tolist())
+    for leg in onward:
+        bench.move(*leg)
+    last = bench.poses()
+    arrived = np.flatnonzero(is_lifted & (np.linalg.norm(last[:, :3, 3] - onward[-1][1], axis=1) < IN_HAND))
+    if len(arrived) != 1:
+        return Trial("two" if len(arrived) else "dropped")
+    held = int(arrived[0])
+    turn = angle_between(gripped[held], last[held])
+    if turn > STEADY_TURN:
+        return Trial("swung", held, turn)
+    is_astir[held] = False
+    has_toppled = any(map(_has_toppled, resting[is_astir], last[is_astir]))
+    return Trial("toppled" if has_toppled else "steady", held, turn)
+
+
+def _has_toppled(before: Array, after: Array) -> bool:
+    return bool(before[2, 3] - after[2, 3] > TOPPLED_FALL and angle_between(before, after) > TOPPLED_TURN)
