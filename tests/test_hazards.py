@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from graspd import Client, Container, InvalidInput, Reason
-from graspd.geometry import transform
+from building import TABLE, loose, seen, tote
+from graspd import Client, Container, Intrinsics, InvalidInput, Reason
+from graspd.geometry import transform, unit
 from graspd.values.grippers import FRANKA_HAND
+from graspd_models.scene.specks import ONLY_SPECKS
 from hazard_suite.catalogue import KINDS, make_scene
 from hazard_suite.judge import judge_grasp
 from hazard_suite.outcomes import judge_plan
+from hazard_suite.solids import placed
 from staging import at, photograph, set_table, summary
 
 SEED, SCENES = 7, 6
@@ -106,3 +109,47 @@ def test_a_bare_table_is_empty_and_an_object_cut_out_of_its_picture_has_no_suppo
     frame, labels = tabletop
     alone = replace(frame, depth=np.where(labels == 1, frame.depth, 0), world_from_camera=None)
     assert pipeline.plan(alone).reason_code == Reason.NO_SUPPORT
+
+
+def harms_with(pipeline, scene, other_view):
+    grasps = pipeline.plan([replace(scene.frame, world_from_camera=scene.world_from_camera), other_view]).grasps
+    return [judge_grasp(grasp, scene.solids).harm for grasp in grasps]
+
+
+def test_a_camera_that_looks_elsewhere_opens_no_way_through_a_shelf(pipeline):
+    harms = []
+    for scene in (make_scene("shelf-out-of-view", SEED, index) for index in range(3)):
+        middle = scene.loose[0].centre
+        outward = unit((scene.world_from_camera[:3, 3] - middle) * (1, 1, 0))
+        elsewhere = seen(scene.solids, middle + 0.35 * outward + (0, 0, 1), middle + 1.1 * outward - (0, 0, 0.7))
+        harms += harms_with(pipeline, scene, elsewhere)
+    assert set(harms) == {""}
+
+
+def test_a_view_that_misses_a_glass_does_not_clear_it_away(pipeline):
+    harms = []
+    for scene in (make_scene("glass", 1, index) for index in (3, 6, 9)):
+        middle = scene.loose[0].centre
+        eye = middle + placed(yaw=0.5)[:3, :3] @ (scene.world_from_camera[:3, 3] - middle)
+        harms += harms_with(pipeline, scene, seen(scene.solids, eye, middle, in_color=False))
+    assert set(harms) == {""}
+
+
+def test_a_black_objects_id_does_not_pass_to_another_in_a_second_view(pipeline):
+    solids = (
+        TABLE + loose((-0.03, -0.02, 0), (0.03, 0.02, 0.06), black=True) + loose((0.87, -0.02, 0), (0.93, 0.02, 0.06))
+    )
+    views = [seen(solids, (x, -0.3, 0.5), (x, 0, 0)) for x in (0, 0.9)]
+    assert pipeline.detect(views[0]).labels.max() == 1
+    assert pipeline.plan(views, target=1).grasps == []
+    assert pipeline.plan(views).grasps[0].object_id == 2
+
+
+def test_a_speck_is_not_grasped_because_its_container_is_stated(pipeline):
+    solids = TABLE + tote(0.5, 0.35, 0.05) + loose((0, 0, 0.004), (0.011, 0.011, 0.024))
+    frame = seen(solids, (0, -0.03, 0.6), intrinsics=Intrinsics(270, 270, 160, 120), size=(240, 320))
+    labels = (frame.color[..., 0] > 2 * frame.color[..., 2].astype(int)).astype(int)
+    assert 9 < labels.sum() < 40
+    stated = Container(at(0, 0, 0.004), np.array([0.5, 0.35, 0.046]))
+    plan = pipeline.plan(frame, container=stated, labels=labels, min_score=0)
+    assert (plan.status, plan.reason) == ("unsure", ONLY_SPECKS)

@@ -132,7 +132,7 @@ def test_the_space_behind_a_board_seen_edge_on_has_a_sheet_of_points():
     wall = Prop(block((0.02, 3, 3), (-0.21, 0, 0)), Kind.FIXED)
     found, pose = surveyed([TABLE, wall, board, loose((0.04,) * 3, (0, 0, 0.02))], 89, 0.7, 0, (0, 0, 0.2))
     bounds = np.array([(-2, -2, -2), (2, 2, 2)], np.float32)
-    sheet = transform(pose @ found.scan.camera_from_table, shadow_edges(found.graspable, bounds).astype(float))
+    sheet = transform(pose @ found.scan.camera_from_table, shadow_edges(found.graspable, bounds)[0].astype(float))
     on_board = np.random.default_rng(0).uniform((-0.15, -0.2, 0.2), (0.15, 0.2, 0.2), (200, 3))
     measured = transform(pose @ found.scan.camera_from_table, found.scan.points.reshape(-1, 3).astype(float))
     known = np.concatenate([sheet, measured[np.abs(measured[:, 2] - 0.2) < 0.02]])

@@ -48,7 +48,7 @@ class Pipeline:
         tracks = track(scene, options.memory, labels_are_ids=options.labels is not None)
         targets = within_container(self._select(percepts, tracks, options, clock), scene, options.container)
         found = self._search(scene, targets, options, clock)
-        return _plan_of(found, percepts[0], scene, tracks, options, clock)
+        return _plan_of(found, percepts, scene, tracks, options, clock)
 
     def detect(self, frame: Frame, *, names: bool = False) -> Detection:
         percept = Perception(self.detection, frame, PlanOptions(), Clock(Deadline())).perceive(reduce_frame(frame))
@@ -77,7 +77,7 @@ class Pipeline:
         drawn_by_caller = options.labels is not None or isinstance(options.target, np.ndarray)
         with clock.stage("shape"):
             scenes = [each.scene([self._shapes_of(each, bearing) for bearing in each.bearings]) for each in percepts]
-            return fuse(scenes, drawn_by_caller)
+            return fuse(scenes, drawn_by_caller, [look.survey.labels for look in percepts[0].looks])
 
     def _shapes_of(self, percept: Percept, bearing: Bearing) -> dict[int, Array]:
         scan, labels = bearing.view
@@ -136,9 +136,11 @@ class Pipeline:
             return self.grasp.search(scene, Search(options, targets.labels, avoid, favourite, clock.deadline))
 
 
-def _plan_of(found: Found, first: Percept, scene: Scene, tracks: Tracks, options: PlanOptions, clock: Clock) -> Plan:
+def _plan_of(
+    found: Found, percepts: list[Percept], scene: Scene, tracks: Tracks, options: PlanOptions, clock: Clock
+) -> Plan:
     """In the caller's frame and with the caller's ids."""
-    pose = scene.result_from_table
+    first, pose = percepts[0], scene.result_from_table
     name: FrameName = "camera" if first.frame.world_from_camera is None else "world"
     grasps = [
         replace(
@@ -147,13 +149,13 @@ def _plan_of(found: Found, first: Percept, scene: Scene, tracks: Tracks, options
         for each in found.grasps
     ]
     held = [each.object_id for each in found.grasps]
-    containers = containers_of(first, scene, held)
+    containers = containers_of(percepts, scene, held)
     reason, reason_code = (found.reason, found.reason_code)
     if reason_code == Reason.NO_OBJECTS:
         reason, reason_code = why_no_objects(first, reason)
     plan = Plan(
         grasps=grasps,
-        status=status_of(bool(grasps), reason_code, containers, first, scene, options.workspace),
+        status=status_of(bool(grasps), reason_code, containers, percepts, scene, options),
         containers=containers,
         reason=reason,
         reason_code=reason_code,

@@ -22,6 +22,7 @@ from graspd_models.scene.scene import Scene
 TABLE_SKIN = 0.002  # Points lower than this are the table, which is checked as a plane.
 TABLE_NOISE = 0.004  # Likewise, for those that look like it. They would keep fingers off small parts.
 UPRIGHT = 0.08  # Metres above it.
+_LOOSE = int(Kind.LOOSE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +53,16 @@ class Occupancy:
             scan, labels = view
             others = [other for other, _ in views if other is not scan]
             points, owners, is_guess = _readings(scan.points, scan.depth, labels, scan.kinds, scan.unsensed)
-            edges.append(shadow_edges(view, bounds))
-            for other in others:  # What one camera could not see, another may have seen to be free.
-                edges[-1] = edges[-1][~other.sees_past(edges[-1])]
+            sheets, casters = shadow_edges(view, bounds)
+            # What one camera could not see, another may have seen to be free. But every camera sees past glass.
+            for other in others:
+                stays = (scan.unsensed.take(casters) & (scan.kinds.take(casters) == _LOOSE)) | ~other.sees_past(sheets)
+                sheets, casters = sheets[stays], casters[stays]
                 stays = ~is_guess
                 stays[is_guess] = ~other.sees_past(points[is_guess])
                 points, owners, is_guess = points[stays], owners[stays], is_guess[stays]
             sources.append((points, owners))
+            edges.append(sheets)
             people.append(
                 scan.points.reshape(-1, 3)[np.flatnonzero((scan.kinds == Kind.PERSON.value) & (scan.depth > 0))]
             )
@@ -107,6 +111,9 @@ def _readings(points: Array, depth: Array, labels: Array, kinds: Array, unsensed
             if depth[row, column] > 0 and (points[row, column, 2] >= skin or labels[row, column] != 0):
                 for axis in range(3):
                     kept[count, axis] = points[row, column, axis]
-                owners[count], is_guess[count] = labels[row, column], unsensed[row, column]
+                owners[count], is_guess[count] = (
+                    labels[row, column],
+                    unsensed[row, column] and kinds[row, column] != _LOOSE,
+                )
                 count += 1
     return kept[:count], owners[:count], is_guess[:count]

@@ -15,13 +15,13 @@ LOWEST = 0.01  # Nothing is hidden under what lies this near the table.
 MAX_POINTS = 150_000  # A picture that is all outlines gets a coarser lattice.
 
 
-def shadow_edges(view: Labelled, bounds: Array) -> Array:
-    """N×3 points in the table frame, within 2×3 bounds."""
+def shadow_edges(view: Labelled, bounds: Array) -> tuple[Array, Array]:
+    """N×3 points in the table frame, within 2×3 bounds; and the flat index of the pixel that each is behind."""
     (scan, labels), spacing = view, SPACING
-    eye, points = scan.table_from_camera[:3, 3].astype(f32), np.empty((MAX_POINTS, 3), f32)
+    eye, points = scan.table_from_camera[:3, 3].astype(f32), np.empty((MAX_POINTS, 4), f32)
     while (count := _extrude(scan.points, scan.depth, labels, eye, scan.pinhole[0], f32(spacing), bounds, points)) < 0:
         spacing *= 1.3
-    return points[:count]
+    return points[:count, :3], points[:count, 3].astype(int)
 
 
 @fast_kernel
@@ -56,6 +56,7 @@ def _extrude(
                     return -1
                 for axis in range(3):
                     out[count, axis] = eye[axis] + first * (points[row, column, axis] - eye[axis])
+                out[count, 3] = row * width + column
                 first, count = first + spacing / z, count + 1
     return count
 

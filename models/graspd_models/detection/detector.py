@@ -53,6 +53,9 @@ class Detector:
         kinds = reading.kinds
         kinds[(reading.looseness > 0) & (kinds == Kind.SUPPORT)] = Kind.FIXED  # Too doubtful to grasp, but not bare.
         kinds[labels > 0] = Kind.LOOSE
+        if reading.unsensed.any():
+            is_glass = reading.unsensed & (scan.depth > 0) & np.isin(kinds, (Kind.SUPPORT, Kind.FIXED))
+            kinds[is_glass] = Kind.LOOSE
         return Detected(replace(repaired, kinds=kinds, unsensed=reading.unsensed), labels, up)
 
     def cut(self, scan: Scan) -> Cut:

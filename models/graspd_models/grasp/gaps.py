@@ -1,5 +1,7 @@
 """Finding the one gap in a heap. Random poses almost never fit it, so those that nearly do are eased in."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -19,9 +21,8 @@ def find_gaps(space: Space, rng: Generator) -> Candidates:
     drawn, metres = space.sieve.shortfalls(space.propose(PROPOSALS, rng))
     if not len(drawn):
         return drawn
-    by_row = np.zeros(PROPOSALS)
-    by_row[drawn.rows] = metres
-    seeds, close = drawn.distinct(-metres, SEEDS), [drawn.where(metres < WORTH_TRYING)]
+    seeds = replace(drawn, scores=-metres).distinct(-metres, SEEDS)
+    close = [drawn.where(metres < WORTH_TRYING)]
 
     def value_of(steps: Array) -> Array:
         poses, offsets = stepped(seeds.poses, steps), seeds.offsets[:, None] + steps[..., 1]
@@ -33,7 +34,7 @@ def find_gaps(space: Space, rng: Generator) -> Candidates:
         values[seated.rows] = -metres
         return values.reshape(offsets.shape)
 
-    for _ in refine(-by_row[seeds.rows], value_of, SCHEDULE, rng):
+    for _ in refine(seeds.scores, value_of, SCHEDULE, rng):
         if space.search.deadline.is_near():
             break
     best = Candidates.joined(close)

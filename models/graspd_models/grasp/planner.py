@@ -23,6 +23,7 @@ from graspd_models.grasp.ranking import MAX_GRASPS, rank, recall, rescore
 from graspd_models.grasp.space import Space, wanted_labels
 from graspd_models.grasp.top_down import search_from_above
 from graspd_models.scene.scene import Floor, Scene
+from graspd_models.scene.specks import ONLY_SPECKS
 from graspd_models.stages import Found, Search
 
 MAX_FLOORS = 4  # The fullest supports are searched, and the rest wait until those are cleared.
@@ -55,10 +56,11 @@ class Planner:
             return Found([], "the target has too few depth readings", Reason.NO_TARGET)
         results = self._on_each_floor(scene, search)
         # The gripper that carries the camera moves out of its own way. It may be mistaken, so a way round is better.
-        if not any(each.best.scores.max(initial=0) > GOOD_WAY_ROUND for each in results):
+        best = max((each.best.scores.max(initial=0) for each in results), default=0)
+        if best <= GOOD_WAY_ROUND and not (best and search.deadline.is_near()):
             results += self._on_each_floor(unhindered, search) if (unhindered := scene.without_own_hand()) else []
         if not results:
-            return Found([], "only specks were found, too small to be sure of", Reason.NO_OBJECTS)
+            return Found([], ONLY_SPECKS, Reason.NO_OBJECTS)
         if grasps := _merged(results):
             return Found(grasps, partial=search.deadline.cut_short)
         if search.deadline.cut_short:  # An empty plan would say that there is nothing to pick.

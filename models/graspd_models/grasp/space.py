@@ -15,12 +15,11 @@ from graspd_models.grasp.checks.paths import path_checks
 from graspd_models.grasp.cone import aim, cone_of
 from graspd_models.grasp.sieve import Sieve
 from graspd_models.grasp.tool import Tool
-from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Scene
+from graspd_models.scene.specks import substantial_labels
 from graspd_models.stages import Search
 
 PROPOSALS_AT_ONCE, MAX_BATCHES = 600, 5
-SPECK_PIXELS, SPECK_HEIGHT, LEAST_PIXELS = 100, 0.03, 40
 FROM_THE_CAMERA = 0.6  # Radians about the line of sight, within which most proposals then come.
 OBJECT_REACH = 0.04  # An earlier grasp belongs to the object with a surface this close to its TCP.
 
@@ -90,7 +89,7 @@ class Space:
 
 def wanted_labels(scene: Scene, search: Search) -> list[int]:
     """The objects that are asked for, and that come near enough to where the TCP may be."""
-    asked = set(search.targets or np.concatenate([_substantial(view) for view in scene.views]).tolist())
+    asked = set(search.targets or substantial_labels(scene.views))
     wanted = [label for label in scene.shapes if label in asked]
     bounds, solid = pose_checks(search.options, scene.result_from_table), search.options.gripper.solid
     allowed = [
@@ -98,13 +97,3 @@ def wanted_labels(scene: Scene, search: Search) -> list[int]:
     ]
     # With none allowed the poses are still tried, so that the answer can say what stopped them.
     return allowed or wanted
-
-
-def _substantial(view: Labelled) -> Array:
-    """Labels other than specks off the table. Those are flying pixels, or a glimpse of something buried: obstacles
-    to avoid, but nothing to close on."""
-    on_object = np.flatnonzero(view.labels != 0)
-    ids, index, pixels = np.unique(view.labels.ravel()[on_object], return_inverse=True, return_counts=True)
-    heights = np.bincount(index, view.scan.points.reshape(-1, 3)[on_object, 2], len(ids)) / pixels
-    kept: Array = ids[(pixels >= SPECK_PIXELS) | ((heights < SPECK_HEIGHT) & (pixels >= LEAST_PIXELS))]
-    return kept

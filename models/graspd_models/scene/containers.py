@@ -51,8 +51,11 @@ class Bin:
         points = transform(invert(self.box.pose), points)[..., None, :]
         return np.asarray(((points > self.walls[:, 0] - slack) & (points < self.walls[:, 1] + slack)).all(-1).any(-1))
 
-    def overlaps(self, other: "Bin") -> bool:
-        return bool(holds(self.box, other.box.pose[None, :3, 3] + 0.02 * other.box.pose[:3, 2]).any())
+
+def overlap(one: Container, other: Container) -> bool:
+    """Whether either holds the middle of the other's floor, so that they are two sightings of one."""
+    pairs = (one, other), (other, one)
+    return any(holds(a, b.pose[None, :3, 3] + 0.02 * b.pose[:3, 2])[0] for a, b in pairs)
 
 
 def holds(box: Container, middles: Array) -> Array:
@@ -80,7 +83,9 @@ def find_bins(scan: Scan, measured: Array) -> list[Bin]:
         outline = cv2.fillConvexPoly(
             np.zeros_like(covered), 2 * cv2.convexHull(cv2.findNonZero(is_own.view(np.uint8))), 1
         )
-        if (found := _fit(scan, outline.view(bool), measured)) and not any(each.overlaps(found) for each in bins):
+        if (found := _fit(scan, outline.view(bool), measured)) and not any(
+            overlap(each.box, found.box) for each in bins
+        ):
             bins.append(found)
             covered[outline > 0] = 1
     return bins

@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 
 from graspd.geometry import Array, transform
+from graspd.values.containers import Container
 from graspd.values.kinds import Kind
 from graspd_models.scene.containers import Bin
 from graspd_models.scene.plane_fitting import heights_above
 from graspd_models.scene.scan import Scan
 from graspd_models.scene.survey import Survey
+from graspd_models.scene.walls import LIP
 
 BESIDE_WALL = 0.008  # Metres of floor along each wall that no camera measures well.
 HIDING_PLACE = 0.01  # Metres. A hole in the depth this wide could hold something.
@@ -17,6 +19,8 @@ LID = 0.025  # A floor this far above the foot of its own walls, or the table be
 FLOOR_SLACK = 0.006  # Metres. A floor further above where it was stated may be a flat layer of something.
 MAX_DOUBT = 0.015  # Of a floor, that the detector does not take for one.
 MIN_TABLE_SHARE = 0.25  # Of the picture.
+OFF_LEVEL = 0.02  # Metres. No flaw in a floor's depth is so large. Anything could hide under a step down of more.
+SURROUND, THING = 12, 4  # Pixels: around a table's bare part; and across the least thing that counts there.
 
 
 def bin_is_empty(each: Bin, survey: Survey) -> bool:
@@ -40,23 +44,55 @@ def bin_is_empty(each: Bin, survey: Survey) -> bool:
     return _is_bare(region, walls, scan, survey.measured)
 
 
-def table_is_empty(survey: Survey, workspace: Array | None) -> bool:
-    """Under a workspace's corners, in the optical frame; or with none, as far as the main support is seen to go."""
+def table_is_empty(survey: Survey) -> bool:
+    """The main support, as far as it is seen to go. What stands at the end of that may be standing on it."""
+    if not survey.planes or survey.has_attached or (survey.scan.kinds == Kind.PERSON.value).any():
+        return False
+    plane = survey.planes[0]
+    scan = survey.scan.in_frame(plane.camera_from_table)
+    region = _region(scan, transform(scan.table_from_camera, plane.points))
+    if region is None or region.mean() < MIN_TABLE_SHARE:
+        return False
+    around = cv2.dilate(region.view(np.uint8), np.ones((2 * SURROUND + 1,) * 2, np.uint8)).view(bool)
+    if _holds_a_square(around & _stands_up(scan), THING):
+        return False
+    return _is_bare(region, np.zeros_like(region), scan, survey.measured)
+
+
+def workspace_is_empty(corners: Array, survey: Survey) -> bool:
+    """The support nearest its foot is bare under it, and nothing shows in it. `corners` are in the optical frame."""
     if not survey.planes:
         return False
-    if workspace is None:
-        plane = survey.planes[0]
-        scan = survey.scan.in_frame(plane.camera_from_table)
-        region = _region(scan, transform(scan.table_from_camera, plane.points))
-        if region is not None and (region.mean() < MIN_TABLE_SHARE or (scan.kinds == Kind.PERSON.value).any()):
-            return False
-    else:
-        plane = min(survey.planes, key=lambda each: abs(heights_above(each.camera_from_table, workspace).min()))
-        scan = survey.scan.in_frame(plane.camera_from_table)
-        corners = transform(scan.table_from_camera, workspace)
-        # What is under a surface is not seen.
-        region = _region(scan, corners * (1, 1, 0)) if corners[:, 2].max() > 0 else None
-    return region is not None and _is_bare(region, np.zeros_like(region), scan, survey.measured)
+    plane = min(survey.planes, key=lambda each: abs(heights_above(each.camera_from_table, corners).min()))
+    scan = survey.scan.in_frame(plane.camera_from_table)
+    corners = transform(scan.table_from_camera, corners)
+    # What is under a surface is not seen.
+    region = _region(scan, corners * (1, 1, 0)) if corners[:, 2].max() > 0 else None
+    if region is None or _holds_a_square(_within(corners, scan.points) & _stands_up(scan), THING):
+        return False
+    return _is_bare(region, np.zeros_like(region), scan, survey.measured)
+
+
+def is_clear_around(box: Container, corners: Array, survey: Survey) -> bool:
+    """Whether a workspace that is drawn around a container shows nothing outside it. Both are in the optical frame."""
+    scan = survey.scan.in_frame(box.pose)
+    footprint = _outline(scan, transform(scan.table_from_camera, corners) * (1, 1, 0))
+    foot = _corners(np.outer((-1, 1), box.size[:2] / 2 + LIP))
+    own = _outline(scan, np.concatenate([foot, foot + box.size * (0, 0, 1)]))
+    return not _holds_a_square(footprint & ~own & (scan.unsensed | (scan.kinds == Kind.LOOSE.value)), THING)
+
+
+def _stands_up(scan: Scan) -> Array:
+    stands: Array = scan.unsensed | ((scan.depth > 0) & (scan.points[..., 2] > OFF_LEVEL))
+    return stands
+
+
+def _within(corners: Array, points: Array) -> Array:
+    """Of a box whose corners are in the order that `workspace_corners` gives."""
+    edges = corners[[4, 2, 1]] - corners[0]
+    along = (points - corners[0]) @ edges.T
+    within: Array = ((along > 0) & (along < np.square(edges).sum(1))).all(-1)
+    return within
 
 
 def _corners(bounds: Array) -> Array:
@@ -71,14 +107,20 @@ def _region(scan: Scan, corners: Array) -> Array | None:
     pixels = np.rint(scan.intrinsics.project(in_camera))
     if pixels.min() < 0 or (pixels >= scan.depth.shape[::-1]).any():
         return None
-    return cv2.fillConvexPoly(np.zeros(scan.depth.shape, np.uint8), cv2.convexHull(pixels.astype(np.int32)), 1).view(
-        bool
-    )
+    return _outline(scan, corners)
+
+
+def _outline(scan: Scan, corners: Array) -> Array:
+    """Likewise, as far as the picture goes."""
+    in_camera = transform(scan.camera_from_table, corners)
+    in_camera[:, 2] = in_camera[:, 2].clip(0.01)
+    hull = cv2.convexHull(np.rint(scan.intrinsics.project(in_camera)).clip(-1e5, 1e5).astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros(scan.depth.shape, np.uint8), hull, 1).view(bool)
 
 
 def _is_bare(region: Array, is_wall: Array, scan: Scan, measured: Array) -> bool:
     heights, is_read = scan.points[..., 2], (measured > 0) & (scan.depth > 0) & ~scan.unsensed
-    on_floor = region & is_read & (np.abs(heights) < 0.02)
+    on_floor = region & is_read & (np.abs(heights) < OFF_LEVEL)
     if np.count_nonzero(on_floor) < 16:
         return False
     level = float(np.median(heights[on_floor]))  # A stated floor is a little out.
@@ -87,7 +129,7 @@ def _is_bare(region: Array, is_wall: Array, scan: Scan, measured: Array) -> bool
     noise = 1.5 * float(np.median(np.abs(heights[on_floor] - level)))
     is_raised = is_read & (heights - level > max(THINNEST, NOISES * noise))
     bumps = region & ((is_raised & ~is_wall) | (scan.kinds == Kind.LOOSE.value))
-    unseen = region & (~is_read | (is_raised & is_wall))
+    unseen = region & (~is_read | (is_raised & is_wall) | (heights < level - OFF_LEVEL))
     across = max(round(HIDING_PLACE * scan.pinhole[0] / float(np.median(measured[on_floor]))), 3)
     return not (_holds_a_square(bumps, 2) or _holds_a_square(unseen, across))
 

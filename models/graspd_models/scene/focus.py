@@ -88,7 +88,7 @@ def with_context(close: Detected, kinds: Array) -> Detected:
     is_limb |= (close.labels > 0) & (on_limbs > 0.2 * np.bincount(close.labels.ravel()))[close.labels]
     scan = replace(close.scan, kinds=np.where(is_limb, np.uint8(Kind.PERSON), close.scan.kinds))
     labels = np.unique(np.where(is_limb, 0, close.labels), return_inverse=True)[1] if is_limb.any() else close.labels
-    return Detected(scan, labels.astype(np.int32), close.up)
+    return Detected(scan, labels.astype(np.int32).reshape(close.labels.shape), close.up)
 
 
 def shared_labels(close: Array, coarse: Array, taken: set[int]) -> dict[int, int]:

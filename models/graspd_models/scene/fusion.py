@@ -9,8 +9,9 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, evenly, invert, transform
-from graspd.values.containers import MAX_CONTAINERS
+from graspd.values.containers import MAX_CONTAINERS, Container
 from graspd.values.labels import MAX_OBJECTS
+from graspd_models.scene.containers import overlap
 from graspd_models.scene.scan import Labelled
 from graspd_models.scene.scene import Enclosure, Floor, Scene
 
@@ -37,18 +38,19 @@ class _Object(NamedTuple):
         )
 
 
-def fuse(scenes: Sequence[Scene], first_is_given: bool) -> Scene:
+def fuse(scenes: Sequence[Scene], first_is_given: bool, first_labels: Sequence[Array]) -> Scene:
     """Scenes of one frame each, in the first one's table frame and with its labels. Other objects get unused ones.
 
     Args:
         first_is_given: The caller drew the first view's masks, so no later detection may enlarge one.
+        first_labels: Its label images, with the glass and black things that have an id and no shape.
     """
     first = scenes[0]
     if len(scenes) == 1:
         return first
     others = [_in_frame_of(first, each) for each in scenes[1:]]
     _check_agreement([(index, view) for index, each in enumerate((first, *others)) for view in each.views])
-    views, taken = list(first.views), np.unique(np.concatenate([np.unique(labels) for _, labels in first.views]))
+    views, taken = list(first.views), np.unique(np.concatenate([np.unique(labels) for labels in first_labels]))
     floors, enclosures = list(first.floors), list(first.enclosures)
     unused = (label for label in count(1) if label not in taken)
     objects = {label: _Object.of(views, label, cloud) for label, cloud in first.shapes.items()}
@@ -77,9 +79,9 @@ def fuse(scenes: Sequence[Scene], first_is_given: bool) -> Scene:
             clouds.setdefault(label, []).append(cloud)
             labels[mask] = label
         views.append(Labelled(view.scan, labels))
-        enclosures += [new for new in each.enclosures if not any(_is_same(new, old) for old in enclosures)]
+        enclosures += each.enclosures
     shapes = {label: _one_shape(guesses, views) for label, guesses in clouds.items()}
-    return Scene(views, shapes, first.result_from_table, floors, enclosures[:MAX_CONTAINERS])
+    return Scene(views, shapes, first.result_from_table, floors, _best_seen(enclosures))
 
 
 def _in_frame_of(first: Scene, other: Scene) -> Scene:
@@ -95,8 +97,14 @@ def _put_on_floor(label: int, own: int, scene: Scene, floors: list[Floor]) -> No
         floors.append(Floor(pose, [label]))
 
 
-def _is_same(one: Enclosure, other: Enclosure) -> bool:
-    return bool(np.linalg.norm(one.table_from_box[:3, 3] - other.table_from_box[:3, 3]) < other.size[:2].max() / 2)
+def _best_seen(enclosures: list[Enclosure]) -> list[Enclosure]:
+    """Each container once, from the view that found most of its walls."""
+    kept: list[Enclosure] = []
+    for each in sorted(enclosures, key=lambda each: -len(each.walls)):
+        box = Container(each.table_from_box, each.size)
+        if not any(overlap(box, Container(other.table_from_box, other.size)) for other in kept):
+            kept.append(each)
+    return kept[:MAX_CONTAINERS]
 
 
 def _check_agreement(views: list[tuple[int, Labelled]]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from graspd.geometry import Array, exactly_rigid, invert
 from graspd.values.containers import MAX_CONTAINERS
 from graspd.values.frame import Frame
-from graspd_models.scene.containers import Bin
+from graspd_models.scene.containers import Bin, overlap
 from graspd_models.scene.focus import covered_by
 from graspd_models.scene.reduction import Window, expand_labels
 from graspd_models.scene.scan import Labelled, Scan
@@ -59,7 +59,7 @@ class Percept:
         found = [(each, look.survey) for look in self.looks for each in look.survey.bins]
         # A closer look may cut one off.
         for each, survey in sorted(found, key=lambda pair: not pair[0].is_whole):
-            if not any(each.overlaps(other) or other.overlaps(each) for other, _ in bins):
+            if not any(overlap(each.box, other.box) for other, _ in bins):
                 bins.append((each, survey))
         return bins[:MAX_CONTAINERS]
 

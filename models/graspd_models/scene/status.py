@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from graspd.geometry import Array, exactly_rigid, transform
-from graspd.values.containers import Container, Status
+from graspd.geometry import Array, exactly_rigid, invert, transform
+from graspd.values.containers import MAX_CONTAINERS, Container, Status
 from graspd.values.kinds import Kind
+from graspd.values.options import PlanOptions
 from graspd.values.plan import status_for
 from graspd.values.reasons import Reason
-from graspd_models.scene.containers import holds
-from graspd_models.scene.emptiness import bin_is_empty, table_is_empty
+from graspd_models.scene.containers import holds, overlap
+from graspd_models.scene.emptiness import bin_is_empty, is_clear_around, table_is_empty, workspace_is_empty
 from graspd_models.scene.focus import workspace_corners
 from graspd_models.scene.percept import Percept
 from graspd_models.scene.scene import Scene
@@ -35,18 +36,23 @@ def labels_in(container: Container, scene: Scene) -> list[int]:
     return [label for label, is_in in zip(scene.shapes, inside, strict=True) if is_in]
 
 
-def containers_of(percept: Percept, scene: Scene, held: Sequence[int]) -> list[Container]:
-    """In the frame that results are in. `held` are the labels that have a grasp."""
-    containers = []
-    for each, survey in percept.bins:
-        box = replace(each.box, pose=exactly_rigid(percept.frame.result_from_camera) @ each.box.pose)
-        status: Status
-        if inside := labels_in(box, scene):
-            status = "grasps" if set(inside) & set(held) else "blocked"
-        else:
-            status = "empty" if bin_is_empty(each, survey) else "unsure"
-        containers.append(replace(box, status=status))
-    return containers
+def containers_of(percepts: Sequence[Percept], scene: Scene, held: Sequence[int]) -> list[Container]:
+    """Of every view, in the frame that results are in. `held` are the labels that have a grasp."""
+    containers: list[Container] = []
+    for percept in percepts:
+        for each, survey in percept.bins:
+            box = replace(each.box, pose=exactly_rigid(percept.frame.result_from_camera) @ each.box.pose)
+            status: Status
+            if inside := labels_in(box, scene):
+                status = "grasps" if set(inside) & set(held) else "blocked"
+            else:
+                status = "empty" if bin_is_empty(each, survey) else "unsure"
+            same = [index for index, other in enumerate(containers) if overlap(box, other)]
+            if not same:
+                containers.append(replace(box, status=status))
+            elif status == "empty" and containers[same[0]].status == "unsure":  # This view saw all of its floor.
+                containers[same[0]] = replace(box, status=status)
+    return containers[:MAX_CONTAINERS]
 
 
 def why_no_objects(percept: Percept, reason: str) -> tuple[str, Reason]:
@@ -62,9 +68,9 @@ def status_of(
     has_grasps: bool,
     reason: Reason,
     containers: list[Container],
-    percept: Percept,
+    percepts: Sequence[Percept],
     scene: Scene,
-    workspace: Array | None,
+    options: PlanOptions,
 ) -> Status:
     """Of the workspace; or with none, of the containers; or with none of those, of the table."""
     if has_grasps:
@@ -72,23 +78,30 @@ def status_of(
     if reason == Reason.NO_TARGET:
         return "no_target"
     clouds = [transform(scene.result_from_table, cloud) for cloud in scene.shapes.values()]
-    if workspace is not None:
-        clouds = [cloud for cloud in clouds if ((cloud > workspace[0]) & (cloud < workspace[1])).all(1).any()]
-    if workspace is None and containers:
-        is_empty = all(each.status == "empty" for each in containers) and (not clouds or reason == Reason.NO_OBJECTS)
+    all_empty = all(each.status == "empty" for each in containers)
+    if (workspace := options.workspace) is not None:
+        has_objects = any(((cloud > workspace[0]) & (cloud < workspace[1])).all(1).any() for cloud in clouds)
+        # A caller who states a container will send all of it away.
+        is_empty = not has_objects and (all_empty or not options.container)
+        is_empty = is_empty and _workspace_is_empty(workspace, containers, percepts[0])
+    elif containers:
+        is_empty = all_empty and (not clouds or reason == Reason.NO_OBJECTS)
     else:
-        corners = None if workspace is None else workspace_corners(workspace, percept.frame)
-        is_empty = any(_is_all_of(workspace, each) for each in containers if each.status == "empty")
-        # A closer look is of the workspace, or else of only a part of the table.
-        looks = percept.looks[: None if workspace is None else 1]
-        is_empty = not clouds and (is_empty or all(table_is_empty(look.survey, corners) for look in looks))
+        is_empty = not clouds and all(table_is_empty(look.survey) for each in percepts for look in each.looks)
     return "empty" if is_empty else "unsure" if reason == Reason.ATTACHED else status_for(reason)
 
 
-def _is_all_of(workspace: Array | None, container: Container) -> bool:
+def _workspace_is_empty(workspace: Array, containers: list[Container], percept: Percept) -> bool:
+    corners, survey = workspace_corners(workspace, percept.frame), percept.looks[0].survey
+    camera_from_result = invert(exactly_rigid(percept.frame.result_from_camera))
+    for each in containers:
+        if each.status == "empty" and _is_all_of(workspace, each):
+            return is_clear_around(replace(each, pose=camera_from_result @ each.pose), corners, survey)
+    return workspace_is_empty(corners, survey)
+
+
+def _is_all_of(workspace: Array, container: Container) -> bool:
     """Whether a workspace is in a container or drawn closely around it."""
-    if workspace is None:
-        return False
     half = np.abs(container.pose[:3, :3]) @ container.size / 2
     middle = transform(container.pose, container.size * (0, 0, 0.5))
     offsets = np.abs(workspace - middle)

@@ -14,6 +14,7 @@ from graspd_models.scene.masks import ABOVE_TABLE, Overlap, standing_part
 from graspd_models.scene.percept import Percept
 from graspd_models.scene.reduction import reduce_labels
 from graspd_models.scene.scene import Scene
+from graspd_models.scene.specks import ONLY_SPECKS, substantial_labels
 from graspd_models.scene.status import labels_in
 
 NOTHING_THERE = "no object was found at the target"
@@ -64,6 +65,8 @@ def within_container(targets: Targets, scene: Scene, container: Container | None
         return targets
     inside = labels_in(container, scene)
     if not targets.labels:
-        return Targets(inside) if inside else Targets((), "no objects were found in the container", Reason.NO_OBJECTS)
+        why_none = ONLY_SPECKS if inside else "no objects were found in the container"
+        inside = sorted(substantial_labels(scene.views).intersection(inside))
+        return Targets(inside) if inside else Targets((), why_none, Reason.NO_OBJECTS)
     inside = [label for label in targets.labels if label in inside]
     return Targets(inside) if inside else Targets(missing="the target is not in the container")

@@ -30,6 +30,7 @@ SHELTERED = Corridor(aside=(f32(0.055), f32(0.11)), above=(f32(0.09), f32(0.15))
 LOW_CAMERA = f32(np.sin(np.radians(25)))  # It looks no further down than this, as one must to see into a shelf.
 UPRIGHT_REACH = f32(0.45)  # Metres. What rises out of the picture this near to a grasp could bear a board over it.
 MIN_UPRIGHT_POINTS = 5
+BEHIND_FRINGE = f32(0.05)  # A TCP this little behind something that is no object is still in sight.
 OVER_RIM = f32(0.15)  # Above a container, this far beyond its sides is taken to be clear too.
 
 
@@ -46,12 +47,33 @@ class StaysInView:
         poses = np.array([invert(each.table_from_box) for each in enclosures], f32).reshape(-1, 4, 4)
         sizes = np.array([each.size for each in enclosures], f32).reshape(-1, 3)
         occupancy = self.around.occupancy
-        return _stays_in_view(candidates.poses, self.tool.hull, occupancy.sight, occupancy.uprights, poses, sizes)
+        witnesses = _witnesses(candidates.poses, occupancy.sight)
+        return _stays_in_view(
+            candidates.poses, witnesses, self.tool.hull, occupancy.sight, occupancy.uprights, poses, sizes
+        )
+
+
+@fast_kernel
+def _witnesses(poses: Array, sight: Sight) -> Array:
+    """N×V: the views whose line of sight reaches each TCP; or else the one that most nearly looks at it."""
+    sees, askance = np.zeros((len(poses), len(sight.eyes)), np.bool_), np.empty(len(sight.eyes))
+    for i in range(len(poses)):
+        for view in range(len(sight.eyes)):
+            across, down, distance = _moved(sight.projections[view], (poses[i, 0, 3], poses[i, 1, 3], poses[i, 2, 3]))
+            column, row = across / max(distance, 1e-3), down / max(distance, 1e-3)
+            askance[view] = max(abs(column / sight.sizes[view, 0] - 0.5), abs(row / sight.sizes[view, 1] - 0.5))
+            askance[view] += distance <= 0
+            if askance[view] < 0.5:
+                reading, label = sight.depth[view, int(row), int(column)], sight.labels[view, int(row), int(column)]
+                sees[i, view] = label != 0 or reading == 0 or reading > distance - BEHIND_FRINGE
+                askance[view] += 100 * (not sees[i, view])
+        sees[i, askance.argmin()] = True
+    return sees
 
 
 @fast_kernel
 def _stays_in_view(
-    poses: Array, hull: Array, sight: Sight, uprights: Array, box_from_table: Array, sizes: Array
+    poses: Array, witnesses: Array, hull: Array, sight: Sight, uprights: Array, box_from_table: Array, sizes: Array
 ) -> Array:
     girth = f32(0)
     for k in range(len(hull)):
@@ -62,7 +84,7 @@ def _stays_in_view(
         tcp, within = (m[0, 3], m[1, 3], m[2, 3]), -1
         for box in range(len(sizes)):
             within = box if _is_over(box_from_table[box], sizes[box], tcp, f32(0)) else within
-        corridor = SHELTERED if _may_be_sheltered(tcp, sight.eyes, uprights) else OPEN
+        corridor = SHELTERED if _may_be_sheltered(tcp, sight.eyes, witnesses[i], uprights) else OPEN
         for stage, (dx, dy, dz) in enumerate((WAY_IN, still, lift_of(m))):
             is_lifted = stage == 2
             for k in range(0 if is_lifted and leaves_as_it_came(m) else len(hull) * clear[i]):
@@ -70,7 +92,9 @@ def _stays_in_view(
                 if within >= 0 and _is_over(box_from_table[within], sizes[within], point, OVER_RIM):
                     continue
                 lifted = int(is_lifted)
-                if not _is_known(point, tcp, sight, girth + corridor.aside[lifted], corridor.above[lifted]):
+                if not _is_known(
+                    point, tcp, sight, witnesses[i], girth + corridor.aside[lifted], corridor.above[lifted]
+                ):
                     clear[i] = False
                     break
     return clear
@@ -80,11 +104,12 @@ Point = tuple[Metres, Metres, Metres]
 
 
 @fast_kernel
-def _may_be_sheltered(tcp: Point, eyes: Array, uprights: Array) -> bool:
+def _may_be_sheltered(tcp: Point, eyes: Array, is_witness: Array, uprights: Array) -> bool:
     steepest, near = f32(-1), 0
     for view in range(len(eyes)):
         x, y, z = eyes[view, 0] - tcp[0], eyes[view, 1] - tcp[1], eyes[view, 2] - tcp[2]
-        steepest = max(steepest, z / np.sqrt(x * x + y * y + z * z))
+        if is_witness[view]:
+            steepest = max(steepest, z / np.sqrt(x * x + y * y + z * z))
     for k in range(len(uprights)):
         near += (uprights[k, 0] - tcp[0]) ** 2 + (uprights[k, 1] - tcp[1]) ** 2 < UPRIGHT_REACH**2
     return bool(steepest < LOW_CAMERA or near >= MIN_UPRIGHT_POINTS)
@@ -107,7 +132,7 @@ def _is_over(box_from_table: Array, size: Array, point: Point, over_rim: Metres)
 
 
 @fast_kernel
-def _is_known(point: Point, tcp: Point, sight: Sight, aside: Metres, above: Metres) -> bool:
+def _is_known(point: Point, tcp: Point, sight: Sight, is_witness: Array, aside: Metres, above: Metres) -> bool:
     for view in range(len(sight.eyes)):
         across, down, distance = _moved(sight.projections[view], point)
         if 0 <= across < sight.sizes[view, 0] * distance and 0 <= down < sight.sizes[view, 1] * distance:
@@ -116,6 +141,6 @@ def _is_known(point: Point, tcp: Point, sight: Sight, aside: Metres, above: Metr
         x, y, z = point[0] - tcp[0], point[1] - tcp[1], point[2] - tcp[2]
         share = max((x * ex + y * ey + z * ez) / (ex * ex + ey * ey + ez * ez), f32(0))
         x, y, z = x - share * ex, y - share * ey, z - share * ez
-        if x * x + y * y + z * z < aside * aside and z < above:
+        if is_witness[view] and x * x + y * y + z * z < aside * aside and z < above:
             return True
     return False
