@@ -27,14 +27,14 @@ from graspd_sim.sensors.shots import shoot
 from graspd_sim.trials.bullet_bench import BulletBench
 from graspd_sim.trials.conditions import Conditions, Heft
 from graspd_sim.trials.mujoco_bench import MujocoBench
-from graspd_sim.trials.trial import try_grasp
+from graspd_sim.trials.trial import Bench, try_grasp
 
 GRASPS_PER_SCENE = 6
 
 
 def main(scenes: int = 60, seed: int = 0) -> None:
     rng, planner, conditions = np.random.default_rng(seed), load_pipeline(), Conditions()
-    verdicts, seconds = defaultdict(list), Counter()
+    verdicts, seconds = defaultdict(list), defaultdict[str, float](float)
     with World(solver_iterations=20) as world:
         for _ in track(range(scenes), "Trying grasps"):
             layout = make_layout(world, HELD_OUT_OBJECTS, rng)
@@ -44,7 +44,8 @@ def main(scenes: int = 60, seed: int = 0) -> None:
             hefts = [Heft(conditions.heft(each.item, rng).mass, np.zeros(3), FRICTION) for each in layout.objects]
             mujoco = MujocoBench(layout, hefts, FRANKA_HAND, conditions)
             layout = _moved(layout, mujoco.item_poses)
-            benches = {"MuJoCo": mujoco, "PyBullet": BulletBench(world, layout, hefts, FRANKA_HAND, conditions)}
+            bullet = BulletBench(world, layout, hefts, FRANKA_HAND, conditions)
+            benches: dict[str, Bench] = {"MuJoCo": mujoco, "PyBullet": bullet}
             for grasp in _grasps_on(layout, planner, rng):
                 start = time.process_time()
                 verdicts["the carry"].append(_carry(layout, hefts, grasp))

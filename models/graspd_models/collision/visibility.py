@@ -25,6 +25,7 @@ class Sight(NamedTuple):
     """One layer for each view."""
 
     depth: Array
+    """Negative where a pixel is as good as outside the picture."""
     labels: Array
     projections: Array
     """From the table frame to homogeneous pixels."""
@@ -43,6 +44,8 @@ class Sight(NamedTuple):
         for index, (scan, labels) in enumerate(views):
             (height, width), (fx, fy, cx, cy) = labels.shape, scan.pinhole
             sight.depth[index, :height, :width], sight.labels[index, :height, :width] = scan.depth, labels
+            if scan.unsensed.any():
+                sight.depth[index, :height, :width][scan.unsensed & (scan.depth == 0)] = -1
             sight.projections[index] = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]) @ scan.camera_from_table[:3]
         return sight
 
@@ -77,7 +80,7 @@ def look(sight: Sight, pose: Array, probes: Array, half_opening: Metres, states:
             if not (0 <= down < height and 0 <= across < width):
                 continue
             row, column, surface = int(down), int(across), distance - f32(BEHIND)
-            if depth[row, column] == 0:
+            if depth[row, column] <= 0:
                 continue
             state = FREE if depth[row, column] >= surface else BLIND
             if state == BLIND:

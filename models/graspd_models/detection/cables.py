@@ -18,10 +18,11 @@ NEAREST = 0.3  # Of the way from the camera to the surface.
 def mark_cables(reading: Reading, measured: Array, guesses: Guesses) -> None:
     """Make them unsensed, in place."""
     is_hole = measured == 0
-    if _thin_holes(is_hole) < SHORTEST:
+    is_thin = _thin_holes(is_hole)
+    if np.count_nonzero(is_thin) < SHORTEST:
         return
     is_broad = cv2.morphologyEx(is_hole.view(np.uint8), cv2.MORPH_OPEN, np.ones((WIDEST, WIDEST), np.uint8))
-    is_gap = is_hole & (is_broad == 0) & (guesses.far < guesses.near * np.float32(1 + SAME_SURFACE))
+    is_gap = is_thin & (is_broad == 0) & (guesses.far < guesses.near * np.float32(1 + SAME_SURFACE))
     is_busy = ~is_hole & ((reading.looseness > 0) | (reading.kinds == Kind.CONTAINER.value))
     near_either = cv2.dilate(is_broad | is_busy, np.ones((5, 5), np.uint8), borderValue=1)
     is_gap &= near_either == 0
@@ -48,9 +49,9 @@ def mark_cables(reading: Reading, measured: Array, guesses: Guesses) -> None:
         reading.kinds[cable], reading.looseness[cable] = Kind.FIXED, -1
 
 
-def _thin_holes(is_hole: Array) -> int:
-    """How many of a hole's pixels have readings a little way off on both sides. Most frames have none."""
-    away, count = WIDEST, 0
-    for lines in (is_hole, is_hole.T):
-        count += int(np.count_nonzero(lines[away:-away] & ~(lines[: -2 * away] | lines[2 * away :])))
-    return count
+def _thin_holes(is_hole: Array) -> Array:
+    """A hole's pixels that have readings a little way off on both sides, as a picture's bare margin has not."""
+    away, is_thin = WIDEST, np.zeros_like(is_hole)
+    for lines, thin in ((is_hole, is_thin), (is_hole.T, is_thin.T)):
+        thin[away:-away] |= lines[away:-away] & ~(lines[: -2 * away] | lines[2 * away :])
+    return is_thin

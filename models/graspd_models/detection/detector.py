@@ -17,7 +17,7 @@ from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.low_things import favour_low_things
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
-from graspd_models.detection.unsensed import allowed_rises
+from graspd_models.detection.unsensed import allowed_rises, outskirts_of
 from graspd_models.detection.window import busy_window, cropped, put_back
 from graspd_models.runtime.folder import Model
 from graspd_models.scene.attachment import border_of
@@ -62,10 +62,13 @@ class Detector:
         guesses = guesses_of(scan.depth)
         pixels, blocks, *joiner = self.model(image=features(scan, guesses)[None])
         reading = read_outputs(pixels[0], scan.depth, guesses, allowed_rises(pixels[0], scan, guesses))
+        outskirts = outskirts_of(scan.depth) if scan.color is None else np.s_[:0]
+        reading.depth[outskirts], reading.unsensed[outskirts] = 0, False
         mark_cables(reading, scan.depth, guesses)
         favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)
         favour_low_things(reading, repaired)
+        reading.unsensed[outskirts] = True
         pieces = cut_pieces(reading.looseness, reading.seams, blocks[0, TO_CENTRE] / 10, repaired)
         return Cut(repaired, reading, pieces, unit(blocks[0, UP].mean((1, 2), dtype=np.float64)), joiner)
 

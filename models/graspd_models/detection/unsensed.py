@@ -50,6 +50,16 @@ def allowed_rises(outputs: Array, scan: Scan, guesses: Guesses) -> Array:
     return np.where(is_spill | (is_dark_support & (dark > sizes / 2)[patches]), 0, rises[patches]).astype(np.float32)
 
 
+def outskirts_of(measured: Array) -> Array:
+    """The pixels that lie between no two readings, in their row or their column. With no colour, a black thing there
+    looks like the edge of a cropped cloud."""
+    is_read, beyond = measured > 0, np.ones(measured.shape, bool)
+    for lines, outside in ((is_read, beyond), (is_read.T, beyond.T)):
+        first, last, places = lines.argmax(0), len(lines) - 1 - lines[::-1].argmax(0), np.arange(len(lines))[:, None]
+        outside &= (places < first) | (places > last) | ~lines.any(0)
+    return beyond
+
+
 def _may_be_shadow(holes: Array, guesses: Guesses, focal: float) -> Array:
     """No wider than the shadow that a projector would cast across the step between the hole's two sides."""
     radii = cv2.dilate(cv2.distanceTransform(holes.view(np.uint8), cv2.DIST_L2, 3), np.ones((7, 7), np.uint8))

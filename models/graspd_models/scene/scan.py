@@ -32,7 +32,7 @@ class Scan:
     """H×W of `Kind`, once the detector has read it."""
     unsensed: Array = field(default_factory=lambda: UNREAD.view(bool))
     """Likewise: where there is something that the depth does not show, such as glass. The depth there is the nearest
-    that it is likely to be."""
+    that it is likely to be; or 0 where nothing is known, as outside the picture."""
 
     @classmethod
     def on_support(cls, depth: Array, color: Array | None, intrinsics: Intrinsics, up: Array | None) -> "Scan":

@@ -60,7 +60,7 @@ def _witnesses(poses: Array, sight: Sight) -> Array:
     for i in range(len(poses)):
         for view in range(len(sight.eyes)):
             across, down, distance = _moved(sight.projections[view], (poses[i, 0, 3], poses[i, 1, 3], poses[i, 2, 3]))
-            column, row = across / max(distance, 1e-3), down / max(distance, 1e-3)
+            column, row = across / max(distance, f32(1e-3)), down / max(distance, f32(1e-3))
             askance[view] = max(abs(column / sight.sizes[view, 0] - 0.5), abs(row / sight.sizes[view, 1] - 0.5))
             askance[view] += distance <= 0
             if askance[view] < 0.5:
@@ -135,7 +135,8 @@ def _is_over(box_from_table: Array, size: Array, point: Point, over_rim: Metres)
 def _is_known(point: Point, tcp: Point, sight: Sight, is_witness: Array, aside: Metres, above: Metres) -> bool:
     for view in range(len(sight.eyes)):
         across, down, distance = _moved(sight.projections[view], point)
-        if 0 <= across < sight.sizes[view, 0] * distance and 0 <= down < sight.sizes[view, 1] * distance:
+        in_picture = 0 <= across < sight.sizes[view, 0] * distance and 0 <= down < sight.sizes[view, 1] * distance
+        if in_picture and sight.depth[view, int(down / distance - 1e-3), int(across / distance - 1e-3)] >= 0:
             return True
         ex, ey, ez = sight.eyes[view, 0] - tcp[0], sight.eyes[view, 1] - tcp[1], sight.eyes[view, 2] - tcp[2]
         x, y, z = point[0] - tcp[0], point[1] - tcp[1], point[2] - tcp[2]
