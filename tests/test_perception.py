@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from building import TABLE, fixed, seen
 from graspd import Frame, GraspdError
 from graspd.geometry import invert, transform
 from graspd_models.shape.completer import FREE_SPACE_SLACK
@@ -105,3 +106,9 @@ def test_flying_pixels_are_not_grasped(pipeline, world):
     labels[200:212, 300:312] = 1
     speckled = replace(frame, depth=frame.depth - 0.12 * labels)
     assert pipeline.plan(speckled, labels=labels, min_score=0).status == "unsure"
+
+
+@pytest.mark.parametrize("height", [0.008, 0.015])
+def test_a_low_thing_of_the_tables_own_colour_is_found(pipeline, height):
+    frame = seen(TABLE + fixed((-0.04, -0.03, 0), (0.04, 0.03, height)), (0, -0.4, 0.5))
+    assert pipeline.detect(frame).labels[240, 320] == 1

@@ -67,7 +67,7 @@ class Detector:
         mark_cables(reading, scan.depth, guesses)
         favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)
-        favour_low_things(reading, repaired)
+        favour_low_things(reading, repaired, scan.depth)
         reading.unsensed[outskirts] = True
         pieces = cut_pieces(reading.looseness, reading.seams, blocks[0, TO_CENTRE] / 10, repaired)
         return Cut(repaired, reading, pieces, unit(blocks[0, UP].mean((1, 2), dtype=np.float64)), joiner)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from graspd.geometry import Array
 from graspd.values.kinds import Kind
 from graspd_models.detection.outputs import Reading
 from graspd_models.scene.scan import Scan
@@ -10,10 +11,13 @@ from graspd_models.scene.scan import Scan
 RAISED, NOISES = 0.003, 6  # Metres, and medians of the plane's own roughness.
 LOWEST_PEAK, HIGHEST_PEAK, LONGEST = 0.006, 0.05, 0.28  # Metres.
 MIN_PIXELS, MAX_WALL_SHARE = 30, 0.1
+NEAR = 0.7  # Metres. Beyond this, flaws in the depth grow with the square of the distance.
+MOSTLY_READ = 0.7
+RING, SHEER = 2, 0.6  # Pixels, and a share of its peak. A thing has sides; a ripple in the depth slopes gently.
 SURE = 3.0  # A logit.
 
 
-def favour_low_things(reading: Reading, scan: Scan) -> None:
+def favour_low_things(reading: Reading, scan: Scan, measured: Array) -> None:
     """Make loose, in place, each small patch that rises from the main plane and has nothing else around it."""
     heights, is_read = scan.points[..., 2], scan.depth > 0
     is_plane = (reading.kinds[::4, ::4] == Kind.SUPPORT.value) & is_read[::4, ::4] & (np.abs(heights[::4, ::4]) < 0.02)
@@ -27,12 +31,21 @@ def favour_low_things(reading: Reading, scan: Scan) -> None:
         (stats[:, cv2.CC_STAT_AREA] >= MIN_PIXELS) & (2 * doubted > stats[:, cv2.CC_STAT_AREA])
     ):
         left, top, width, height, _ = stats[patch]
-        if not (0 < left < heights.shape[1] - width and 0 < top < heights.shape[0] - height):
+        if not (RING < left < heights.shape[1] - width - RING and RING < top < heights.shape[0] - height - RING):
             continue
-        box = np.s_[top : top + height, left : left + width]
+        box = np.s_[top - RING : top + height + RING, left - RING : left + width + RING]
         own = patches[box] == patch
         points = scan.points[box][own]
-        is_low = max(LOWEST_PEAK, 1.5 * least) < points[:, 2].max() < HIGHEST_PEAK
+        peak = points[:, 2].max()
+        lowest = LOWEST_PEAK * max(float(scan.depth[box][own].mean()) / NEAR, 1) ** 2
+        is_low = max(lowest, 1.5 * least) < peak < HIGHEST_PEAK and (measured[box][own] > 0).mean() > MOSTLY_READ
+        is_low = is_low and _stands_out(own, heights[box], is_read[box]) > SHEER * peak
         is_plain = np.mean(reading.kinds[box][own] == Kind.CONTAINER.value) < MAX_WALL_SHARE
         if is_low and is_plain and np.linalg.norm(np.ptp(points, axis=0)) < LONGEST and not reading.unsensed[box].any():
             reading.looseness[box][own] = np.maximum(reading.looseness[box][own], SURE)
+
+
+def _stands_out(patch: Array, heights: Array, is_read: Array) -> float:
+    """Its mean height over that of a ring around it."""
+    ring = cv2.dilate(patch.view(np.uint8), np.ones((2 * RING + 1,) * 2, np.uint8)).view(bool) & ~patch & is_read
+    return float(heights[patch].mean() - heights[ring].mean()) if ring.any() else 0
