@@ -16,6 +16,7 @@ from graspd_models.detection.islands import favour_islands
 from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.low_things import favour_low_things
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
+from graspd_models.detection.people import confirm_people
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.detection.unsensed import allowed_rises, outskirts_of
 from graspd_models.detection.window import busy_window, cropped, put_back
@@ -53,6 +54,7 @@ class Detector:
         kinds = reading.kinds
         kinds[(reading.looseness > 0) & (kinds == Kind.SUPPORT)] = Kind.FIXED  # Too doubtful to grasp, but not bare.
         kinds[labels > 0] = Kind.LOOSE
+        confirm_people(reading, scan.pinhole)
         if reading.unsensed.any():
             is_glass = reading.unsensed & (scan.depth > 0) & np.isin(kinds, (Kind.SUPPORT, Kind.FIXED))
             kinds[is_glass] = Kind.LOOSE

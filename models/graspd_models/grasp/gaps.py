@@ -13,12 +13,14 @@ from graspd_models.grasp.space import Space
 
 PROPOSALS, SEEDS, MOST_KEPT = 1200, 12, 100
 SCHEDULE = Schedule(rounds=5, samples=20, elites=4, spread=(0.008, 0.002, 0.005, 0.15, 0.2, 0.15), scales=(1, 0.4))
+SHALLOWER = 1.45  # A gap or a rim may take only the fingertips.
 WORTH_TRYING = 0.004  # Metres short. The fingers may well fit at another opening.
 
 
 def find_gaps(space: Space, rng: Generator) -> Candidates:
     """New candidates that pass every check, unscored."""
-    drawn, metres = space.sieve.shortfalls(space.propose(PROPOSALS, rng))
+    proposals = space.propose(PROPOSALS, rng)
+    drawn, metres = space.sieve.shortfalls(replace(proposals, standoffs=proposals.standoffs * SHALLOWER))
     if not len(drawn):
         return drawn
     seeds = replace(drawn, scores=-metres).distinct(-metres, SEEDS)

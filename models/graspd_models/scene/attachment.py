@@ -14,42 +14,35 @@ from graspd_models.scene.scan import Labelled, Scan
 from graspd_models.scene.supports import Support
 from graspd_models.scene.things import Things
 
-MIN_PERSON_AREA = 0.0012  # Square metres: two fingers. Smaller patches are the detector's noise, and count as fixed.
 OWN_HAND_RANGE = 0.3  # Metres from the camera.
 CONTACT, MIN_CONTACT_PIXELS = 0.015, 4
 BESIDE_PERSON, BESIDE_FIXED = 0.07, 0.035  # A finger is set back from its palm.
 JOINT = 1.2  # Pixels beside something fixed, over the root of the area. A joint along half of one side is 1.5.
 ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much open space under it.
 TOO_LONG, TOO_LONG_AT_EDGE, TOO_WIDE = 0.6, 0.4, 0.33  # Metres, to be lifted.
-POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.22, 4.5, 0.16  # Of what rises out of the picture.
+POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.19, 3.5, 0.16  # Of what rises out of the picture.
 ON_WALL, MOSTLY_WALL = 0.004, 0.7
 FLAT = 0.003  # Metres. Anything flatter is a mark on its support, or as good as one.
 EDGE = 2  # Pixels.
 _LOOK_ALIKES = (Kind.FIXED, Kind.CONTAINER)
 
 
-def confirm_kinds(scan: Scan, is_whole: bool) -> Scan:
-    """A person is of some size, and the camera's own hand is close and comes in from the picture's edge."""
+def confirm_own_hand(scan: Scan, is_whole: bool) -> Scan:
+    """The camera's own hand is close, and comes in from the picture's edge."""
+    is_own = scan.kinds == Kind.OWN_HAND.value
+    if not is_own.any():
+        return scan
+    # Parts of it look like any other machine's.
+    is_close = (scan.unsensed | (scan.depth < OWN_HAND_RANGE)) & (scan.depth > 0) & np.isin(scan.kinds, _LOOK_ALIKES)
+    count, patches = cv2.connectedComponents((is_own | is_close).view(np.uint8))
+    is_mostly_own = np.bincount(patches[is_own], minlength=count) > 0.5 * np.bincount(patches.ravel())
+    is_own |= is_mostly_own[patches]
+    count, patches = cv2.connectedComponents(is_own.view(np.uint8))
+    owners, too_far = patches[is_own], (scan.depth[is_own] > OWN_HAND_RANGE) & ~scan.unsensed[is_own]
+    holds = np.bincount(owners, too_far, count) < 0.2 * np.bincount(owners, minlength=count)
+    holds &= np.isin(np.arange(count), border_of(patches)) & is_whole
     kinds = scan.kinds.copy()
-    if (is_own := kinds == Kind.OWN_HAND.value).any():
-        # Parts of it look like any other machine's.
-        is_close = (scan.unsensed | (scan.depth < OWN_HAND_RANGE)) & (kinds != Kind.PERSON.value) & (scan.depth > 0)
-        count, patches = cv2.connectedComponents((is_own | (is_close & np.isin(kinds, _LOOK_ALIKES))).view(np.uint8))
-        is_mostly_own = np.bincount(patches[is_own], minlength=count) > 0.5 * np.bincount(patches.ravel())
-        kinds[is_mostly_own[patches]] = Kind.OWN_HAND
-    for kind in (Kind.PERSON, Kind.OWN_HAND):
-        mask = kinds == kind.value
-        if not mask.any():
-            continue
-        count, patches = cv2.connectedComponents(mask.view(np.uint8))
-        owners, depths = patches[mask], scan.depth[mask]
-        if kind == Kind.PERSON:
-            holds = np.bincount(owners, depths**2, count) / (scan.pinhole[0] * scan.pinhole[1]) > MIN_PERSON_AREA
-        else:
-            too_far = (depths > OWN_HAND_RANGE) & ~scan.unsensed[mask]
-            holds = np.bincount(owners, too_far, count) < 0.2 * np.bincount(owners, minlength=count)
-            holds &= np.isin(np.arange(count), border_of(patches)) & is_whole
-        kinds[mask] = np.where(holds[owners], kind, Kind.FIXED)
+    kinds[is_own] = np.where(holds[owners], Kind.OWN_HAND, Kind.FIXED)
     return replace(scan, kinds=kinds)
 
 

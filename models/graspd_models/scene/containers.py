@@ -19,7 +19,8 @@ JOINING = 9  # Blocks of 2 pixels. Patches of wall this close are of one contain
 MIN_FLOOR_POINTS = 40
 UNDER_FLOOR = 0.02  # Metres. The outside of a wall goes a little lower than the floor inside.
 MIN_ON_WALLS = 0.5
-SHALLOWEST, NARROWEST = 0.015, 0.06
+SHALLOWEST = 0.015
+NARROWEST = 0.11, 0.06  # With some sides seen, and with all. Two edges of an upright slab look like a narrow box.
 THICKNESS, FLOOR_THICKNESS = 0.005, 0.005  # Metres, where they cannot be seen.
 
 
@@ -112,7 +113,7 @@ def _fit(scan: Scan, outline: Array, measured: Array) -> Bin | None:
     known = [(axis, side) for axis in (0, 1) for side in sides[axis] if side.is_seen]
     low, high = np.array([[side.foot for side in pair] for pair in sides]).T
     middle, half = (low + high) / 2, (high - low) / 2
-    if len(known) < 2 or not NARROWEST < 2 * half.min() <= 2 * half.max() < LONGEST_SIDE:
+    if len(known) < 2 or not NARROWEST[len(known) == 4] < 2 * half.min() <= 2 * half.max() < LONGEST_SIDE:
         return None
     height = float(np.median([side.top for _, side in known]))
     if not SHALLOWEST < height < LONGEST_SIDE:

@@ -8,7 +8,7 @@ import numpy as np
 
 from graspd.geometry import Array, unit
 from graspd.values.kinds import Kind
-from graspd_models.scene.attachment import confirm_kinds, detach
+from graspd_models.scene.attachment import confirm_own_hand, detach
 from graspd_models.scene.containers import Bin, find_bins
 from graspd_models.scene.plane_fitting import table_frame
 from graspd_models.scene.planes import STEEPEST, Plane, find_planes
@@ -83,7 +83,7 @@ def survey(
     planes = find_planes(detected.scan, up) if planes is None else planes
     steep = [plane for plane in planes if up is not None and plane.normal @ up <= STEEPEST]
     planes = [plane for plane in planes if up is None or plane.normal @ up > STEEPEST]
-    scan = confirm_kinds(detected.scan, is_whole).in_frame(_level_frame(detected, planes, up))
+    scan = confirm_own_hand(detected.scan, is_whole).in_frame(_level_frame(detected, planes, up))
     bins = [stated] if stated else find_bins(scan, measured)
 
     def place(view: Labelled) -> tuple[Things, list[Support]]:
