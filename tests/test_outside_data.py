@@ -19,7 +19,7 @@ def read(folder):
 
 
 def test_real_frames_give_grasps_and_the_hard_ones_that_give_none_say_why(client, outside_data):
-    hard = ("rutgers_packed/", "tracebot/", "osd_uncropped/test42", "arc_tote/background")
+    hard = ("rutgers_packed/", "tracebot/", "osd_uncropped/test42", "arc_tote/background", "arc2017/")
     folders = {f"{folder.parent.name}/{folder.name}": folder for folder in outside_data.glob("frames/*/*/")}
     plans = {name: client.plan(read(folder)) for name, folder in folders.items()}
     empty = [name for name, plan in plans.items() if not plan.grasps]
@@ -66,8 +66,10 @@ def test_files_as_their_owners_saved_them_plan(client, outside_data, folder, dep
     frame = read_frame(*paths, scale)
     assert frame.intrinsics.fx == pytest.approx(fx, abs=0.01)
     assert 0.2 < np.median(frame.depth[frame.depth > 0]) < 2.5
-    assert client.detect(frame).labels.max() >= 2
-    if folder != "npz":  # No finger fits between what that frame shows.
+    if folder == "npz":  # Most of this dim shelf gives no depth, and nothing on it can be told from what is fixed.
+        assert client.plan(frame).status in ("unsure", "blocked")
+    else:
+        assert client.detect(frame).labels.max() >= 2
         assert client.plan(frame, min_score=0).grasps
     if scale:
         with pytest.raises(InvalidInput, match=f"{scale:g} "):

@@ -24,6 +24,7 @@ POST_LENGTH, POST_SLENDERNESS, POST_HEIGHT = 0.19, 3.5, 0.16  # Of what rises ou
 ON_WALL, MOSTLY_WALL = 0.004, 0.7
 FLAT = 0.003  # Metres. Anything flatter is a mark on its support, or as good as one.
 EDGE = 2  # Pixels.
+STRAYS = 10  # Of a thing's samples.
 _LOOK_ALIKES = (Kind.FIXED, Kind.CONTAINER)
 
 
@@ -99,6 +100,9 @@ def _is_offshoot(touching: Array, joints: Array, is_grounded: Array, things: Thi
 def _is_limb(things: Things, labels: Array, support: Support, is_whole: bool) -> Array:
     """Too large to lift; or a post or an arm that rises out of the picture. Merely to touch its edge is not enough."""
     offsets = things.points - things.points.mean(1, keepdims=True)
+    # A few of a mask's pixels may be of what is far behind it.
+    reaches = np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-9
+    offsets *= np.minimum(np.sort(reaches, axis=1)[:, -STRAYS, None] / reaches, 1)
     variances = np.linalg.eigvalsh(offsets.transpose(0, 2, 1) @ offsets / offsets.shape[1])
     _, widths, lengths = np.sqrt(12 * np.abs(variances)).T
     is_limb: Array = (lengths > TOO_LONG) | (widths > TOO_WIDE)
@@ -131,6 +135,10 @@ def _contacts(labels: Array, kinds: Array, depth: Array, measured: Array, count:
                 if labels[r, c] != label:
                     gap, kind = abs(depth[r, c] - depth[row, column]), kinds[r, c]
                     objects[label, labels[r, c]] += gap < CONTACT and labels[r, c] != 0
+                    # An object's own fringe takes the kind of what is behind it, so the neighbour must go on.
+                    y, x = min(max(r + down * 2 // 3, 0), height - 1), min(max(c + across * 2 // 3, 0), width - 1)
+                    if abs(depth[y, x] - depth[r, c]) > BESIDE_FIXED:
+                        continue
                     people[label] += gap < CONTACT and kind == Kind.PERSON.value
                     is_fixed = Kind.FIXED.value <= kind <= Kind.OWN_HAND.value and measured[r, c] > 0
                     joints[label] += is_fixed and gap < (BESIDE_PERSON if kind == Kind.PERSON.value else BESIDE_FIXED)
