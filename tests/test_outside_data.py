@@ -1,6 +1,7 @@
 """Real sensor frames and the published objects. GRASPD_DATA names the folder that holds frames/ and objects/."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -156,3 +157,18 @@ def test_other_peoples_intrinsics_are_read(outside_data, path, fx):
     calibration = read_calibration(outside_data / "cases" / path)
     assert calibration.lens.intrinsics.fx == pytest.approx(fx, abs=0.001)
     assert (calibration.world_from_camera, calibration.unused_pose) == (None, "")
+
+
+@pytest.mark.parametrize(
+    "name", ["own-fingers", "shelf-with-pose", "shelf-edge-on", "shelf-out-of-view", "dark-cable", "black-table"]
+)
+def test_among_hazards_the_best_grasp_is_on_a_true_object(client, outside_data, name):
+    truth = json.loads((outside_data / "cases" / name / "truth.json").read_text())
+    frame = replace(read(outside_data / "cases" / name), world_from_camera=np.array(truth["world_from_camera"]))
+    middles = [np.array(solid["pose"])[:3, 3] for solid in truth["solids"] if solid["name"] in truth["objects"]]
+    assert np.linalg.norm(middles - client.plan(frame).grasps[0].pose[:3, 3], axis=1).min() < 0.08
+
+
+@pytest.mark.parametrize("name", ["person", "robot-hand", "post", "tote-dividers"])
+def test_what_is_not_loose_gets_no_grasp_and_is_not_called_empty(client, outside_data, name):
+    assert client.plan(read(outside_data / "cases" / name)).status == "unsure"

@@ -16,6 +16,7 @@ from graspd_models.detection.islands import favour_islands
 from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.low_things import favour_low_things
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
+from graspd_models.detection.own_hand import disown_standing_things
 from graspd_models.detection.people import confirm_people
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.detection.unsensed import allowed_rises, outskirts_of
@@ -69,6 +70,7 @@ class Detector:
         mark_cables(reading, scan.depth, guesses)
         favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)
+        disown_standing_things(reading, repaired)
         favour_low_things(reading, repaired, scan.depth)
         reading.unsensed[outskirts] = True
         pieces = cut_pieces(reading.looseness, reading.seams, blocks[0, TO_CENTRE] / 10, repaired)

@@ -16,6 +16,7 @@ from graspd_models.scene.things import Things
 
 OWN_HAND_RANGE = 0.3  # Metres from the camera.
 CONTACT, MIN_CONTACT_PIXELS = 0.015, 4
+MIN_WALL_PIXELS = 30  # A few of any machine's pixels are taken for a container's.
 BESIDE_PERSON, BESIDE_FIXED = 0.07, 0.035  # A finger is set back from its palm.
 JOINT = 1.2  # Pixels beside something fixed, over the root of the area. A joint along half of one side is 1.5.
 ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much open space under it.
@@ -58,7 +59,7 @@ def detach(
     """
     scan, labels = view
     count = labels.max() + 1
-    touching, touches_person, joints = _contacts(labels, scan.kinds, scan.depth, measured, count)
+    touching, touches_person, leans_on_wall, joints = _contacts(labels, scan.kinds, scan.depth, measured, count)
     is_limb, hangs, is_mark, is_grounded, is_wall = np.zeros((5, count), bool)
     for support in supports:
         borne = things.where(np.isin(things.labels, support.labels))
@@ -70,13 +71,17 @@ def detach(
         is_grounded[borne.labels] = in_bin | (support.is_seen & (lows < CONTACT))
         aloft = borne.where((lows > ALOFT) | (not support.is_seen))
         hangs[aloft.labels] = aloft.gaps_under(scan, GAP) if len(aloft.labels) else False
+    if is_mark.any():  # A black thing's only readings are of the table at its edge.
+        is_mark &= np.bincount(labels[scan.unsensed], minlength=count) < np.bincount(labels.ravel()) / 2
     for each in bins:
         is_wall[things.labels] |= each.is_on_a_wall(things.points, ON_WALL).mean(1) > MOSTLY_WALL
     # What touches something that rests is taken to rest on it.
     while (propped := hangs & touching[:, ~hangs & ~is_limb].any(1)).any():
         hangs &= ~propped
     is_held = touches_person | touching[:, is_limb].any(1)
-    is_attached = is_limb | hangs | is_held | is_wall | _is_offshoot(touching, joints, is_grounded, things)
+    is_attached = (
+        is_limb | hangs | is_held | is_wall | _is_offshoot(touching, joints, is_grounded | leans_on_wall, things)
+    )
     gone = is_attached | is_mark  # A mark stays loose in kind: it may be a card, and then its bin is not empty.
     gone[0] = False
     if not gone.any():
@@ -121,10 +126,11 @@ def border_of(image: Array) -> Array:
 
 
 @kernel
-def _contacts(labels: Array, kinds: Array, depth: Array, measured: Array, count: int) -> tuple[Array, Array, Array]:
-    """Which objects touch which; which touch a person; and how many of each one's pixels are beside something fixed."""
+def _contacts(labels: Array, kinds: Array, depth: Array, measured: Array, count: int) -> tuple[Array, ...]:
+    """Which objects touch which; which touch a person, and a container; and how many of each one's pixels are beside
+    something fixed."""
     height, width = labels.shape
-    objects, people, joints = np.zeros((count, count), np.int32), np.zeros(count, np.int32), np.zeros(count, np.int32)
+    objects, (people, walls, joints) = np.zeros((count, count), np.int32), np.zeros((3, count), np.int32)
     for row in range(height):
         for column in range(width):
             label = labels[row, column]
@@ -140,6 +146,7 @@ def _contacts(labels: Array, kinds: Array, depth: Array, measured: Array, count:
                     if abs(depth[y, x] - depth[r, c]) > BESIDE_FIXED:
                         continue
                     people[label] += gap < CONTACT and kind == Kind.PERSON.value
+                    walls[label] += gap < CONTACT and kind == Kind.CONTAINER.value
                     is_fixed = Kind.FIXED.value <= kind <= Kind.OWN_HAND.value and measured[r, c] > 0
                     joints[label] += is_fixed and gap < (BESIDE_PERSON if kind == Kind.PERSON.value else BESIDE_FIXED)
-    return objects >= MIN_CONTACT_PIXELS, people >= MIN_CONTACT_PIXELS, joints
+    return objects >= MIN_CONTACT_PIXELS, people >= MIN_CONTACT_PIXELS, walls >= MIN_WALL_PIXELS, joints

@@ -82,12 +82,17 @@ def covered_by(window: Window, whole: Window) -> tuple[slice, slice]:
 
 
 def with_context(close: Detected, kinds: Array) -> Detected:
-    """A hand is known by its arm, which only the whole picture shows."""
+    """A hand is known by its arm, and a beam's end by the rest of it, which only the whole picture shows."""
     is_limb = (kinds == Kind.PERSON.value) & (close.scan.kinds != Kind.SUPPORT.value)
     on_limbs = np.bincount(close.labels[is_limb], minlength=close.labels.max() + 1)
     is_limb |= (close.labels > 0) & (on_limbs > 0.2 * np.bincount(close.labels.ravel()))[close.labels]
-    scan = replace(close.scan, kinds=np.where(is_limb, np.uint8(Kind.PERSON), close.scan.kinds))
-    labels = np.unique(np.where(is_limb, 0, close.labels), return_inverse=True)[1] if is_limb.any() else close.labels
+    fixtures = cv2.connectedComponents(np.isin(kinds, (Kind.FIXED, Kind.CONTAINER)).view(np.uint8))[1]
+    goes_on = np.isin(fixtures, border_of(fixtures)) & (fixtures > 0)
+    on_fixtures = np.bincount(close.labels[goes_on], minlength=close.labels.max() + 1)
+    is_fixed = (close.labels > 0) & (on_fixtures > 0.5 * np.bincount(close.labels.ravel()))[close.labels]
+    new_kinds = np.where(is_limb, np.uint8(Kind.PERSON), np.where(is_fixed, np.uint8(Kind.FIXED), close.scan.kinds))
+    scan, gone = replace(close.scan, kinds=new_kinds), is_limb | is_fixed
+    labels = np.unique(np.where(gone, 0, close.labels), return_inverse=True)[1] if gone.any() else close.labels
     return Detected(scan, labels.astype(np.int32).reshape(close.labels.shape), close.up)
 
 
