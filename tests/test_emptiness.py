@@ -49,3 +49,11 @@ def test_a_stated_container_is_not_empty_because_a_workspace_in_it_is(pipeline):
     workspace, stated = ((-0.2, -0.12, 0), (-0.05, 0.12, 0.2)), Container(at(0, 0, 0.004), np.array([0.5, 0.35, 0.096]))
     assert pipeline.plan(frame, workspace=workspace).status == "empty"
     assert pipeline.plan(frame, workspace=workspace, container=stated).status == "blocked"
+
+
+@pytest.mark.parametrize("in_color", [True, False])
+def test_a_flush_layer_of_lids_is_not_the_floor_of_a_shallower_tote(pipeline, in_color):
+    on_a_stand = moved(TABLE, at(0, 0, -0.8)) + tote(0.5, 0.35, 0.25)
+    lids = fixed((-0.25, -0.175, 0), (0.25, 0.175, 0.18), (185, 145, 100))
+    assert pipeline.plan(seen(on_a_stand, (0, -0.04, 1.1))).status == "empty"
+    assert pipeline.plan(seen(on_a_stand + lids, (0, -0.04, 1.1), in_color=in_color)).status != "empty"

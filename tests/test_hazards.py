@@ -153,3 +153,11 @@ def test_a_speck_is_not_grasped_because_its_container_is_stated(pipeline):
     stated = Container(at(0, 0, 0.004), np.array([0.5, 0.35, 0.046]))
     plan = pipeline.plan(frame, container=stated, labels=labels, min_score=0)
     assert (plan.status, plan.reason) == ("unsure", ONLY_SPECKS)
+
+
+def test_a_fist_that_hides_its_arm_is_not_an_object(pipeline):
+    for index in (1, 29, 43):
+        scene = make_scene("level-camera", 14, index)
+        person = pixels_of(scene, lambda solid: "person" in solid.body.name)
+        labels = pipeline.detect(scene.frame).labels
+        assert all(person[labels == label].mean() < 0.3 for label in range(1, labels.max() + 1)), index

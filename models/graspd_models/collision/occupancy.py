@@ -39,7 +39,7 @@ class Occupancy:
     shadow_edges: Obstacles
     """The boundary of unseen space, which finds the rest."""
     uprights: Array
-    """N×3 points at which something fixed rises out of a picture."""
+    """N×3 points at which a person or something fixed rises out of a picture."""
     scratch: Nearby
 
     @classmethod
@@ -86,7 +86,9 @@ def _rising_out(scan: Scan) -> Array:
     border = np.concatenate([across, across + (height - 1) * width, down, down + width - 1])
     points = scan.points.reshape(-1, 3)[border]
     is_fixed = (
-        (scan.kinds.take(border) == Kind.FIXED.value) & (scan.depth.take(border) > 0) & ~scan.unsensed.take(border)
+        np.isin(scan.kinds.take(border), (Kind.FIXED, Kind.PERSON))
+        & (scan.depth.take(border) > 0)
+        & ~scan.unsensed.take(border)
     )
     rising: Array = points[is_fixed & (points[:, 2] > UPRIGHT)]
     return rising

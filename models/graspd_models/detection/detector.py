@@ -17,7 +17,7 @@ from graspd_models.detection.joining import join_pieces
 from graspd_models.detection.low_things import favour_low_things
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.own_hand import disown_standing_things
-from graspd_models.detection.people import confirm_people
+from graspd_models.detection.people import confirm_people, shows_a_body
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.detection.unsensed import allowed_rises, outskirts_of
 from graspd_models.detection.window import busy_window, cropped, put_back
@@ -28,6 +28,7 @@ from graspd_models.scene.scan import Detected, Scan
 MIN_OBJECT_PIXELS = 16
 MIN_CONFIDENCE = 0.8  # Mean probability of "loose" over a mask.
 MIN_CONFIDENCE_AT_EDGE = 0.93  # A fist with no arm in view reached 0.82.
+MIN_CONFIDENCE_BY_PERSON = 0.91  # Half of the fists that hide their arms are under this, and few objects.
 
 
 class Cut(NamedTuple):
@@ -51,7 +52,7 @@ class Detector:
     def _detect(self, scan: Scan) -> Detected:
         repaired, reading, pieces, up, joiner = self.cut(scan)
         join_pieces(pieces, repaired.depth, *joiner)
-        labels = _number_objects(pieces, _may_be_limbs(pieces, reading.kinds))
+        labels = _number_objects(pieces, _confidence_needed(pieces, reading, scan.pinhole))
         kinds = reading.kinds
         kinds[(reading.looseness > 0) & (kinds == Kind.SUPPORT)] = Kind.FIXED  # Too doubtful to grasp, but not bare.
         kinds[labels > 0] = Kind.LOOSE
@@ -77,22 +78,24 @@ class Detector:
         return Cut(repaired, reading, pieces, unit(blocks[0, UP].mean((1, 2), dtype=np.float64)), joiner)
 
 
-def _may_be_limbs(pieces: Pieces, kinds: Array) -> Array:
-    """Those at the picture's edge that, if they are not loose, are a person or the camera's own hand."""
-    at_edge = np.zeros(len(pieces.group), bool)
+def _confidence_needed(pieces: Pieces, reading: Reading, pinhole: Array) -> Array:
+    """More for a piece that, if it is not loose, is a hand: at the picture's edge, or with someone in view."""
+    needed, at_edge = np.full(len(pieces.group), MIN_CONFIDENCE), np.zeros(len(pieces.group), bool)
+    is_limb = (reading.kinds == Kind.PERSON.value) | (reading.kinds == Kind.OWN_HAND.value)
+    if not is_limb.any():
+        return needed
     at_edge[pieces.group[border_of(pieces.image)]] = True
-    if not at_edge[1:].any():
-        return at_edge
-    is_limb = (kinds == Kind.PERSON.value) | (kinds == Kind.OWN_HAND.value)
-    votes = np.bincount(pieces.group[pieces.image[is_limb]], minlength=len(at_edge))
-    limbs: Array = at_edge & (votes > pieces.sums[:, PIXELS] / 2)
-    return limbs
+    votes, sizes = np.bincount(pieces.group[pieces.image[is_limb]], minlength=len(needed)), pieces.sums[:, PIXELS]
+    if shows_a_body(reading, pinhole):
+        needed[votes > sizes / 5] = MIN_CONFIDENCE_BY_PERSON
+    needed[at_edge & (votes > sizes / 2)] = MIN_CONFIDENCE_AT_EDGE
+    return needed
 
 
-def _number_objects(pieces: Pieces, may_be_limbs: Array) -> Array:
+def _number_objects(pieces: Pieces, confidence_needed: Array) -> Array:
     """0 for background, then 1, 2, ... from the largest object down."""
     pixels = pieces.sums[:, PIXELS]
-    confident = pieces.sums[:, OBJECTNESS] >= np.where(may_be_limbs, MIN_CONFIDENCE_AT_EDGE, MIN_CONFIDENCE) * pixels
+    confident = pieces.sums[:, OBJECTNESS] >= confidence_needed * pixels
     kept = np.flatnonzero((pixels >= MIN_OBJECT_PIXELS) & confident)
     kept = kept[np.argsort(-pixels[kept], kind="stable")][:MAX_OBJECTS]
     labels = np.zeros(len(pixels), np.int32)

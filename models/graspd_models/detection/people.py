@@ -7,8 +7,14 @@ from graspd.geometry import Array
 from graspd.values.kinds import Kind
 from graspd_models.detection.outputs import Reading
 
-MIN_AREA = 0.0012  # Square metres: two fingers.
+MIN_AREA, BODY_AREA = 0.0012, 0.03  # Square metres: two fingers, and an arm.
 NOT_LOOSE = -0.5  # A logit. The network says what a pixel is if it is not loose, even where it probably is loose.
+
+
+def shows_a_body(reading: Reading, pinhole: Array) -> bool:
+    """More of a person than a hand, which may then be anywhere near."""
+    is_sure = (reading.kinds == Kind.PERSON.value) & (reading.looseness < NOT_LOOSE)
+    return bool(np.square(reading.depth[is_sure]).sum() / (pinhole[0] * pinhole[1]) > BODY_AREA)
 
 
 def confirm_people(reading: Reading, pinhole: Array) -> None:

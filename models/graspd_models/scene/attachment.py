@@ -16,8 +16,9 @@ from graspd_models.scene.things import Things
 
 OWN_HAND_RANGE = 0.3  # Metres from the camera.
 CONTACT, MIN_CONTACT_PIXELS = 0.015, 4
+AT_HAND, THUMB_AREA, PERSON_SAMPLES = 0.11, 0.0008, 1500  # Metres, square metres, and points.
 MIN_WALL_PIXELS = 30  # A few of any machine's pixels are taken for a container's.
-BESIDE_PERSON, BESIDE_FIXED = 0.07, 0.035  # A finger is set back from its palm.
+BESIDE_ARM, BESIDE_FIXED = 0.1, 0.035  # A finger is set back from its palm, and a fist from its forearm.
 JOINT = 1.2  # Pixels beside something fixed, over the root of the area. A joint along half of one side is 1.5.
 ALOFT, GAP = 0.05, 0.025  # A thing hangs if it is this far up, with this much open space under it.
 TOO_LONG, TOO_LONG_AT_EDGE, TOO_WIDE = 0.6, 0.4, 0.33  # Metres, to be lifted.
@@ -59,7 +60,9 @@ def detach(
     """
     scan, labels = view
     count = labels.max() + 1
-    touching, touches_person, leans_on_wall, joints = _contacts(labels, scan.kinds, scan.depth, measured, count)
+    # Part of an arm may be taken for a fixture, and a fist on its end for an object.
+    slack = BESIDE_ARM if (scan.kinds[::4, ::4] == Kind.PERSON.value).any() else BESIDE_FIXED
+    touching, touches_person, leans_on_wall, joints = _contacts(labels, scan.kinds, scan.depth, measured, count, slack)
     is_limb, hangs, is_mark, is_grounded, is_wall = np.zeros((5, count), bool)
     for support in supports:
         borne = things.where(np.isin(things.labels, support.labels))
@@ -79,6 +82,7 @@ def detach(
     while (propped := hangs & touching[:, ~hangs & ~is_limb].any(1)).any():
         hangs &= ~propped
     is_held = touches_person | touching[:, is_limb].any(1)
+    is_held[things.labels] |= _is_at_hand(things, view, measured)
     is_attached = (
         is_limb | hangs | is_held | is_wall | _is_offshoot(touching, joints, is_grounded | leans_on_wall, things)
     )
@@ -90,6 +94,24 @@ def detach(
     kinds = np.where(is_attached[labels] & (labels > 0), new_kinds[labels], scan.kinds)
     numbers = np.where(gone, 0, np.cumsum(~gone) - 1).astype(np.int32)
     return Labelled(replace(scan, kinds=kinds), numbers[labels])
+
+
+def _is_at_hand(things: Things, view: Labelled, measured: Array) -> Array:
+    """Close to a person: in front of them, as a fist is of the arm that it hides; or as small as a thumb."""
+    scan, labels = view
+    is_person = (scan.kinds == Kind.PERSON.value) & (measured > 0) & ~scan.unsensed
+    if not is_person.any():
+        return np.zeros(len(things.labels), bool)
+    pixels = np.flatnonzero(cv2.erode(is_person.view(np.uint8), np.ones((5, 5), np.uint8)))
+    person = scan.optical(pixels[:: 1 + len(pixels) // PERSON_SAMPLES]).astype(np.float32)
+    adjoins = np.isin(things.labels, labels[cv2.dilate(is_person.view(np.uint8), np.ones((7, 7), np.uint8)) > 0])
+    is_small = things.sizes * np.square(things.points[..., 2].mean(1) / scan.pinhole[0]) < THUMB_AREA
+    is_at_hand: Array = (adjoins | is_small) & bool(len(person))
+    for row in np.flatnonzero(is_at_hand):
+        points = things.points[row].astype(np.float32)
+        squared = (np.square(person).sum(1) - 2 * points @ person.T).min(1) + np.square(points).sum(1)
+        is_at_hand[row] = np.count_nonzero(squared < AT_HAND**2) >= MIN_CONTACT_PIXELS
+    return is_at_hand
 
 
 def _is_offshoot(touching: Array, joints: Array, is_grounded: Array, things: Things) -> Array:
@@ -126,7 +148,9 @@ def border_of(image: Array) -> Array:
 
 
 @kernel
-def _contacts(labels: Array, kinds: Array, depth: Array, measured: Array, count: int) -> tuple[Array, ...]:
+def _contacts(
+    labels: Array, kinds: Array, depth: Array, measured: Array, count: int, slack: float
+) -> tuple[Array, ...]:
     """Which objects touch which; which touch a person, and a container; and how many of each one's pixels are beside
     something fixed."""
     height, width = labels.shape
@@ -148,5 +172,5 @@ def _contacts(labels: Array, kinds: Array, depth: Array, measured: Array, count:
                     people[label] += gap < CONTACT and kind == Kind.PERSON.value
                     walls[label] += gap < CONTACT and kind == Kind.CONTAINER.value
                     is_fixed = Kind.FIXED.value <= kind <= Kind.OWN_HAND.value and measured[r, c] > 0
-                    joints[label] += is_fixed and gap < (BESIDE_PERSON if kind == Kind.PERSON.value else BESIDE_FIXED)
+                    joints[label] += is_fixed and gap < slack
     return objects >= MIN_CONTACT_PIXELS, people >= MIN_CONTACT_PIXELS, walls >= MIN_WALL_PIXELS, joints

@@ -33,13 +33,14 @@ class Bin:
     floor_is_seen: bool
     is_whole: bool
     """All four sides are known."""
+    is_stated: bool = False
 
     @classmethod
     def stated(cls, box: Container) -> "Bin":
         half, walls = box.size[:2] / 2, []
         for axis in (0, 1):
             walls += [_slab(half, axis, side * (half[axis] + THICKNESS / 2), box.size[2]) for side in (-1, 1)]
-        return cls(box, np.array(walls + [_slab(half, *each) for each in box.dividers]), True, True)
+        return cls(box, np.array(walls + [_slab(half, *each) for each in box.dividers]), True, True, True)
 
     @cached_property
     def floor(self) -> Array:

@@ -18,6 +18,8 @@ THINNEST, NOISES = 0.0025, 4.5  # A bump is this many metres high, and this many
 LID = 0.025  # A floor this far above the foot of its own walls, or the table beside them, may be a layer of lids.
 FLOOR_SLACK = 0.006  # Metres. A floor further above where it was stated may be a flat layer of something.
 MAX_DOUBT = 0.015  # Of a floor, that the detector does not take for one.
+BESIDE_BIN = 0.3  # Metres.
+SAME_HUE, DARK = 0.07, 10  # A share of the light in any one channel; and levels added, as dark things have no hue.
 MIN_TABLE_SHARE = 0.25  # Of the picture.
 OFF_LEVEL = 0.02  # Metres. No flaw in a floor's depth is so large. Anything could hide under a step down of more.
 SURROUND, THING = 12, 4  # Pixels: around a table's bare part; and across the least thing that counts there.
@@ -33,6 +35,8 @@ def bin_is_empty(each: Bin, survey: Survey) -> bool:
     sunken = within & (points[..., 2] < -LID) & (points[..., 2] > -0.3) & (scan.kinds <= Kind.CONTAINER.value)
     if (inside & (scan.kinds == Kind.LOOSE.value)).any() or np.count_nonzero(sunken) > 0.05 * np.count_nonzero(inside):
         return False
+    if not (each.is_stated or _is_true_floor(scan, half, inside)):
+        return False
     inset = max(BESIDE_WALL, 2.5 * each.box.pose[2, 3] / scan.pinhole[0])
     region = _region(scan, _corners(np.outer((-1, 1), half[:2] - inset)))
     # A flush layer of lids has no depth to show it by, but the detector is then in doubt.
@@ -42,6 +46,20 @@ def bin_is_empty(each: Bin, survey: Survey) -> bool:
     pixels, walls = np.flatnonzero(region & (scan.kinds == Kind.CONTAINER.value)), np.zeros(region.shape, bool)
     walls.flat[pixels] = each.is_on_a_wall(scan.optical(pixels), BESIDE_WALL)
     return _is_bare(region, walls, scan, survey.measured)
+
+
+def _is_true_floor(scan: Scan, half: Array, inside: Array) -> bool:
+    """And not a flush layer of lids: what the container stands on shows level with it, or it is its walls' colour."""
+    is_level = (scan.depth > 0) & (np.abs(scan.points[..., 2]) < LID) & (scan.kinds == Kind.SUPPORT.value)
+    beyond = (np.abs(scan.points[..., :2]) - half[:2]).max(2)
+    if _holds_a_square(is_level & (beyond > LIP / 2) & (beyond < BESIDE_BIN), THING):
+        return True
+    floor, walls = is_level & inside, (scan.kinds == Kind.CONTAINER.value) & (scan.depth > 0) & (beyond < LIP)
+    if scan.color is None or not (floor.any() and walls.any()):
+        return False
+    colors = np.array([np.median(scan.color[mask], axis=0) for mask in (floor, walls)]) + DARK
+    hues = colors / colors.sum(1, keepdims=True)
+    return bool(np.abs(hues[0] - hues[1]).max() < SAME_HUE)
 
 
 def table_is_empty(survey: Survey) -> bool:
