@@ -19,6 +19,7 @@ from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.own_hand import disown_standing_things
 from graspd_models.detection.people import confirm_people, shows_a_body
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
+from graspd_models.detection.rims import close_rims
 from graspd_models.detection.unsensed import allowed_rises, outskirts_of
 from graspd_models.detection.window import busy_window, cropped, put_back
 from graspd_models.runtime.folder import Model
@@ -68,6 +69,7 @@ class Detector:
         reading = read_outputs(pixels[0], scan.depth, guesses, allowed_rises(pixels[0], scan, guesses))
         outskirts = outskirts_of(scan.depth) if scan.color is None else np.s_[:0]
         reading.depth[outskirts], reading.unsensed[outskirts] = 0, False
+        close_rims(reading, scan.depth)
         mark_cables(reading, scan.depth, guesses)
         favour_islands(reading, scan.pinhole)
         repaired = replace(scan, depth=reading.depth)

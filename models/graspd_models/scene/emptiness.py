@@ -20,6 +20,7 @@ FLOOR_SLACK = 0.006  # Metres. A floor further above where it was stated may be 
 MAX_DOUBT = 0.015  # Of a floor, that the detector does not take for one.
 BESIDE_BIN = 0.3  # Metres.
 SAME_HUE, DARK = 0.07, 10  # A share of the light in any one channel; and levels added, as dark things have no hue.
+SEAM = 0.08  # A thin line is this much darker than what is beside it.
 MIN_TABLE_SHARE = 0.25  # Of the picture.
 OFF_LEVEL = 0.02  # Metres. No flaw in a floor's depth is so large. Anything could hide under a step down of more.
 SURROUND, THING = 12, 4  # Pixels: around a table's bare part; and across the least thing that counts there.
@@ -49,7 +50,8 @@ def bin_is_empty(each: Bin, survey: Survey) -> bool:
 
 
 def _is_true_floor(scan: Scan, half: Array, inside: Array) -> bool:
-    """And not a flush layer of lids: what the container stands on shows level with it, or it is its walls' colour."""
+    """And not a flush layer of lids: what the container stands on shows level with it, or it is its walls' colour,
+    with no seams."""
     is_level = (scan.depth > 0) & (np.abs(scan.points[..., 2]) < LID) & (scan.kinds == Kind.SUPPORT.value)
     beyond = (np.abs(scan.points[..., :2]) - half[:2]).max(2)
     if _holds_a_square(is_level & (beyond > LIP / 2) & (beyond < BESIDE_BIN), THING):
@@ -59,7 +61,10 @@ def _is_true_floor(scan: Scan, half: Array, inside: Array) -> bool:
         return False
     colors = np.array([np.median(scan.color[mask], axis=0) for mask in (floor, walls)]) + DARK
     hues = colors / colors.sum(1, keepdims=True)
-    return bool(np.abs(hues[0] - hues[1]).max() < SAME_HUE)
+    grey, square = cv2.cvtColor(scan.color, cv2.COLOR_RGB2GRAY), np.ones((5, 5), np.uint8)
+    is_seam = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, square) > SEAM * grey
+    seams = np.count_nonzero(is_seam & cv2.erode(floor.view(np.uint8), square).view(bool))
+    return bool(np.abs(hues[0] - hues[1]).max() < SAME_HUE and seams < np.sqrt(np.count_nonzero(floor)) / 2)
 
 
 def table_is_empty(survey: Survey) -> bool:
