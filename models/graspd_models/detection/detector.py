@@ -13,7 +13,7 @@ from graspd_models.detection.cables import mark_cables
 from graspd_models.detection.features import CHANNELS, features
 from graspd_models.detection.guesses import guesses_of
 from graspd_models.detection.islands import favour_islands
-from graspd_models.detection.joining import join_pieces
+from graspd_models.detection.joining import is_one_hue, join_pieces
 from graspd_models.detection.low_things import favour_low_things
 from graspd_models.detection.outputs import TO_CENTRE, UP, Reading, read_outputs
 from graspd_models.detection.own_hand import disown_standing_things
@@ -51,8 +51,8 @@ class Detector:
         return put_back(self._detect(cropped(scan, window)), scan, window) if window else self._detect(scan)
 
     def _detect(self, scan: Scan) -> Detected:
-        repaired, reading, pieces, up, joiner = self.cut(scan)
-        join_pieces(pieces, repaired.depth, *joiner)
+        repaired, reading, pieces, up, (layer, head) = self.cut(scan)
+        join_pieces(pieces, repaired.depth, layer, head, scan.color is None or not is_one_hue(pieces))
         labels = _number_objects(pieces, _confidence_needed(pieces, reading, scan.pinhole))
         kinds = reading.kinds
         kinds[(reading.looseness > 0) & (kinds == Kind.SUPPORT)] = Kind.FIXED  # Too doubtful to grasp, but not bare.

@@ -13,10 +13,18 @@ MAX_VOTE_GAP = 0.22  # Metres. Pieces that vote further apart are not worth judg
 NOISE = 0.0015**2  # Keeps a flat piece's covariance invertible.
 LINE_SAMPLES = 16
 LIKE_COLOR = 0.15
+SIZEABLE, DARK, ONE_HUE = 30, 0.04, 0.03  # Pixels; light added, as dark things have no hue; and a share of the light.
+
+
+def is_one_hue(pieces: Pieces) -> bool:
+    """Whether several pieces are all alike in colour. The joiner would take that as a sign that they are one thing."""
+    sums = pieces.sums[pieces.sums[:, p.PIXELS] >= SIZEABLE]
+    colors = sums[:, p.COLOR : p.COLOR + 3] / sums[:, p.PIXELS, None] + DARK
+    return len(sums) >= 3 and bool(np.ptp(colors / colors.sum(1, keepdims=True), axis=0).max() < ONE_HUE)
 
 
 @fast_kernel
-def join_pieces(pieces: Pieces, depth: Array, layer: Array, head: Array) -> None:
+def join_pieces(pieces: Pieces, depth: Array, layer: Array, head: Array, across_gaps: bool) -> None:
     """Join in place. `layer` is FEATURES×HIDDEN; a constant feature carries its bias, and `head` ends with its own."""
     count = len(pieces.group)
     logits, features, hidden = (
@@ -27,7 +35,7 @@ def join_pieces(pieces: Pieces, depth: Array, layer: Array, head: Array) -> None
 
     def judge(a: int, b: int) -> None:
         logit = -1.0
-        if describe_pair(pieces, depth, a, b, features):
+        if (across_gaps or pieces.borders[a, b, p.LENGTH] > 0) and describe_pair(pieces, depth, a, b, features):
             hidden[:] = 0
             for i in range(FEATURES):
                 for j in range(HIDDEN):
