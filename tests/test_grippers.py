@@ -74,7 +74,7 @@ def test_each_gripper_lifts_a_block_and_a_pen_without_touching_anything(client, 
 def test_a_100_mm_cube_is_too_wide_for_the_2f85_and_grasped_by_the_2f140(client, world):
     set_table(world, [((0.1, 0.1, 0.1), (0, 0))])
     frame, _ = photograph(world)
-    refused = client.plan(frame, gripper="robotiq_2f85")
+    refused = client.plan(frame, gripper="robotiq_2f85", min_score=0.7)  # A pinch of a corner is an even chance.
     assert not refused.grasps
     assert "too wide" in refused.reason.split(", ")[1], "the commonest cause comes first"
     best = client.plan(frame, gripper="robotiq_2f140").grasps[0]

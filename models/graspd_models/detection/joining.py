@@ -12,7 +12,7 @@ FEATURES, HIDDEN = 30, 96
 MAX_VOTE_GAP = 0.22  # Metres. Pieces that vote further apart are not worth judging.
 NOISE = 0.0015**2  # Keeps a flat piece's covariance invertible.
 LINE_SAMPLES = 16
-LIKE_COLOR = 0.15
+LIKE_COLOR, SAME_TOP = 0.15, 0.004
 SIZEABLE, DARK, ONE_HUE = 30, 0.04, 0.03  # Pixels; light added, as dark things have no hue; and a share of the light.
 
 
@@ -24,8 +24,9 @@ def is_one_hue(pieces: Pieces) -> bool:
 
 
 @fast_kernel
-def join_pieces(pieces: Pieces, depth: Array, layer: Array, head: Array, across_gaps: bool) -> None:
-    """Join in place. `layer` is FEATURES×HIDDEN; a constant feature carries its bias, and `head` ends with its own."""
+def join_pieces(pieces: Pieces, depth: Array, layer: Array, head: Array, trusts_color: bool) -> None:
+    """Join in place. `layer` is FEATURES×HIDDEN; a constant feature carries its bias, and `head` ends with its own.
+    Unless it `trusts_color`, pieces that do not touch must be equally tall."""
     count = len(pieces.group)
     logits, features, hidden = (
         np.full((count, count), -1.0, np.float32),
@@ -35,7 +36,8 @@ def join_pieces(pieces: Pieces, depth: Array, layer: Array, head: Array, across_
 
     def judge(a: int, b: int) -> None:
         logit = -1.0
-        if (across_gaps or pieces.borders[a, b, p.LENGTH] > 0) and describe_pair(pieces, depth, a, b, features):
+        is_plain = pieces.borders[a, b, p.LENGTH] > 0 or abs(pieces.tops[a] - pieces.tops[b]) < SAME_TOP
+        if (trusts_color or is_plain) and describe_pair(pieces, depth, a, b, features):
             hidden[:] = 0
             for i in range(FEATURES):
                 for j in range(HIDDEN):
