@@ -84,9 +84,9 @@ def _rising_out(scan: Scan) -> Array:
     height, width = scan.depth.shape
     across, down = np.arange(0, width, 8), np.arange(0, height, 8) * width
     border = np.concatenate([across, across + (height - 1) * width, down, down + width - 1])
-    points = scan.points.reshape(-1, 3)[border]
+    points, kinds = scan.points.reshape(-1, 3)[border], scan.kinds.take(border)
     is_fixed = (
-        np.isin(scan.kinds.take(border), (Kind.FIXED, Kind.PERSON))
+        ((kinds == Kind.FIXED.value) | (kinds == Kind.PERSON.value))
         & (scan.depth.take(border) > 0)
         & ~scan.unsensed.take(border)
     )

@@ -15,6 +15,7 @@ SEEDS = 4
 CRAMPED = 0.5  # With under this share of the candidates wanted, drawing again finds less than seeking gaps does.
 # Some steps are short, or none would stay inside a tight fit.
 SCHEDULE = Schedule(rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
+BEYOND_BETTERING = 0.987  # The critic gives at most 0.99, so another round could add little.
 GOOD_ENOUGH = (0.985, 0.96, 0.9, 0)  # The best score that ends the search, after each pass. Hard scenes get more.
 
 
@@ -33,9 +34,13 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, refines
             seen += space.score(find_gaps(space, rng) if is_cramped else space.draw(wanted, rng))
         if len(seen):
             seen = _climb(space, seen, rng) if refines else seen
-            if seen.scores[space.priority(seen).argmax()] >= max(enough, search.options.min_score):
+            if _best_score(space, seen) >= max(enough, search.options.min_score):
                 break
     return seen
+
+
+def _best_score(space: Space, candidates: Candidates) -> float:
+    return float(candidates.scores[space.priority(candidates).argmax()]) if len(candidates) else 0
 
 
 def _climb(space: Space, seen: Candidates, rng: Generator) -> Candidates:
@@ -52,6 +57,9 @@ def _climb(space: Space, seen: Candidates, rng: Generator) -> Candidates:
 
     rounds = refine(space.priority(seeds), value_of, SCHEDULE, rng)
     for _ in range(SCHEDULE.rounds):
-        if not space.search.deadline.is_near():
-            next(rounds)
+        if space.search.deadline.is_near():
+            break
+        next(rounds)
+        if _best_score(space, found[-1]) >= max(BEYOND_BETTERING, space.search.options.min_score):
+            break
     return Candidates.joined(found)

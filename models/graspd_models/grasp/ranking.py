@@ -39,8 +39,9 @@ def rescore(space: Space, seen: Candidates) -> Candidates:
     """The best few, each scored by the mean over poses beside it. A search finds the critic's lucky errors, such
     as a gap between predicted points, and those do not survive a nudge."""
     priority = space.priority(seen)
-    rivals = seen[np.argsort(-priority, kind="stable")[:CLOSE_RIVALS]]
-    return _score_nudged(space, rivals + seen.distinct(priority, MAX_GRASPS))
+    rivals = np.argsort(-priority, kind="stable")[:CLOSE_RIVALS].tolist()
+    others = replace(seen, rows=np.arange(len(seen))).distinct(priority, MAX_GRASPS).rows.tolist()
+    return _score_nudged(space, seen[np.array(list(dict.fromkeys(rivals + others)), int)])
 
 
 def rank(space: Space, finalists: Candidates, kept: Candidates | None) -> tuple[Candidates, Array]:
