@@ -12,7 +12,7 @@ import typer
 from numpy.random import Generator
 from rich.progress import track
 
-from graspd import Frame, Grasp, GraspPlanner
+from graspd import Frame, Grasp, GraspPlanner, InvalidInput
 from graspd.geometry import Array
 from graspd.values.grippers import FRANKA_HAND
 from graspd_models.local import load_pipeline
@@ -70,7 +70,10 @@ def _grasps_on(layout: Layout, planner: GraspPlanner, rng: Generator) -> list[Gr
     cell = plain_cell(layout, rng)
     shot = shoot(cell, (240, 320), 2, False, "exact", rng)
     frame = Frame(shot.depth, shot.intrinsics, world_from_camera=cell.world_from_camera)
-    grasps = planner.plan(frame, min_score=0).grasps
+    try:
+        grasps = planner.plan(frame, min_score=0).grasps
+    except InvalidInput:  # A rolled camera that sees only a wall looks like a wrong pose.
+        return []
     return [grasps[index] for index in rng.permutation(len(grasps))[:GRASPS_PER_SCENE]]
 
 

@@ -16,6 +16,7 @@ from graspd_models.scene.survey import Survey
 LOWEST_SUPPORT = -0.5  # Metres. Arms stand on or near their tables, and a unit four times too large goes further.
 STILL_LEVEL = np.cos(np.radians(3))  # Calibration records a table that is within 2°.
 MIN_TABLE_SHARE = 0.1  # Of the readings. The sides of objects put a few percent at any height.
+MIN_LEVEL_SHARE = 0.25  # Of a steep support. With this much that is level, the steep one is a wall.
 _GIVE_THE_UNIT = "give the metres in a unit as --depth-scale, depth_scale= or the camera file's metres_per_unit"
 
 
@@ -43,7 +44,7 @@ def _check_upright(survey: Survey, frame: Frame) -> None:
     up, steep = frame.result_from_camera[2, :3], survey.steep_planes
     if not steep or survey.up @ up > STEEPEST or survey.up @ steep[0].normal < STEEPEST:
         return
-    if len(steep[0].points) > sum(len(plane.points) for plane in survey.planes):
+    if sum(len(plane.points) for plane in survey.planes) < MIN_LEVEL_SHARE * len(steep[0].points):
         tilt = np.degrees(np.arccos(max(float(steep[0].normal @ up), -1)))
         raise InvalidInput(
             f"world_from_camera: it tilts the table by {tilt:.0f}°; "
