@@ -87,7 +87,7 @@ def _score(completer: Completer, tests: Iterable[tuple[Layout, list[Snapshot]]])
     """Against each object's true silhouette, hidden parts included."""
     ious = []
     for layout, snapshots in tests:
-        shapes = [completer.complete(snapshot.scan, snapshot.labels) for snapshot in snapshots]
+        shapes = [completer.complete(snapshot.scan, snapshot.labels).clouds for snapshot in snapshots]
         for label, placed in enumerate(layout.objects, 1):
             sources = [
                 i for i, snapshot in enumerate(snapshots) if np.count_nonzero(snapshot.labels == label) >= MIN_PIXELS

@@ -32,6 +32,8 @@ DepthBuffer = Annotated[
 ]
 CloudInWorld = Annotated[bool, typer.Option("--cloud-in-world", help="The cloud is in the world's frame.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The model folder goes under here; pass this as --models.")]
+MaxMass = Annotated[float, typer.Option(metavar="KG", help="What the heaviest object weighs.")]
+PoseError = Annotated[float, typer.Option(metavar="METRES", help="How far the arm misses a pose by.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[int, typer.Option(min=1, help="Processes to simulate in.")]

@@ -8,7 +8,7 @@ import typer
 from graspd import Container, InvalidInput, Plan
 from graspd.rpc.saved_calls import saved_plan
 from graspd.values.containers import describe
-from graspd.values.options import PlanArguments
+from graspd.values.options import PlanArguments, PlanOptions
 from graspd_cli.common import (
     Approach,
     AsJson,
@@ -19,10 +19,12 @@ from graspd_cli.common import (
     DepthScale,
     GripperChoice,
     LevelContainer,
+    MaxMass,
     ModeChoice,
     Models,
     Obstacles,
     Picture,
+    PoseError,
     RayDepth,
     Reach,
     Rectified,
@@ -68,6 +70,9 @@ def plan(
     reach: Reach = None,
     obstacle: Obstacles = None,
     min_score: Annotated[float, typer.Option(help="Leave out grasps less likely than this.")] = 0.5,
+    max_grasps: Annotated[int, typer.Option(help="Offer up to this many, spread over objects and directions.")] = 16,
+    max_mass: MaxMass = PlanOptions.max_mass,
+    pose_error: PoseError = PlanOptions.pose_error,
     seed: Seed = 0,
     server: Server = None,
     models: Models = None,
@@ -99,6 +104,9 @@ def plan(
         "workspace": box_of(workspace),
         "container": container_of(container),
         "min_score": min_score,
+        "max_grasps": max_grasps,
+        "max_mass": max_mass,
+        "pose_error": pose_error,
         "seed": seed,
         "details": picture is not None,
         **limits_of(approach, reach, obstacle),

@@ -21,7 +21,7 @@ from graspd_models.scene.bowing import check_not_bowed
 from graspd_models.scene.fusion import fuse
 from graspd_models.scene.percept import Bearing, Percept
 from graspd_models.scene.reduction import reduce_frame
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.scene import Scene, Shapes
 from graspd_models.scene.status import containers_of, has_support, status_of, why_no_objects
 from graspd_models.scene.table_checks import check_supports
 from graspd_models.scene.targets import Targets, at_pixel, under_mask, with_label, within_container
@@ -79,7 +79,7 @@ class Pipeline:
             scenes = [each.scene([self._shapes_of(each, bearing) for bearing in each.bearings]) for each in percepts]
             return fuse(scenes, drawn_by_caller, [look.survey.labels for look in percepts[0].looks])
 
-    def _shapes_of(self, percept: Percept, bearing: Bearing) -> dict[int, Array]:
+    def _shapes_of(self, percept: Percept, bearing: Bearing) -> Shapes:
         scan, labels = bearing.view
         if len(percept.bearings) > 1 or percept.close:
             labels = np.where(np.isin(labels, bearing.labels), labels, np.int32(0))
@@ -172,4 +172,5 @@ def _plan_of(
         return plan
     labels = tracks.relabel(first.labels)
     shapes = {tracks.id_of(label): transform(pose, cloud) for label, cloud in scene.shapes.items()}
-    return replace(plan, labels=labels, shapes=shapes)
+    doubts = {tracks.id_of(label): scene.doubts_of(label) for label in scene.shapes}
+    return replace(plan, labels=labels, shapes=shapes, doubts=doubts)

@@ -10,7 +10,7 @@ from graspd.values.plan import Grasp
 from graspd.values.reasons import Reason
 from graspd_models.runtime.deadline import Deadline
 from graspd_models.scene.scan import Detected, Scan
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.scene import Scene, Shapes
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class DetectionStage(Protocol):
 
 
 class ShapeStage(Protocol):
-    def complete(self, scan: Scan, labels: Array) -> dict[int, Array]: ...
+    def complete(self, scan: Scan, labels: Array) -> Shapes: ...
 
 
 class GraspStage(Protocol):

@@ -20,7 +20,7 @@ from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, shape_pb2
 from graspd_models.pipeline import Pipeline
 from graspd_models.scene.scan import Detected, Scan
-from graspd_models.scene.scene import Scene
+from graspd_models.scene.scene import Scene, Shapes
 from graspd_models.stages import Found, NamedBox, Naming, Search
 from graspd_services import stage_wire
 from graspd_services.server.service import Context, Service
@@ -88,11 +88,12 @@ class _Calls:
         response = self._call("detection", "Name", detection_pb2.NameRequest(color=values.encode_image(color, "u1")))
         return Naming([NamedBox(box.name, np.array(box.corners)) for box in response.boxes], list(response.classes))
 
-    def complete(self, scan: Scan, labels: Array) -> dict[int, Array]:
+    def complete(self, scan: Scan, labels: Array) -> Shapes:
         request = shape_pb2.CompleteRequest(
             scene=stage_wire.encode_scene(scan, with_color=True), labels=values.encode_labels(labels)
         )
-        return values.decode_clouds(self._call("shape", "Complete", request).clouds)
+        clouds = self._call("shape", "Complete", request).clouds
+        return Shapes(values.decode_clouds(clouds), values.decode_doubts(clouds))
 
     def search(self, scene: Scene, search: Search) -> Found:
         return stage_wire.decode_found(self._call("grasp", "Search", stage_wire.encode_search(scene, search)))

@@ -20,7 +20,7 @@ from graspd.values.kinds import Kind
 from graspd.values.labels import MAX_OBJECTS, checked_labels
 from graspd.values.options import MAX_AVOIDED, PlanOptions
 from graspd_models.scene.scan import MAX_RANGE, WORKING_PIXELS, Detected, Labelled, Scan
-from graspd_models.scene.scene import Enclosure, Floor, Scene
+from graspd_models.scene.scene import MAX_DOUBT, Enclosure, Floor, Scene, Shapes
 from graspd_models.stages import Found, Search
 
 MAX_SCENE_PIXELS = 4 * WORKING_PIXELS
@@ -92,7 +92,7 @@ def decode_labels(message: types_pb2.Image, size: tuple[int, ...], most: int = M
     return checked_labels(values.decode_labels(message), size, most)
 
 
-def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> dict[int, Array]:
+def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> Shapes:
     if len(messages) > MAX_OBJECTS + 1:
         raise InvalidInput(f"clouds: expected at most {MAX_OBJECTS + 1}, got {len(messages)}")
     shapes = values.decode_clouds(messages)
@@ -101,7 +101,10 @@ def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> dict[int, Array]
         raise InvalidInput(f"clouds.points: expected the same number, 16 to {MAX_CLOUD_POINTS}, in each cloud")
     if not all(0 < label < 2**31 and (np.abs(cloud) < MAX_COORDINATE).all() for label, cloud in shapes.items()):
         raise InvalidInput(f"clouds: expected positive ids, and finite points within {MAX_COORDINATE:g} m")
-    return shapes
+    doubts = values.decode_doubts(messages)
+    if not all(len(each) in sizes and ((each >= 0) & (each <= MAX_DOUBT)).all() for each in doubts.values()):
+        raise InvalidInput(f"clouds.doubts: expected 0 to {MAX_DOUBT:g} m for each point")
+    return Shapes(shapes, doubts)
 
 
 def encode_search(scene: Scene, search: Search) -> grasp_pb2.SearchRequest:
@@ -113,7 +116,7 @@ def encode_search(scene: Scene, search: Search) -> grasp_pb2.SearchRequest:
         scene=first.scene,
         labels=first.labels,
         other_views=others,
-        clouds=values.encode_clouds(scene.shapes),
+        clouds=values.encode_clouds(scene.shapes, scene.doubts),
         gripper=values.encode_gripper(search.options.gripper),
         targets=search.targets,
         result_from_table=values.encode_pose(scene.result_from_table),
@@ -168,7 +171,7 @@ def decode_search(request: grasp_pb2.SearchRequest) -> tuple[Scene, Search]:
         raise InvalidInput(f"enclosures, floors: expected at most {MAX_CONTAINERS}, and {MAX_LISTED} objects on floors")
     views = [_decode_view(request), *map(_decode_view, request.other_views)]
     floors = [Floor(_decode_nearby(each.table_from_floor, "floors"), list(each.object_ids)) for each in request.floors]
-    shapes = decode_shapes(request.clouds)
+    shapes, doubts = decode_shapes(request.clouds)
     search = Search(
         options=PlanOptions(gripper=values.decode_gripper(request.gripper), **decode_options(request)),
         targets=list(request.targets),
@@ -176,7 +179,7 @@ def decode_search(request: grasp_pb2.SearchRequest) -> tuple[Scene, Search]:
         favourite=values.decode_pose(request.favourite, "favourite") if request.HasField("favourite") else None,
     )
     pose = values.decode_pose(request.result_from_table, "result_from_table")
-    return Scene(views, shapes, pose, floors, list(map(_decode_enclosure, request.enclosures))), search
+    return Scene(views, shapes, pose, floors, list(map(_decode_enclosure, request.enclosures)), doubts), search
 
 
 def encode_found(found: Found) -> grasp_pb2.SearchResponse:

@@ -168,6 +168,9 @@ class PlanRequest(google.protobuf.message.Message):
     MEMORY_FIELD_NUMBER: builtins.int
     DETAILS_FIELD_NUMBER: builtins.int
     CONTAINER_FIELD_NUMBER: builtins.int
+    MAX_GRASPS_FIELD_NUMBER: builtins.int
+    MAX_MASS_FIELD_NUMBER: builtins.int
+    POSE_ERROR_FIELD_NUMBER: builtins.int
     gripper_name: builtins.str
     """A gripper that the server knows."""
     target_object_id: builtins.int
@@ -186,6 +189,12 @@ class PlanRequest(google.protobuf.message.Message):
     """The default searches all six degrees of freedom."""
     details: builtins.bool
     """Whether to send back the masks and shapes that the plan was made from."""
+    max_grasps: builtins.int
+    """The most grasps to return, 1 to 256. The default is 16."""
+    max_mass: builtins.float
+    """Kilograms that the heaviest object weighs, 0.001 to 50. The default is 1."""
+    pose_error: builtins.float
+    """Metres by which the arm misses a pose, as a root mean square, up to 0.01. The default is 0.0015."""
     @property
     def views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.View]:
         """One to eight views of a still scene. With several, each needs world_from_camera, and targets, labels and object
@@ -262,13 +271,22 @@ class PlanRequest(google.protobuf.message.Message):
         memory: global___Memory | None = ...,
         details: builtins.bool = ...,
         container: graspd.v1.types_pb2.Container | None = ...,
+        max_grasps: builtins.int | None = ...,
+        max_mass: builtins.float | None = ...,
+        pose_error: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "memory", b"memory", "min_score", b"min_score", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_min_score", b"_min_score", "_table_height", b"_table_height", "approach", b"approach", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "pose_error", b"pose_error", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "pose_error", b"pose_error", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]) -> typing.Literal["depth_scale_tolerance"] | None: ...
     @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_grasps", b"_max_grasps"]) -> typing.Literal["max_grasps"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_mass", b"_max_mass"]) -> typing.Literal["max_mass"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_min_score", b"_min_score"]) -> typing.Literal["min_score"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_pose_error", b"_pose_error"]) -> typing.Literal["pose_error"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_table_height", b"_table_height"]) -> typing.Literal["table_height"] | None: ...
     @typing.overload

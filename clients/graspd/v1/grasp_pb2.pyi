@@ -124,12 +124,21 @@ class SearchRequest(google.protobuf.message.Message):
     FAVOURITE_FIELD_NUMBER: builtins.int
     FLOORS_FIELD_NUMBER: builtins.int
     ENCLOSURES_FIELD_NUMBER: builtins.int
+    MAX_GRASPS_FIELD_NUMBER: builtins.int
+    MAX_MASS_FIELD_NUMBER: builtins.int
+    POSE_ERROR_FIELD_NUMBER: builtins.int
     min_score: builtins.float
     """No grasp with a lower probability is returned."""
     seed: builtins.int
     """Seeds the search."""
     mode: graspd.v1.types_pb2.SearchMode.ValueType
     """The default searches all six degrees of freedom."""
+    max_grasps: builtins.int
+    """The most grasps to return, 1 to 256. The default is 16."""
+    max_mass: builtins.float
+    """Kilograms that the heaviest object weighs, 0.001 to 50. The default is 1."""
+    pose_error: builtins.float
+    """Metres by which the arm misses a pose, as a root mean square, up to 0.01. The default is 0.0015."""
     @property
     def scene(self) -> graspd.v1.types_pb2.Scene:
         """Required, with its kinds. Its colour is not read."""
@@ -211,9 +220,18 @@ class SearchRequest(google.protobuf.message.Message):
         favourite: graspd.v1.types_pb2.Pose | None = ...,
         floors: collections.abc.Iterable[global___Floor] | None = ...,
         enclosures: collections.abc.Iterable[global___Enclosure] | None = ...,
+        max_grasps: builtins.int | None = ...,
+        max_mass: builtins.float | None = ...,
+        pose_error: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["approach", b"approach", "favourite", b"favourite", "gripper", b"gripper", "labels", b"labels", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["approach", b"approach", "avoid", b"avoid", "clouds", b"clouds", "enclosures", b"enclosures", "favourite", b"favourite", "floors", b"floors", "gripper", b"gripper", "labels", b"labels", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "favourite", b"favourite", "gripper", b"gripper", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "avoid", b"avoid", "clouds", b"clouds", "enclosures", b"enclosures", "favourite", b"favourite", "floors", b"floors", "gripper", b"gripper", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_grasps", b"_max_grasps"]) -> typing.Literal["max_grasps"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_max_mass", b"_max_mass"]) -> typing.Literal["max_mass"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_pose_error", b"_pose_error"]) -> typing.Literal["pose_error"] | None: ...
 
 global___SearchRequest = SearchRequest
 

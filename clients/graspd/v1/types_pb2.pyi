@@ -440,17 +440,21 @@ class ObjectCloud(google.protobuf.message.Message):
 
     OBJECT_ID_FIELD_NUMBER: builtins.int
     POINTS_FIELD_NUMBER: builtins.int
+    DOUBTS_FIELD_NUMBER: builtins.int
     object_id: builtins.int
     """The object's label."""
     points: builtins.bytes
     """Little-endian float32 x, y, z for each point, in metres."""
+    doubts: builtins.bytes
+    """Little-endian float32 metres, 0 to 0.1: how far each point is likely to be from the true surface. Optional."""
     def __init__(
         self,
         *,
         object_id: builtins.int = ...,
         points: builtins.bytes = ...,
+        doubts: builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["object_id", b"object_id", "points", b"points"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["doubts", b"doubts", "object_id", b"object_id", "points", b"points"]) -> None: ...
 
 global___ObjectCloud = ObjectCloud
 
@@ -473,6 +477,8 @@ class Gripper(google.protobuf.message.Message):
     PALM_HEIGHT_FIELD_NUMBER: builtins.int
     TIP_ADVANCE_FIELD_NUMBER: builtins.int
     BOXES_FIELD_NUMBER: builtins.int
+    GRIP_FORCE_FIELD_NUMBER: builtins.int
+    PAD_FRICTION_FIELD_NUMBER: builtins.int
     name: builtins.str
     """1 to 64 printable characters."""
     max_opening: builtins.float
@@ -497,6 +503,10 @@ class Gripper(google.protobuf.message.Message):
     """Metres along z."""
     tip_advance: builtins.float
     """Metres that the fingertips move along +z from fully open to closed."""
+    grip_force: builtins.float
+    """Newtons with which each finger presses. The default is 40."""
+    pad_friction: builtins.float
+    """The coefficient of friction between a pad and what it holds. The default is 0.7."""
     @property
     def boxes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Box]:
         """Anything else that moves with the palm, in the grasp frame. At most 16."""
@@ -517,8 +527,15 @@ class Gripper(google.protobuf.message.Message):
         palm_height: builtins.float = ...,
         tip_advance: builtins.float = ...,
         boxes: collections.abc.Iterable[global___Box] | None = ...,
+        grip_force: builtins.float | None = ...,
+        pad_friction: builtins.float | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["base_thickness", b"base_thickness", "boxes", b"boxes", "finger_length", b"finger_length", "finger_width", b"finger_width", "max_opening", b"max_opening", "name", b"name", "palm_height", b"palm_height", "palm_span", b"palm_span", "palm_width", b"palm_width", "taper_length", b"taper_length", "tip_advance", b"tip_advance", "tip_reach", b"tip_reach", "tip_thickness", b"tip_thickness"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "grip_force", b"grip_force", "pad_friction", b"pad_friction"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "base_thickness", b"base_thickness", "boxes", b"boxes", "finger_length", b"finger_length", "finger_width", b"finger_width", "grip_force", b"grip_force", "max_opening", b"max_opening", "name", b"name", "pad_friction", b"pad_friction", "palm_height", b"palm_height", "palm_span", b"palm_span", "palm_width", b"palm_width", "taper_length", b"taper_length", "tip_advance", b"tip_advance", "tip_reach", b"tip_reach", "tip_thickness", b"tip_thickness"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_grip_force", b"_grip_force"]) -> typing.Literal["grip_force"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_pad_friction", b"_pad_friction"]) -> typing.Literal["pad_friction"] | None: ...
 
 global___Gripper = Gripper
 

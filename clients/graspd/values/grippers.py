@@ -26,6 +26,7 @@ DIMENSIONS = {
     "palm_height": (0.01, 0.3),
     "tip_advance": (0.0, 0.06),
 }
+GRIP = {"grip_force": (5, 1000, "N"), "pad_friction": (0.2, 2, "as a coefficient")}
 _MOUNTING = {"tcp_offset": (0.02, 1, "m"), "flange_yaw": (-6.3, 6.3, "radians")}
 MAX_BOXES, MAX_BOX_OFFSET = 16, 0.6
 Corner = tuple[float, float, float]
@@ -63,6 +64,10 @@ class Gripper:
     """From the arm's flange to the TCP, along z. Only exports read this and the next."""
     flange_yaw: float | None = None
     """Radians about z from the flange's axes to the grasp frame's."""
+    grip_force: float = 40.0
+    """Newtons with which each finger presses."""
+    pad_friction: float = 0.7
+    """Between a pad and what it holds."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not 0 < len(self.name) <= 64 or not self.name.isprintable():
@@ -79,8 +84,8 @@ class Gripper:
         ):
             if getattr(self, shorter) > getattr(self, longer):
                 raise InvalidInput(f"gripper.{shorter}: must not exceed {longer}")
-        for name, (low, high, unit) in _MOUNTING.items():
-            if getattr(self, name) is not None:
+        for name, (low, high, unit) in (GRIP | _MOUNTING).items():
+            if name in GRIP or getattr(self, name) is not None:
                 if not low <= (value := as_number(getattr(self, name), f"gripper.{name}")) <= high:
                     raise InvalidInput(f"gripper.{name}: expected {low} to {high} {unit}, got {value:g}")
                 object.__setattr__(self, name, value)

@@ -18,17 +18,23 @@ from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
 from graspd.values.memory import Memory
 from graspd.values.plan import Grasp
 
-MAX_AVOIDED = 256
+MAX_AVOIDED = MAX_GRASPS = 256
 
 Mode = Literal["free", "top_down"]
 Target = Array | tuple[int, int] | int | str
 
 
-def _within(value: float, name: str, most: float) -> float:
+def _within(value: float, name: str, most: float, least: float = 0, unit: str = "") -> float:
     number = as_number(value, name)
-    if not 0 <= number <= most:
-        raise InvalidInput(f"{name}: expected 0 to {most}, got {number:g}")
+    if not least <= number <= most:
+        raise InvalidInput(f"{name}: expected {least} to {most}{unit}, got {number:g}")
     return number
+
+
+def _as_count(count: int, name: str) -> int:
+    if isinstance(count, bool) or not isinstance(count, int | np.integer) or not 1 <= count <= MAX_GRASPS:
+        raise InvalidInput(f"{name}: expected a whole number from 1 to {MAX_GRASPS}, got {count!r:.64}")
+    return int(count)
 
 
 def _as_target(target: Target, name: str) -> Target:
@@ -95,6 +101,9 @@ class PlanOptions:
     depth_scale_tolerance: float = _option(0.02, partial(_within, most=0.5))
     avoid: Sequence[Grasp] = _option((), _as_grasps)
     min_score: float = _option(0.5, partial(_within, most=1))
+    max_grasps: int = _option(16, _as_count)
+    max_mass: float = _option(1.0, partial(_within, least=0.001, most=50, unit=" kg"))
+    pose_error: float = _option(0.0015, partial(_within, most=0.01, unit=" m"))
     details: bool = _option(False, lambda details, _: bool(details))
     memory: Memory | None = _option(None, _as_memory)
     seed: int = _option(0, _as_seed)
@@ -127,6 +136,9 @@ class PlanArguments(TypedDict, total=False):
     depth_scale_tolerance: float
     avoid: Sequence[Grasp] | None
     min_score: float
+    max_grasps: int
+    max_mass: float
+    pose_error: float
     details: bool
     memory: Memory | None
     seed: int

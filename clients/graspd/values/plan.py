@@ -82,6 +82,8 @@ class Plan:
     status: Status = _UNSTATED
     """It is "grasps" exactly when there are some, even after `replace`. Left out, it follows from `reason_code`."""
     containers: list[Container] = field(default_factory=list)
+    doubts: Mapping[int, Array] = field(default_factory=dict, repr=False)
+    """With `details`: how many metres each point of `shapes` is likely to be from the true surface."""
 
     def __post_init__(self) -> None:
         status = status_for(self.reason_code) if self.status is _UNSTATED else self.status

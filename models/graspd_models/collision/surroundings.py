@@ -18,6 +18,8 @@ class Surroundings:
     labels: Array
     clouds: Array
     """M×3×K, each object's predicted surface."""
+    doubts: Array
+    """M×K metres."""
     cores: Array
     occupancy: Occupancy
 
@@ -26,4 +28,5 @@ class Surroundings:
         """`reach` is how far from an object any part of a tool can get. Nothing further off is kept."""
         clouds = np.ascontiguousarray(np.stack(list(scene.shapes.values())).transpose(0, 2, 1))
         bounds = np.array([clouds.min((0, 2)) - reach, clouds.max((0, 2)) + reach], np.float32)
-        return cls(scene, np.array(list(scene.shapes), np.int32), clouds, cores_of(clouds), Occupancy.of(scene, bounds))
+        labels, doubts = np.array(list(scene.shapes), np.int32), np.stack(list(map(scene.doubts_of, scene.shapes)))
+        return cls(scene, labels, clouds, doubts, cores_of(clouds), Occupancy.of(scene, bounds))

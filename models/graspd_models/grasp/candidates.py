@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from graspd.geometry import Array
-from graspd_kernels import kernel
+from graspd_kernels import inlined, kernel
 
 SAME_PLACE = 0.02  # Metres.
 SAME_DIRECTION = np.cos(np.radians(30))
+REPEATED_DIRECTION = 3  # It counts as this many more grasps on the same object.
 
 
 @dataclass(frozen=True)
@@ -67,15 +68,37 @@ class Candidates:
         """Up to `count`, by falling priority, leaving out each that is like a better one."""
         return self[_distinct(self.poses, np.argsort(-priority, kind="stable"), count)]
 
+    def spread(self, priority: Array, count: int) -> "Candidates":
+        """Likewise; but an object's second waits for every other's first, and a new direction goes before an old."""
+        distinct = self.distinct(priority, len(self))
+        turns = _turns(distinct.poses, distinct.objects)
+        return distinct[np.sort(np.argsort(turns, kind="stable")[:count])]
+
+
+@kernel
+def _turns(poses: Array, objects: Array) -> Array:
+    """For each, how many before it are on its object; and again, if they also come from its direction."""
+    turns = np.zeros(len(poses), np.int64)
+    for i in range(len(poses)):
+        for better in range(i):
+            if objects[better] == objects[i]:
+                approach = 0.0
+                for axis in range(3):
+                    approach += poses[i, axis, 2] * poses[better, axis, 2]
+                turns[i] += 1 + REPEATED_DIRECTION * (approach > SAME_DIRECTION)
+    return turns
+
 
 @kernel
 def _distinct(poses: Array, order: Array, count: int) -> Array:
-    open_rows, chosen = np.ones(len(poses), np.bool_), order[:0]
-    for index in range(len(order)):
-        if open_rows[order[index]] and len(chosen) < count:
-            chosen = np.concatenate((chosen, order[index : index + 1]))
-            open_rows &= ~alike(poses, poses[order[index]])
-    return chosen
+    chosen, found = np.empty_like(order), 0
+    for row in order:
+        is_new = found < count
+        for better in chosen[: found * is_new]:
+            is_new = is_new and not _are_alike(poses[row], poses[better])
+        if is_new:
+            chosen[found], found = row, found + 1
+    return chosen[:found]
 
 
 @kernel
@@ -83,10 +106,15 @@ def alike(poses: Array, pose: Array) -> Array:
     """Which of `poses` are much the same grasp as `pose`, give or take a half turn about the approach."""
     same = np.empty(len(poses), np.bool_)
     for i in range(len(poses)):
-        apart, approach, closing = 0.0, 0.0, 0.0
-        for axis in range(3):
-            apart += (poses[i, axis, 3] - pose[axis, 3]) ** 2
-            approach += poses[i, axis, 2] * pose[axis, 2]
-            closing += poses[i, axis, 1] * pose[axis, 1]
-        same[i] = apart < SAME_PLACE**2 and approach > SAME_DIRECTION and abs(closing) > SAME_DIRECTION
+        same[i] = _are_alike(poses[i], pose)
     return same
+
+
+@inlined
+def _are_alike(one: Array, other: Array) -> bool:
+    apart, approach, closing = 0.0, 0.0, 0.0
+    for axis in range(3):
+        apart += (one[axis, 3] - other[axis, 3]) ** 2
+        approach += one[axis, 2] * other[axis, 2]
+        closing += one[axis, 1] * other[axis, 1]
+    return bool(apart < SAME_PLACE**2 and approach > SAME_DIRECTION and abs(closing) > SAME_DIRECTION)

@@ -23,13 +23,13 @@ WORDS = {
 }
 
 
-def explain(tally: Array, scored: int, final_scores: Array, min_score: float) -> Found:
-    """`tally` counts the poses by `Reason`; `scored` of them passed every check."""
+def explain(tally: Array, scores: Array, min_score: float) -> Found:
+    """`tally` counts the poses by `Reason`; those that passed every check have `scores`."""
     commonest = sorted(WORDS, key=lambda reason: -tally[reason])
     rejections = {reason: int(tally[reason]) for reason in commonest if tally[reason]}
     counts = [f"{count} {WORDS[reason]}" for reason, count in rejections.items()]
-    if scored:
+    if scored := len(scores):
         rejections[Reason.LOW_SCORE] = scored
-        counts.append(f"{scored} scored under min_score {min_score:g} (the best {final_scores.max():.2f})")
+        counts.append(f"{scored} scored under min_score {min_score:g} (the best {scores.max():.2f})")
     main_cause = Reason.LOW_SCORE if scored else commonest[0]
     return Found([], f"of {tally.sum()} poses tried, {', '.join(counts)}", main_cause, rejections)

@@ -1,8 +1,11 @@
 """The search over all six degrees of freedom: draw, score, and refine the best, until one is good enough."""
 
+from dataclasses import dataclass
+
 from numpy.random import Generator
 
 from graspd.geometry import Array
+from graspd.values.options import PlanOptions
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.cem import Schedule, refine, stepped
 from graspd_models.grasp.cone import aim
@@ -10,32 +13,51 @@ from graspd_models.grasp.gaps import find_gaps
 from graspd_models.grasp.ranking import LOYALTY
 from graspd_models.grasp.space import Space
 
-FIRST_CANDIDATES, CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 110, 10, 320
-SEEDS = 4
+CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 10, 320
 CRAMPED = 0.5  # With under this share of the candidates wanted, drawing again finds less than seeking gaps does.
-# Some steps are short, or none would stay inside a tight fit.
-SCHEDULE = Schedule(rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
-BEYOND_BETTERING = 0.987  # The critic gives at most 0.99, so another round could add little.
-GOOD_ENOUGH = (0.985, 0.96, 0.9, 0)  # The best score that ends the search, after each pass. Hard scenes get more.
 
 
-def search_freely(space: Space, rng: Generator, kept: Candidates | None, refines: bool) -> Candidates:
+@dataclass(frozen=True)
+class Effort:
+    first_candidates: int = 110
+    seeds: int = 4
+    # Some steps are short, or none would stay inside a tight fit.
+    schedule: Schedule = Schedule(
+        rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3)
+    )
+    beyond_bettering: float = 0.995
+    """With such a score, another round could add little."""
+    good_enough: tuple[float, ...] = (0.985, 0.96, 0.9, 0)
+    """The best score that ends the search, after each pass. Hard scenes get more."""
+
+
+SERVING = Effort()
+
+
+def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort: Effort) -> Candidates:
     """Every candidate that was scored. With a sure grasp `kept` from the last frame, one draw is enough."""
     search = space.search
-    wanted = min(FIRST_CANDIDATES + CANDIDATES_PER_OBJECT * len(space.targets), MAX_CANDIDATES)
+    wanted = min(effort.first_candidates + CANDIDATES_PER_OBJECT * len(space.targets), MAX_CANDIDATES)
     seen = space.score(space.draw(wanted, rng))
     is_cramped = len(seen) < CRAMPED * wanted
-    if kept and kept.scores[0] >= GOOD_ENOUGH[0] - LOYALTY and not search.avoid:
-        return seen
-    for number, enough in enumerate(GOOD_ENOUGH):
-        if number:
-            if search.deadline.is_near():
-                break
-            seen += space.score(find_gaps(space, rng) if is_cramped else space.draw(wanted, rng))
+
+    def more() -> Candidates:
+        return space.score(find_gaps(space, rng) if is_cramped else space.draw(wanted, rng))
+
+    is_settled = kept and kept.scores[0] >= effort.good_enough[0] - LOYALTY and not search.avoid
+    for number, enough in enumerate(() if is_settled else effort.good_enough):
+        if number and search.deadline.is_near():
+            break
+        seen = seen + more() if number else seen
         if len(seen):
-            seen = _climb(space, seen, rng) if refines else seen
+            seen = _climb(space, seen, rng, effort)
             if _best_score(space, seen) >= max(enough, search.options.min_score):
                 break
+    # The default asks for whatever is at hand. Each as many again is worth up to two more draws.
+    for _ in range(2 * ((search.options.max_grasps - 1) // PlanOptions.max_grasps)):
+        if search.deadline.is_near() or _has_enough(space, seen):
+            break
+        seen += more()
     return seen
 
 
@@ -43,8 +65,14 @@ def _best_score(space: Space, candidates: Candidates) -> float:
     return float(candidates.scores[space.priority(candidates).argmax()]) if len(candidates) else 0
 
 
-def _climb(space: Space, seen: Candidates, rng: Generator) -> Candidates:
-    seeds = seen.distinct(space.priority(seen), SEEDS)
+def _has_enough(space: Space, seen: Candidates) -> bool:
+    options = space.search.options
+    good = seen.where(seen.scores >= options.min_score)
+    return len(good.distinct(good.scores, options.max_grasps)) == options.max_grasps
+
+
+def _climb(space: Space, seen: Candidates, rng: Generator, effort: Effort) -> Candidates:
+    seeds = seen.distinct(space.priority(seen), effort.seeds)
     found = [seen]
 
     def value_of(steps: Array) -> Array:
@@ -55,11 +83,11 @@ def _climb(space: Space, seen: Candidates, rng: Generator) -> Candidates:
         found.append(scored)
         return values
 
-    rounds = refine(space.priority(seeds), value_of, SCHEDULE, rng)
-    for _ in range(SCHEDULE.rounds):
+    rounds = refine(space.priority(seeds), value_of, effort.schedule, rng)
+    for _ in range(effort.schedule.rounds):
         if space.search.deadline.is_near():
             break
         next(rounds)
-        if _best_score(space, found[-1]) >= max(BEYOND_BETTERING, space.search.options.min_score):
+        if _best_score(space, found[-1]) >= max(effort.beyond_bettering, space.search.options.min_score):
             break
     return Candidates.joined(found)

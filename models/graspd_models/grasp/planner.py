@@ -16,10 +16,10 @@ from graspd.values.reasons import Reason
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.explanation import explain
-from graspd_models.grasp.free_search import search_freely
+from graspd_models.grasp.free_search import SERVING, Effort, search_freely
 from graspd_models.grasp.jaws.critic import Critic, Judge
 from graspd_models.grasp.jaws.tool import Jaws, reach_of
-from graspd_models.grasp.ranking import MAX_GRASPS, rank, recall, rescore
+from graspd_models.grasp.ranking import rank, recall
 from graspd_models.grasp.space import Space, wanted_labels
 from graspd_models.grasp.top_down import search_from_above
 from graspd_models.scene.scene import Floor, Scene
@@ -37,15 +37,13 @@ class _Result(NamedTuple):
     space: Space
     best: Candidates
     priorities: Array
-    scored: int
-    final_scores: Array
+    scores: Array
+    """Of all that were scored."""
 
 
 class Planner:
-    refines = True
-
-    def __init__(self, models: Path | None = None) -> None:
-        critic = Critic(models)
+    def __init__(self, models: Path | None = None, effort: Effort = SERVING) -> None:
+        critic, self._effort = Critic(models), effort
         self.model = critic.model
         self.critic: Judge = critic
 
@@ -61,13 +59,12 @@ class Planner:
             results += self._on_each_floor(unhindered, search) if (unhindered := scene.without_own_hand()) else []
         if not results:
             return Found([], ONLY_SPECKS, Reason.NO_OBJECTS)
-        if grasps := _merged(results):
+        if grasps := _merged(results)[: search.options.max_grasps]:
             return Found(grasps, partial=search.deadline.cut_short)
         if search.deadline.cut_short:  # An empty plan would say that there is nothing to pick.
             raise DeadlineExceeded("the deadline came before any grasp was found")
-        tally, scores = sum(each.space.sieve.tally for each in results), [each.final_scores for each in results]
-        scored = sum(each.scored for each in results)
-        return explain(np.asarray(tally), scored, np.concatenate(scores), search.options.min_score)
+        tally, scores = sum(each.space.sieve.tally for each in results), [each.scores for each in results]
+        return explain(np.asarray(tally), np.concatenate(scores), search.options.min_score)
 
     def _on_each_floor(self, scene: Scene, search: Search) -> list[_Result]:
         results: list[_Result] = []
@@ -77,21 +74,19 @@ class Planner:
             search.deadline.remaining()
             kept = recall(space)
             seen = self.explore(space, np.random.default_rng(search.options.seed), kept)
-            finalists = rescore(space, seen)
-            results.append(_Result(table_from_floor, space, *rank(space, finalists, kept), len(seen), finalists.scores))
+            results.append(_Result(table_from_floor, space, *rank(space, seen, kept), seen.scores))
         return results
 
     def explore(self, space: Space, rng: Generator, kept: Candidates | None = None) -> Candidates:
         """Propose, fit, check, score and refine. It returns every candidate that was scored."""
         if space.search.options.mode == "top_down":
             return search_from_above(space, rng)
-        return search_freely(space, rng, kept, self.refines)
+        return search_freely(space, rng, kept, self._effort)
 
 
 def space_of(scene: Scene, search: Search, critic: Judge) -> Space:
-    gripper = search.options.gripper
-    around = Surroundings.of(scene, reach_of(gripper))
-    return Space(Jaws(gripper, critic, around), around, search)
+    around = Surroundings.of(scene, reach_of(search.options.gripper))
+    return Space(Jaws(search.options, critic, around), around, search)
 
 
 def spaces_of(scene: Scene, search: Search, critic: Judge) -> Iterator[tuple[Array, Space]]:
@@ -118,4 +113,4 @@ def _merged(results: list[_Result]) -> list[Grasp]:
         for each in results
         for pair in zip(each.priorities, each.space.tool.grasps(each.best, each.table_from_floor), strict=True)
     ]
-    return [grasp for _, grasp in sorted(ranked, key=lambda pair: -pair[0])[:MAX_GRASPS]]
+    return [grasp for _, grasp in sorted(ranked, key=lambda pair: -pair[0])]

@@ -54,7 +54,7 @@ def fuse(scenes: Sequence[Scene], first_is_given: bool, first_labels: Sequence[A
     floors, enclosures = list(first.floors), list(first.enclosures)
     unused = (label for label in count(1) if label not in taken)
     objects = {label: _Object.of(views, label, cloud) for label, cloud in first.shapes.items()}
-    clouds = {label: [cloud] for label, cloud in first.shapes.items()}
+    clouds = {label: [_with_doubts(first, label)] for label in first.shapes}
     for each in others:
         (view,) = each.views
         known, labels = dict(objects), np.zeros_like(view.labels)
@@ -76,12 +76,18 @@ def fuse(scenes: Sequence[Scene], first_is_given: bool, first_labels: Sequence[A
                 label = next(unused)
                 objects[label] = seen
                 _put_on_floor(label, own, each, floors)
-            clouds.setdefault(label, []).append(cloud)
+            clouds.setdefault(label, []).append(_with_doubts(each, own))
             labels[mask] = label
         views.append(Labelled(view.scan, labels))
         enclosures += each.enclosures
-    shapes = {label: _one_shape(guesses, views) for label, guesses in clouds.items()}
-    return Scene(views, shapes, first.result_from_table, floors, _best_seen(enclosures))
+    fused = {label: _one_shape(guesses, views) for label, guesses in clouds.items()}
+    shapes = {label: points[:, :3].copy() for label, points in fused.items()}
+    doubts = {label: points[:, 3] for label, points in fused.items()}
+    return Scene(views, shapes, first.result_from_table, floors, _best_seen(enclosures), doubts)
+
+
+def _with_doubts(scene: Scene, label: int) -> Array:
+    return np.column_stack([scene.shapes[label], scene.doubts_of(label)])
 
 
 def _in_frame_of(first: Scene, other: Scene) -> Scene:
@@ -141,5 +147,5 @@ def _share_out(points: Array, objects: dict[int, _Object]) -> Array:
 def _one_shape(clouds: list[Array], views: list[Labelled]) -> Array:
     """Each view's guess at its hidden side, less whatever another view saw to be empty."""
     points = np.concatenate(clouds)
-    kept = points[~np.any([scan.sees_past(points, slack=0.001) for scan, _ in views], axis=0)]
+    kept = points[~np.any([scan.sees_past(points[:, :3], slack=0.001) for scan, _ in views], axis=0)]
     return evenly(kept if len(kept) else points, len(clouds[0]))

@@ -13,7 +13,7 @@ from graspd_models.scene.containers import Bin, overlap
 from graspd_models.scene.focus import covered_by
 from graspd_models.scene.reduction import Window, expand_labels
 from graspd_models.scene.scan import Labelled, Scan
-from graspd_models.scene.scene import Enclosure, Floor, Scene
+from graspd_models.scene.scene import Enclosure, Floor, Scene, Shapes
 from graspd_models.scene.survey import Survey
 
 
@@ -76,19 +76,20 @@ class Percept:
                     bearings.append(Bearing(Labelled(scan.in_frame(support.camera_from_table), labels), own))
         return bearings
 
-    def scene(self, shapes: list[dict[int, Array]]) -> Scene:
+    def scene(self, shapes: list[Shapes]) -> Scene:
         """Given the shapes of each bearing's objects, in its own table frame."""
         main = (self.bearings[0].view.scan if self.bearings else self.looks[0].survey.scan).camera_from_table
         views = [Labelled(look.survey.scan.in_frame(main), look.survey.graspable.labels) for look in self.looks]
         if self.close:
             scan, labels = views[1]
             views[1] = Labelled(replace(scan, depth=self._blanked(scan.depth)), self._blanked(labels))
-        table_from_camera, clouds, floors = invert(main), dict(shapes[0]) if shapes else {}, []
+        table_from_camera, clouds, floors = invert(main), dict(shapes[0].clouds) if shapes else {}, []
         for bearing, own in zip(self.bearings[1:], shapes[1:], strict=True):
             floors.append(Floor(table_from_camera @ bearing.view.scan.camera_from_table, bearing.labels))
-            clouds |= Scene([], own).in_frame(invert(floors[-1].table_from_floor)).shapes
+            clouds |= Scene([], own.clouds).in_frame(invert(floors[-1].table_from_floor)).shapes
         enclosures = [Enclosure(table_from_camera @ each.box.pose, each.box.size, each.walls) for each, _ in self.bins]
-        return Scene(views, clouds, exactly_rigid(self.frame.result_from_camera) @ main, floors, enclosures)
+        doubts = {label: doubt for own in shapes for label, doubt in own.doubts.items()}
+        return Scene(views, clouds, exactly_rigid(self.frame.result_from_camera) @ main, floors, enclosures, doubts)
 
     def _blanked(self, image: Array) -> Array:
         """An image of the whole scan's pixels, with zeros where the closer look replaces it."""

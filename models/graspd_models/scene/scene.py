@@ -12,7 +12,17 @@ from graspd.values.kinds import Kind
 from graspd_models.scene.scan import Labelled
 
 OWN_FRINGE = 5  # Pixels. So near the camera, an edge and its shadow are wide.
+USUAL_DOUBT, MAX_DOUBT = 0.003, 0.1  # Metres. The first stands for a shape that comes with none.
 BESIDE_OBJECT = 0.025  # Metres. What is this near an object may be part of it, and stays.
+
+
+class Shapes(NamedTuple):
+    """By label."""
+
+    clouds: dict[int, Array]
+    """Each object's whole surface, as K×3 points."""
+    doubts: dict[int, Array]
+    """How many metres each of those points is likely to be from the true surface, where that is known."""
 
 
 class Floor(NamedTuple):
@@ -46,6 +56,11 @@ class Scene:
     floors: Sequence[Floor] = ()
     """The other supports. An object that none of them lists is on the main one."""
     enclosures: Sequence[Enclosure] = ()
+    doubts: dict[int, Array] = field(default_factory=dict)
+    """Of the shapes' points."""
+
+    def doubts_of(self, label: int) -> Array:
+        return self.doubts.get(label, np.full(len(self.shapes[label]), USUAL_DOUBT, np.float32))
 
     def in_frame(self, table_from_new: Array) -> "Scene":
         """The same scene in another table frame. It has no more floors than it had."""
@@ -56,6 +71,7 @@ class Scene:
             self.result_from_table @ table_from_new,
             [each._replace(table_from_floor=new_from_table @ each.table_from_floor) for each in self.floors],
             [each._replace(table_from_box=new_from_table @ each.table_from_box) for each in self.enclosures],
+            self.doubts,
         )
 
     def without_own_hand(self) -> "Scene | None":

@@ -8,6 +8,7 @@ from graspd.geometry import Array
 from graspd_kernels import kernel
 from graspd_models.runtime.folder import Model
 from graspd_models.scene.scan import Scan
+from graspd_models.scene.scene import MAX_DOUBT, Shapes
 from graspd_models.shape.crops import POINTS_PER_ANCHOR, crop_objects
 
 BATCH = 16  # Keeps the activations in cache.
@@ -18,15 +19,18 @@ class Completer:
     def __init__(self, models: Path | None = None) -> None:
         self.model = Model("shape", models)
 
-    def complete(self, scan: Scan, labels: Array) -> dict[int, Array]:
-        """A K×3 float32 cloud, in the table frame, for each label that has depth readings."""
+    def complete(self, scan: Scan, labels: Array) -> Shapes:
+        """In the table frame and in float32, for each label that has depth readings."""
         crops = crop_objects(scan, labels)
         if not crops.labels:
-            return {}
-        clouds = crops.to_table(self.model.in_batches(crops.inputs, BATCH))
+            return Shapes({}, {})
+        outputs = self.model.in_batches(crops.inputs, BATCH)
+        clouds = crops.to_table(outputs[..., :3])
         anchors = crops.to_table(crops.inputs["anchors"])
         _respect_measurements(clouds, anchors, scan.depth, scan.pinhole, scan.camera_from_table.astype(np.float32))
-        return dict(zip(crops.labels, clouds, strict=True))
+        # A network that was adapted with release 0.1.0 gives points alone.
+        doubts = np.minimum(crops.radii[:, None] * outputs[..., 3], MAX_DOUBT) if outputs.shape[2] > 3 else ()
+        return Shapes(dict(zip(crops.labels, clouds, strict=True)), dict(zip(crops.labels, doubts, strict=False)))
 
 
 @kernel

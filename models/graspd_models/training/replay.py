@@ -13,7 +13,6 @@ from graspd.geometry import Array
 from graspd_models.training.loop import DEVICE, Batch, on_device
 
 Sample = dict[str, Array]
-USES = 5  # Of each sample, on average.
 STEPS_IN_WINDOW = 300  # A sample's uses are spread over this many steps.
 
 
@@ -36,15 +35,18 @@ class Replay:
     What a step draws depends on the step alone, however many `jobs` render. Steps must come in order.
     """
 
-    def __init__(self, make: Callable[[Generator], list[Sample]], seed: int, batch: int, jobs: int) -> None:
+    def __init__(
+        self, make: Callable[[Generator], list[Sample]], seed: int, batch: int, jobs: int, uses: int = 5
+    ) -> None:
+        """Each sample is drawn `uses` times, on average."""
         self.batch, self._chunks, self._workers = batch, _Chunks(make, seed, batch), jobs - 1
-        self._slots = STEPS_IN_WINDOW // USES
+        self._uses, self._slots = uses, STEPS_IN_WINDOW // uses
         self._window: Batch = {}
         self._coming: Iterator[Batch] | None = None
         self._next = 0
 
     def draw(self, step: int, rng: Generator) -> Batch:
-        made = 1 + step // USES + min(step, self._slots - 1)
+        made = 1 + step // self._uses + min(step, self._slots - 1)
         if self._coming is None:
             self._next = max(made - self._slots, 0)
             self._coming = iter(

@@ -53,6 +53,11 @@ class Run:
             self.work, self.rooted(HELD_OUT_SHARDS if held_out else LAYOUT_SHARDS), self.seed, self.jobs, held_out
         )
 
+    def picking_layouts(self, held_out: bool = False) -> list[Layout]:
+        """Those, and as many again that are all for grasping."""
+        shards = self.rooted(HELD_OUT_SHARDS if held_out else LAYOUT_SHARDS)
+        return self.layouts(held_out) + load_layouts(self.work, shards, self.seed, self.jobs, held_out, assorted=True)
+
     def scratch(self, part: str) -> Path:
         return self.work / f"{self.model}{part}-seed{self.seed}-effort{self.effort:g}"
 

@@ -15,11 +15,11 @@ def service(shelf: Shelf) -> Service:
 
     def complete(request: pb.CompleteRequest, _: Context) -> pb.CompleteResponse:
         return pb.CompleteResponse(
-            clouds=values.encode_clouds(completer.complete(*stage_wire.decode_labelled(request)))
+            clouds=values.encode_clouds(*completer.complete(*stage_wire.decode_labelled(request)))
         )
 
     def fills_in_a_block() -> object:
-        sides = np.ptp(completer.complete(*block_on_a_table())[1], axis=0)
+        sides = np.ptp(completer.complete(*block_on_a_table()).clouds[1], axis=0)
         return sides.min() > 0.02 and sides.max() < 0.12
 
     return Service(

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
+from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array
@@ -15,7 +16,7 @@ TRAINING_OBJECTS = range(4000)
 HELD_OUT_OBJECTS = range(1_000_000, 1_000_400)
 UNFAMILIAR_OBJECTS = range(2_000_000, 2_000_400)  # Brackets, a kind that no shipped model trains on.
 # Added to a seed, these name a product of that kind.
-CARTON, HARDWARE, PACK, DISH = range(10_000_000, 50_000_000, 10_000_000)
+CARTON, HARDWARE, PACK, DISH, TURNED = range(10_000_000, 60_000_000, 10_000_000)
 
 
 def _box(rng: Generator) -> list[Array]:
@@ -244,6 +245,22 @@ def _dish(rng: Generator) -> list[Array]:
     return _vessel([(radius * foot, 0), (radius * belly, 0.4 * height), (radius, height)], rng.uniform(0.003, 0.008))
 
 
+def _turned(rng: Generator) -> list[Array]:
+    """As from a lathe, and sometimes flattened: a vase, a bulb, a torch, a loaf."""
+    radius, knots = rng.uniform(0.014, 0.042), int(rng.integers(3, 6))
+    height = min(radius * rng.uniform(1.4, 7), 0.22)
+    girths = rng.uniform(0.25, 1, knots) ** 0.7
+    girths[[0, -1]] *= rng.uniform(0.3, 1.2, 2)
+    heights = (1 - np.cos(np.linspace(0, np.pi, 13))) / 2  # Closer at the ends, which curve most.
+    outline = PchipInterpolator(np.linspace(0, 1, knots), girths / girths.max())(heights)
+    profile = list(zip(radius * outline, height * heights, strict=True))
+    section: tuple[float, float] = (rng.uniform(0.45, 1), rng.uniform(2, 4)) if rng.random() < 0.4 else (1, 2)
+    # A convex part ends wherever the outline curves inward.
+    slopes = np.diff(outline) / np.diff(heights)
+    ends = [0, *(1 + np.flatnonzero(np.diff(slopes) > 0.25)), len(profile) - 1]
+    return [loft(profile[first : last + 1], *section, 14) for first, last in pairwise(ends)]
+
+
 # Each kind's maker, and its weight in the mix.
 KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "box": (_box, 24),
@@ -262,6 +279,7 @@ KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "hardware": (_hardware, 0),
     "pack": (_pack, 0),
     "dish": (_dish, 0),
+    "turned": (_turned, 0),
 }
 STANDING_KINDS = ("box", "can", "bottle", "mug")
 _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
@@ -269,7 +287,7 @@ _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
 
 def kind_of(seed: int) -> str:
     if seed >= CARTON:
-        return ("carton", "hardware", "pack", "dish")[seed // CARTON - 1]
+        return ("carton", "hardware", "pack", "dish", "turned")[seed // CARTON - 1]
     return "bracket" if int(seed) in UNFAMILIAR_OBJECTS else _MIX[seed % len(_MIX)]
 
 

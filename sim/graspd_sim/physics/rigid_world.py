@@ -125,11 +125,19 @@ class RigidWorld:
 
     def appear(self, pose: Array, opening: float) -> None:
         """Put the tool's TCP at `pose`, at rest."""
-        self._mount = pose
-        self.data.mocap_pos[0], self.data.mocap_quat[0] = pose[:3, 3], _quat_wxyz_of(pose)
-        self.data.qpos[:3] = self.data.qvel[:3] = self.data.ctrl[:3] = 0
-        self.tool.open(self, opening)
+        self._mount_at(pose, opening)
         mujoco.mj_forward(self.model, self.data)
+
+    def clearance_at(self, pose: Array, opening: float, most: float) -> float:
+        """From the tool to anything, once it is put at `pose`: up to `most`, and negative inside."""
+        self._mount_at(pose, opening)
+        model, bodies = self.model, self.model.geom_bodyid[self._is_tool]
+        model.geom_margin[self._is_tool] = model.body_margin[bodies] = most
+        mujoco.mj_kinematics(model, self.data)
+        mujoco.mj_collision(model, self.data)
+        model.geom_margin[self._is_tool] = model.body_margin[bodies] = 0
+        contacts = self.data.contact
+        return float(contacts.dist[self._is_tool[contacts.geom].any(1)].min(initial=most))
 
     def withdraw(self) -> None:
         self.appear(shifted(np.eye(4), _AWAY), 0)
@@ -175,10 +183,10 @@ class RigidWorld:
             pressing &= ~np.isin(self._item_of_geom[contacts.geom], list(self.floating)).any(1)
         return float(self.data.efc_force[contacts.efc_address[pressing]].sum())
 
-    def overlap_of_tool(self, with_fixed: bool = False) -> float:
-        """How far it is inside any item, or also any wall or the floor."""
+    def overlap_of_tool(self) -> float:
+        """How far it is inside any item."""
         contacts = self.data.contact
-        with_item = self._is_tool[contacts.geom].any(1) & ((self._item_of_geom[contacts.geom] >= 0).any(1) | with_fixed)
+        with_item = self._is_tool[contacts.geom].any(1) & (self._item_of_geom[contacts.geom] >= 0).any(1)
         return float(-contacts.dist[with_item].min(initial=0))
 
     def deepest_contact(self) -> tuple[str, str]:
@@ -187,6 +195,12 @@ class RigidWorld:
         pair = contacts.geom[np.where(self._is_tool[contacts.geom].any(1), contacts.dist, np.inf).argmin()]
         part, other = pair if self._is_tool[pair[0]] else pair[::-1]
         return self._name_of(part), self._name_of(other)
+
+    def _mount_at(self, pose: Array, opening: float) -> None:
+        self._mount = pose
+        self.data.mocap_pos[0], self.data.mocap_quat[0] = pose[:3, 3], _quat_wxyz_of(pose)
+        self.data.qpos[:3] = self.data.qvel[:3] = self.data.ctrl[:3] = 0
+        self.tool.open(self, opening)
 
     def _name_of(self, geom: int) -> str:
         index = int(self._item_of_geom[geom])

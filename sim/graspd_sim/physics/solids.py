@@ -82,19 +82,30 @@ class Solid:
         sizes: Array = np.ptp(self.triangles.reshape(-1, 3), axis=0)
         return sizes
 
+    @cached_property
+    def area(self) -> float:
+        """Of all its parts, buried or not."""
+        a, b, c = self.triangles.transpose(1, 0, 2)
+        return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
+
     def sample_surface(self, count: int, rng: np.random.Generator) -> Array:
         """Points spread evenly over the outside, leaving out faces that are buried in another part."""
+        return self.sample_with_normals(count, rng)[:, :3].copy()
+
+    def sample_with_normals(self, count: int, rng: np.random.Generator) -> Array:
+        """N×6: those points, and the outward normal at each."""
         a, b, c = self.triangles.transpose(1, 0, 2).astype(np.float64)
         normals = np.cross(b - a, c - a)
         areas = np.linalg.norm(normals, axis=1)
         face = rng.choice(len(a), 3 * count, p=areas / areas.sum())
         points = np.einsum("nk,nkj->nj", rng.dirichlet((1, 1, 1), len(face)), self.triangles[face])
-        just_outside = points + 1e-4 * unit(normals[face])
+        points = np.hstack([points, unit(normals[face])])
+        just_outside = points[:, :3] + 1e-4 * points[:, 3:]
         for part in self.parts:
             near = ((just_outside >= part.vertices.min(0)) & (just_outside <= part.vertices.max(0))).all(1)
             near[near] = (just_outside[near] @ part.planes[:, :3].T + part.planes[:, 3]).max(1) < 0
             points, just_outside = points[~near], just_outside[~near]
-        return np.resize(points, (count, 3)).astype(np.float32)
+        return np.resize(points, (count, 6)).astype(np.float32)
 
     def write_obj(self, path: Path) -> None:
         """One OBJ object a part, which PyBullet reads as a compound of hulls."""

@@ -19,7 +19,7 @@ OPEN_PLACES = {"table": 0.64, "shelf": 0.22, "stand": 0.08, "conveyor": 0.06}
 TOTE_PLACES = {"table": 0.6, "shelf": 0.03, "stand": 0.17, "conveyor": 0.07, "sunk": 0.13}
 PERSON_SHARE, ROBOT_SHARE, BASE_SHARE, POST_SHARE, CABLE_SHARE, WRIST_SHARE = 0.2, 0.11, 0.06, 0.08, 0.12, 0.09
 EMPTY_SHARE, EMPTY_TOTE_SHARE, DIVIDED_SHARE, GLASS_SHARE, BLACK_SHARE = 0.03, 0.06, 0.24, 0.22, 0.025
-AT_EDGE_SHARE = 0.07
+AT_EDGE_SHARE, PLAIN_SHELF_SHARE = 0.07, 0.08
 SEATED_SHARES = 0.4, 0.06  # Of tables that have someone behind them: seen from low down, and otherwise.
 LOW_CAMERA = np.sin(np.radians(25))
 LEVEL_SHARE = 0.16  # Of cameras at an open table, that look across it and not down.
@@ -38,10 +38,11 @@ class Cell:
 
 
 def plain_cell(layout: Layout, rng: Generator) -> Cell:
-    """On a table, with nothing within reach that the layout does not have."""
-    camera, focal = _camera(layout, "table", rng)
+    """On a table or a shelf, with nothing loose that the layout does not have."""
+    place = "shelf" if not layout.walls and rng.random() < PLAIN_SHELF_SHARE else "table"
+    camera, focal = _camera(layout, place, rng)
     props = [_prop_of(placed) for placed in layout.objects]
-    return Cell(layout, props + _furniture(layout, "table", [], camera[:3, 3], rng), camera, focal)
+    return Cell(layout, props + _furniture(layout, place, [], camera[:3, 3], rng), camera, focal)
 
 
 def busy_cell(layouts: Sequence[Layout], rng: Generator) -> Cell:

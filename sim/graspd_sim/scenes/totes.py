@@ -35,14 +35,14 @@ def _cartons(builder: Builder, half: Array) -> None:
     products = [CARTON + builder.draw() for _ in range(rng.integers(1, 4))]
     for _ in range(rng.integers(6, 24)):
         turn = builder.on_a_side() if rng.random() < 0.5 else builder.yaw()
-        _drop(builder, draw_object(products, rng), 1, turn, half)
+        drop(builder, draw_object(products, rng), 1, turn, half)
 
 
 def _deep(builder: Builder, half: Array) -> None:
     for _ in range(builder.rng.integers(8, 20)):
         seed = builder.draw()
         scale = graspable_scale(seed, builder.rng.uniform(0.05, 0.12), standing=False)
-        _drop(builder, seed, scale, Rotation.random(None, builder.rng), half)
+        drop(builder, seed, scale, Rotation.random(None, builder.rng), half)
 
 
 def _along_walls(builder: Builder, half: Array) -> None:
@@ -50,7 +50,7 @@ def _along_walls(builder: Builder, half: Array) -> None:
     for _ in range(rng.integers(1, 7)):
         seed = builder.draw()
         scale = graspable_scale(seed, rng.uniform(0.03, 0.075), standing=False)
-        _drop(builder, seed, scale, builder.on_a_side(), half, outward=5)
+        drop(builder, seed, scale, builder.on_a_side(), half, outward=5)
 
 
 def _parts(builder: Builder, half: Array) -> None:
@@ -58,10 +58,10 @@ def _parts(builder: Builder, half: Array) -> None:
     products = [HARDWARE + builder.draw() for _ in range(rng.integers(1, 4))]
     for _ in range(rng.integers(1, 26)):
         lying = builder.yaw() * Rotation.from_euler("x", rng.normal(np.pi / 2, 0.3))
-        _drop(builder, draw_object(products, rng), 1, lying, half, steps=3)
+        drop(builder, draw_object(products, rng), 1, lying, half, steps=3)
 
 
-def _drop(
+def drop(
     builder: Builder, seed: int, scale: float, turn: Rotation, half: Array, outward: float = 1, steps: int = 10
 ) -> None:
     """Clear of the walls. With `outward` over 1, most land against one."""

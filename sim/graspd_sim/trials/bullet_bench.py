@@ -11,9 +11,11 @@ from graspd_sim.physics.hand import FloatingHand
 from graspd_sim.physics.world import TIME_STEP, World
 from graspd_sim.scenes.layouts import Layout, set_table
 from graspd_sim.trials.conditions import Conditions, Heft
+from graspd_sim.trials.trial import ROOMY
 
 CLOSING_STRIDES, STEPS_PER_STRIDE = 30, 4
 CLOSED = 0.0001  # Metres. The fingers have stopped if they move less than this in a stride.
+MARGINS = 0.002  # It grows the hand and the item by a millimetre each.
 _AWAY = np.array([0, 0, 20.0])
 
 
@@ -47,13 +49,13 @@ class BulletBench:
     def poses(self) -> Array:
         return np.array([self._world.pose(body) for body in self._world.objects])
 
-    def overlap(self, pose: Array, opening: float) -> float:
+    def clearance(self, pose: Array, opening: float) -> float:
         self._hand.place(pose, opening)
-        others = self._world.objects + self._fixed
-        points = (
-            point for other in others for point in self._world.call("getClosestPoints", self._hand.body, other, 0)
-        )
-        return max((-point[8] for point in points), default=0.0)
+        least = ROOMY - MARGINS
+        for other in self._world.objects + self._fixed:
+            points = self._world.call("getClosestPoints", self._hand.body, other, max(least, 0))
+            least = min([least, *(point[8] for point in points)])
+        return least + MARGINS
 
     def grip(self, pose: Array, opening: float) -> None:
         nearest = int(np.linalg.norm(self._at_rest[:, :3, 3] - pose[:3, 3], axis=1).argmin())

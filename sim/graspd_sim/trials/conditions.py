@@ -1,6 +1,6 @@
 """What a camera cannot see, and decides a grasp: the grip, the arm's error, and each object's weight."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,8 +11,13 @@ from graspd.geometry import Array, make_pose
 from graspd_sim.physics.items import LIGHTEST, Item
 
 DENSITIES = (150, 1500)  # Kilograms a cubic metre, drawn evenly in the logarithm.
-OFF_CENTRE = 0.07  # Of each side, as a standard deviation: contents settle, and a tool's head is steel.
+METALS, METAL_SHARE = (1500, 8000), 0.07
+OFF_CENTRE = 0.06  # Of each side, as a standard deviation: contents settle, and a tool's head is steel.
 SLIPPERIEST = 0.3
+FRICTION_ERROR = (0.65, 1.15)
+PAD_RADII = (0.003, 0.0055)  # Metres, in effect, for twisting.
+RANGES = {"grip_force": (5, 150), "pad_friction": (0.2, 1.2), "heaviest": (0.05, 10), "pose_error": (0.0002, 0.01)}
+USUAL_SHARE, STATED_SHARE = 0.62, 0.55
 ARM_LEVER = 0.3  # Metres. A pose's error in angle moves a point this far off by as much as its error in place.
 
 
@@ -40,17 +45,21 @@ class Conditions:
 
     @classmethod
     def draw(cls, rng: Generator) -> Self:
-        friction = rng.uniform(SLIPPERIEST, 1.1)
-        return cls(
-            grip_force=_evenly_in_log(10, 120, rng),
-            pad_friction=friction,
-            twisting_friction=friction * rng.uniform(0.003, 0.006),  # The pad's own radius, in effect.
-            heaviest=_evenly_in_log(0.1, 4, rng),
-            pose_error=_evenly_in_log(0.0003, 0.005, rng),
-        )
+        """As a caller would state them. Most state nothing, and few state everything."""
+        if rng.random() < USUAL_SHARE:
+            return cls()
+        stated = {name: _evenly_in_log(low, high, rng) for name, (low, high) in RANGES.items()}
+        return cls(**{name: value for name, value in stated.items() if rng.random() < STATED_SHARE})
+
+    def as_met(self, rng: Generator) -> Self:
+        """No one knows a pad's friction on each thing that it holds."""
+        friction = self.pad_friction * rng.uniform(*FRICTION_ERROR)
+        return replace(self, pad_friction=friction, twisting_friction=friction * rng.uniform(*PAD_RADII))
 
     def heft(self, item: Item, rng: Generator) -> Heft:
-        mass = np.clip(item.volume * _evenly_in_log(*DENSITIES, rng), LIGHTEST, self.heaviest)
+        density = _evenly_in_log(*(METALS if rng.random() < METAL_SHARE else DENSITIES), rng)
+        density *= max(self.heaviest, 1) ** 0.75  # Where one thing is heavy, the rest tend to be dense.
+        mass = np.clip(item.volume * min(density, METALS[1]), LIGHTEST, self.heaviest)
         off_centre = item.solid.extents * OFF_CENTRE * rng.standard_normal(3).clip(-2.5, 2.5)
         return Heft(float(mass), off_centre, rng.uniform(SLIPPERIEST, 0.8))
 

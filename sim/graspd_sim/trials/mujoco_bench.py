@@ -13,6 +13,7 @@ from graspd_sim.physics.jaws import Jaws
 from graspd_sim.physics.rigid_world import TIME_STEP, RigidWorld
 from graspd_sim.scenes.layouts import Layout
 from graspd_sim.trials.conditions import Conditions, Heft
+from graspd_sim.trials.trial import ROOMY
 
 
 class MujocoBench:
@@ -40,9 +41,8 @@ class MujocoBench:
         poses[:, :3, 3] = [self._world.centre(index) for index in range(len(poses))]
         return poses
 
-    def overlap(self, pose: Array, opening: float) -> float:
-        self._world.appear(pose, opening)
-        return self._world.overlap_of_tool(with_fixed=True)
+    def clearance(self, pose: Array, opening: float) -> float:
+        return self._world.clearance_at(pose, opening, ROOMY)
 
     def grip(self, pose: Array, opening: float) -> None:
         self._world.appear(pose, opening)

@@ -11,7 +11,8 @@ from graspd_sim.physics.carry import STEADY_TURN, angle_between, legs_of
 
 Verdict = Literal["steady", "swung", "dropped", "two", "toppled", "crashed"]
 
-CRASH_OVERLAP = 0.002  # Metres. A shallower brush pushes a loose thing aside.
+CRASH_OVERLAP = 0.001  # Metres. A shallower brush pushes a loose thing aside.
+ROOMY = 0.008  # More room than this is no better.
 TOPPLED_TURN, TOPPLED_FALL = np.radians(45), 0.015  # A neighbour that only slides or rolls has come to no harm.
 LIFTED, IN_HAND = 0.01, 0.25  # Metres that an item rises in the retreat; and from the TCP at the end.
 ASTIR = np.radians(3)  # A neighbour that has turned this far by then may yet fall.
@@ -20,14 +21,18 @@ ASTIR = np.radians(3)  # A neighbour that has turned this far by then may yet fa
 class Bench(Protocol):
     """An engine that holds a scene at rest, and a hand. Items are known by their index."""
 
+    @property
+    def item_poses(self) -> list[Array]:
+        """Where they came to rest."""
+
     def restore(self) -> None:
         """Put every item back."""
 
     def poses(self) -> Array:
         """N×4×4, each at its item's centre of mass."""
 
-    def overlap(self, pose: Array, opening: float) -> float:
-        """How far the open hand would be inside anything, if it were there."""
+    def clearance(self, pose: Array, opening: float) -> float:
+        """From the open hand to anything, if it were there: up to ROOMY, and negative inside."""
 
     def grip(self, pose: Array, opening: float) -> None:
         """Appear there, and close."""
@@ -47,12 +52,16 @@ class Trial(NamedTuple):
     """Radians that it turned in the hand."""
 
 
-def try_grasp(bench: Bench, grasp: Grasp) -> Trial:
-    """The way in is checked at a few places and not played out, which would take most of the time."""
+def clearance_of(bench: Bench, grasp: Grasp) -> float:
+    """The least on the way in, with the scene at rest."""
     bench.restore()
-    for pose in np.linspace(grasp.pose, grasp.pregrasp, 4):
-        if bench.overlap(pose, grasp.opening) > CRASH_OVERLAP:
-            return Trial("crashed")
+    return min(bench.clearance(pose, grasp.opening) for pose in np.linspace(grasp.pose, grasp.pregrasp, 4))
+
+
+def try_grasp(bench: Bench, grasp: Grasp) -> Trial:
+    """The way in is measured and not played out, which would take most of the time."""
+    if clearance_of(bench, grasp) < -CRASH_OVERLAP:
+        return Trial("crashed")
     resting = bench.poses()
     bench.grip(grasp.pose, grasp.opening)
     gripped = bench.poses()

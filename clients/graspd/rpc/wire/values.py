@@ -9,7 +9,7 @@ from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_numbers, as_pose
 from graspd.v1 import types_pb2 as pb
 from graspd.values.frame import DEPTH_STEPS_PER_METRE, DepthSteps, Frame, Intrinsics, as_views, check_views
-from graspd.values.grippers import DIMENSIONS, GRIPPERS, MAX_BOXES, Gripper
+from graspd.values.grippers import DIMENSIONS, GRIP, GRIPPERS, MAX_BOXES, Gripper
 from graspd.values.plan import Grasp
 
 _METRES_PER_STEP = 1 / DEPTH_STEPS_PER_METRE
@@ -115,8 +115,23 @@ def _decode_view(view: pb.View) -> Frame:
     )
 
 
-def encode_clouds(clouds: Mapping[int, Array]) -> list[pb.ObjectCloud]:
-    return [pb.ObjectCloud(object_id=label, points=cloud.astype("<f4").tobytes()) for label, cloud in clouds.items()]
+def encode_clouds(clouds: Mapping[int, Array], doubts: Mapping[int, Array] | None = None) -> list[pb.ObjectCloud]:
+    packed = {label: values.astype("<f4").tobytes() for label, values in (doubts or {}).items()}
+    return [
+        pb.ObjectCloud(object_id=label, points=cloud.astype("<f4").tobytes(), doubts=packed.get(label))
+        for label, cloud in clouds.items()
+    ]
+
+
+def decode_doubts(messages: Iterable[pb.ObjectCloud]) -> dict[int, Array]:
+    """Of the clouds that have them."""
+    doubts = {}
+    for message in messages:
+        if packed := message.doubts:
+            if 3 * len(packed) != len(message.points) or len(packed) % 4:
+                raise InvalidInput("clouds.doubts: expected one float32 for each point")
+            doubts[message.object_id] = np.frombuffer(packed, "<f4").copy()
+    return doubts
 
 
 def decode_clouds(messages: Iterable[pb.ObjectCloud]) -> dict[int, Array]:
@@ -129,9 +144,8 @@ def decode_clouds(messages: Iterable[pb.ObjectCloud]) -> dict[int, Array]:
 
 
 def encode_gripper(gripper: Gripper) -> pb.Gripper:
-    return pb.Gripper(
-        name=gripper.name, boxes=map(encode_box, gripper.boxes), **{name: getattr(gripper, name) for name in DIMENSIONS}
-    )
+    numbers = {name: getattr(gripper, name) for name in (*DIMENSIONS, *GRIP)}
+    return pb.Gripper(name=gripper.name, boxes=map(encode_box, gripper.boxes), **numbers)
 
 
 def decode_gripper(message: pb.Gripper) -> Gripper:
@@ -140,7 +154,8 @@ def decode_gripper(message: pb.Gripper) -> Gripper:
 
 def _decode_own_gripper(message: pb.Gripper) -> Gripper:
     boxes = tuple(map(decode_box, message.boxes[: MAX_BOXES + 1]))
-    return Gripper(message.name, boxes=boxes, **{name: getattr(message, name) for name in DIMENSIONS})
+    given = (*DIMENSIONS, *filter(message.HasField, GRIP))  # type: ignore[arg-type]
+    return Gripper(message.name, boxes=boxes, **{name: getattr(message, name) for name in given})
 
 
 def encode_box(corners: Array | Sequence[Sequence[float]]) -> pb.Box:

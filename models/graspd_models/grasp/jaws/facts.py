@@ -3,26 +3,51 @@
 import numpy as np
 
 from graspd.geometry import Array
+from graspd.values.options import PlanOptions
 from graspd_kernels import kernel
 from graspd_models.collision.points import f32
+from graspd_models.collision.surroundings import Surroundings
 from graspd_models.collision.visibility import BLIND, HIDDEN, Sight, count_of, look
+from graspd_models.scene.scene import USUAL_DOUBT
 
-FACTS = 5
+SEEN_FACTS, FACTS = 7, 12
+USUAL_DENSITY = 600  # Kilograms a cubic metre.
+VOLUME_PER_SPREAD = 20  # From the root of the determinant of a surface's covariance: 19 for a cube, 22 for a ball.
+STRONGEST, ROUGHEST, HEAVIEST = 150, 1.2, 10  # The critic has met no more, and takes any more for these.
 _COVER_CELL, _COVER_GRID = 0.012, 256
 
 
-def object_facts(clouds: Array, labels: Array, covered: Array, sight: Sight, heights: Array) -> Array:
-    """How much of each is seen, covered and guessed; its height; and how noisy the sensor is."""
+def object_facts(around: Surroundings, options: PlanOptions) -> Array:
+    """One row an object: what is seen of it, and then what the caller has stated."""
+    clouds, sight = around.clouds, around.occupancy.sight
     coarse = sight.labels[:, ::2, ::2]
     coarse = coarse[coarse != 0]
-    pixels = np.array([np.count_nonzero(coarse == label) for label in labels])
-    table = np.abs(heights[::5, ::5])
+    pixels = np.array([np.count_nonzero(coarse == label) for label in around.labels])
+    table = np.abs(around.scene.views[0].scan.points[::5, ::5, 2])
     table = table[table < 0.008]
-    noise = np.full(len(labels), table.mean() / 0.002 if table.size else 1)
-    tops = clouds[:, 2].max(1).clip(0, 0.4)
-    return np.column_stack(
-        [np.log1p(pixels) / 2 - 2, 3 * covered, 4 * _guessed(clouds, sight) - 2, tops / 0.1, noise]
-    ).astype(f32)
+    offsets = clouds - clouds.mean(2, keepdims=True)
+    spreads = np.sqrt(np.abs(np.linalg.det(offsets @ offsets.transpose(0, 2, 1) / np.float64(clouds.shape[2]))))
+    volumes = np.maximum(VOLUME_PER_SPREAD * spreads, 1e-7)
+    force, friction = min(options.gripper.grip_force, STRONGEST), min(options.gripper.pad_friction, ROUGHEST)
+    heaviest = min(options.max_mass, HEAVIEST)
+    columns = (
+        np.log1p(pixels) / 2 - 2,
+        3 * _covered_shares(clouds),
+        4 * _guessed(clouds, sight) - 2,
+        clouds[:, 2].max(1).clip(0, 0.4) / 0.1,
+        table.mean() / 0.002 if table.size else 1,
+        np.log(volumes / 1.5e-4),
+        2 * np.log(around.doubts.mean(1).clip(3e-4, 0.02) / USUAL_DOUBT),
+        np.log(np.clip(volumes * USUAL_DENSITY, min(0.02, heaviest), heaviest) / (force * friction)) + 5.5,
+        np.log(force / 40),
+        2 * np.log(friction / 0.7),
+        np.log(heaviest),
+        np.log(options.pose_error / 0.002 + 0.25),
+    )
+    facts = np.empty((len(clouds), FACTS), f32)
+    for index, column in enumerate(columns):
+        facts[:, index] = column
+    return facts
 
 
 @kernel
@@ -40,7 +65,7 @@ def _guessed(clouds: Array, sight: Sight) -> Array:
 
 
 @kernel
-def covered_shares(clouds: Array) -> Array:
+def _covered_shares(clouds: Array) -> Array:
     """The share of each cloud that has another cloud above it."""
     tops, owners = np.full((_COVER_GRID, _COVER_GRID), -1, f32), np.zeros((_COVER_GRID, _COVER_GRID), np.int16)
     cells = np.floor(clouds[:, :2] / f32(_COVER_CELL)).astype(np.int32) % _COVER_GRID

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from graspd.geometry import Array
 from graspd.values.constraints import Cone
 from graspd.values.grippers import Gripper
+from graspd.values.options import PlanOptions
 from graspd.values.plan import APPROACH_DISTANCE, RETREAT_DISTANCE, Grasp
 from graspd_models.collision.points import f32
 from graspd_models.collision.surroundings import Surroundings
@@ -16,7 +17,7 @@ from graspd_models.collision.sweeps import lifts_of
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.jaws.critic import Judge
 from graspd_models.grasp.jaws.encoding import INPUTS, encode
-from graspd_models.grasp.jaws.facts import covered_shares, object_facts
+from graspd_models.grasp.jaws.facts import object_facts
 from graspd_models.grasp.jaws.fitting import FRINGE, contact_widths, open_fingers, seat_hands
 from graspd_models.grasp.jaws.hand import Hand
 from graspd_models.grasp.jaws.probes import hull_of, probes_of
@@ -32,17 +33,14 @@ def reach_of(gripper: Gripper) -> float:
 class Jaws:
     """A `Tool`, which describes each method."""
 
-    def __init__(self, gripper: Gripper, critic: Judge, around: Surroundings) -> None:
+    def __init__(self, options: PlanOptions, critic: Judge, around: Surroundings) -> None:
+        gripper = options.gripper
         self._solid, self._critic, self._around = gripper.solid, critic, around
         self._hand = Hand.of(gripper.solid)
         self.extras = gripper.solid.extras.astype(f32)
         self.probes, self.hull = probes_of(gripper), hull_of(gripper)
-        first = around.scene.views[0].scan
-        self._eye = first.table_from_camera[:3, 3].astype(f32)
-        self._covered = covered_shares(around.clouds)
-        self._facts = object_facts(
-            around.clouds, around.labels, self._covered, around.occupancy.sight, first.points[..., 2]
-        )
+        self._eye = around.occupancy.sight.eyes[0]
+        self._facts = object_facts(around, options)
         self._sites_on = cache(partial(sites_on, around.clouds))
 
     def propose(self, targets: Array, cone: Cone, count: int, rng: Generator) -> Candidates:
@@ -94,6 +92,7 @@ class Jaws:
             candidates.widths,
             candidates.objects,
             around.clouds,
+            around.doubts,
             around.labels,
             self._facts,
             around.occupancy.occupied,
@@ -105,7 +104,7 @@ class Jaws:
         return dict(zip(INPUTS, arrays, strict=True))
 
     def score(self, candidates: Candidates) -> Array:
-        return self._critic(self.features(candidates), self._covered[candidates.objects])
+        return self._critic(self.features(candidates))
 
     def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
         poses, around = candidates.poses, self._around

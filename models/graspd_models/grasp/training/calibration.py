@@ -1,6 +1,6 @@
 """Making the critic's scores true probabilities, for the detection and shape models that it will run with.
 
-Its training labels are harsh on purpose, so that it prefers margin. Scores are fitted to whole attempts instead.
+Its training labels are harsh on purpose, so that it prefers margin. Scores are fitted to whole carries instead.
 """
 
 from collections.abc import Callable
@@ -16,25 +16,27 @@ from scipy.special import expit, logit
 from graspd import Frame, GraspPlanner, Plan
 from graspd.geometry import Array
 from graspd.values.options import PlanArguments
-from graspd_models.grasp.jaws.critic import CEILING
 from graspd_models.grasp.planner import Planner
 from graspd_models.local import load_pipeline
 from graspd_models.runtime.folder import TRAINABLE, WEIGHTS, Manifest, Model, read_checked
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
-from graspd_sim.benchmark.rounds import Benchmark
-from graspd_sim.benchmark.table import SceneKind
+from graspd_sim.benchmark.clearing import Clearing
+from graspd_sim.benchmark.places import PLACES
+from graspd_sim.trials.conditions import Conditions
 
-ROUNDS, ROUNDS_PER_SHARD = 60, 10  # Of each of four kinds.
+SHARDS = 6
+ROUNDS_PER_SHARD = {"table": 12, "tote": 4}
 FITTING, SCORING = 0, 1  # Added to seeds that are multiples of ten, so that the two never share a scene.
 BINS = 10
-_SCENES: tuple[SceneKind, ...] = ("packed", "pile")
+BEST_SHARE = 0.6
 PRIOR = 1.0  # The pull toward the scores as they are, in attempts. It keeps a fit to a handful sane.
 
 
 @dataclass(frozen=True)
 class AnyGrasp:
-    """Offers a grasp however low its score: half the time the best, as a robot would take, and otherwise any."""
+    """Offers a grasp however low its score: mostly the best, as a robot would take, and otherwise any. It is off by
+    the default pose error, as an arm would be."""
 
     planner: GraspPlanner
 
@@ -42,21 +44,15 @@ class AnyGrasp:
         options["min_score"] = 0
         plan = self.planner.plan(frame, **options)
         rng = np.random.default_rng([int(1e9 * grasp.score) for grasp in plan.grasps])
-        order = rng.permutation(len(plan.grasps))
-        return plan if rng.random() < 0.5 else replace(plan, grasps=[plan.grasps[index] for index in order])
+        order = np.arange(len(plan.grasps)) if rng.random() < BEST_SHARE else rng.permutation(len(plan.grasps))
+        grasps = (plan.grasps[index] for index in order[:1])
+        return replace(plan, grasps=[replace(each, pose=Conditions().reached(each.pose, rng)) for each in grasps])
 
 
-def trials(objects: Path | None, seed: int) -> list[Benchmark]:
-    """Standing and heaped objects, through a fine sensor and through noisy ones. Generated ones are made to fit
-    tightly: in easy scenes a low score is only the worst of many good grasps, and looks better than it is."""
-    fine = [Benchmark(scene, "random", objects, seed=seed, tight=True) for scene in _SCENES]
-    return fine + [replace(each, setting="noisy", seed=seed + 500) for each in fine]
-
-
-def outcomes(trial: Benchmark, make_planner: Callable[[], GraspPlanner], rounds: int, jobs: int = 1) -> Array:
-    """One row an attempt: its score, and whether it arrived untouched and lifted."""
+def outcomes(trial: Clearing, make_planner: Callable[[], GraspPlanner], rounds: int, jobs: int = 1) -> Array:
+    """One row an attempt: its score, and whether the carry was steady."""
     played = trial.run(lambda: AnyGrasp(make_planner()), rounds, jobs)
-    return np.reshape([(a.score, not a.touched and not a.fault) for each in played for a in each.attempts], (-1, 2))
+    return np.reshape([(a.score, a.outcome == "steady") for each in played for a in each.attempts], (-1, 2))
 
 
 def binned(scores: Array, succeeded: Array) -> tuple[Array, Array, Array]:
@@ -109,21 +105,21 @@ def _play(run: Run, critic: Path | None, purpose: int) -> Array:
     """Two rows: the scores of attempts on held-out objects, and whether each succeeded."""
     manifest, partners = Model("grasp", critic).manifest, run.partner_hashes("detection", "shape")
     own = run.depending_on(manifest.sha256, str(manifest.calibration), *partners.values())
-    planner, rounds = partial(_pipeline, run.partners, critic), run.scaled(ROUNDS)
+    planner, shards = partial(_pipeline, run.partners, critic), run.rooted(SHARDS)
     makers = [
-        partial(outcomes, trial, planner, min(ROUNDS_PER_SHARD, rounds - first))
-        for first in range(0, rounds, ROUNDS_PER_SHARD)
-        for trial in trials(None, 1000 * (run.seed + 1) + first + purpose)
+        partial(outcomes, Clearing(PLACES[place], seed=seed), planner, run.rooted(rounds))
+        for seed in 1000 * (run.seed + 1) + 10 * np.arange(shards) + purpose
+        for place, rounds in ROUNDS_PER_SHARD.items()
     ]
     return np.concatenate(cached_shards(own.scratch(f"-calibration{purpose}"), makers, run.jobs)).T
 
 
 def _fit_line(scores: Array, succeeded: Array) -> list[float]:
     """Platt scaling: the slope and offset, on the scores' logits, that make the outcomes likeliest."""
-    logits = logit((scores / CEILING).clip(1e-4, 1 - 1e-6))
+    logits = logit(scores.clip(1e-4, 1 - 1e-6))
 
     def loss_of(line: Array) -> float:
-        chances = CEILING * expit(line[0] * logits + line[1])
+        chances = expit(line[0] * logits + line[1])
         return _surprise(chances, succeeded) + PRIOR * float(np.square(line - (1, 0)).sum())
 
     fitted: list[float] = minimize(loss_of, (1, 0)).x.tolist()

@@ -8,24 +8,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from graspd_models.grasp.jaws.encoding import (
-    INPUT_SHAPES,
-    POINT_VALUES,
-    POINTS,
-    SCALARS,
-    SIDES,
-    TOUCH,
-    VECTORS,
-    WHOLE_OBJECT,
-)
+from graspd_models.grasp.jaws.contacts import CONTACT_VALUES, CONTACT_X
+from graspd_models.grasp.jaws.encoding import INPUT_SHAPES, POINTS, SCALARS, SIDES, TOUCH, VECTORS, WHOLE_OBJECT
+from graspd_models.grasp.jaws.point_features import POINT_VALUES
 from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, mlp
 from graspd_models.training.loop import on_device
 
+FAILURES = 4
+
 
 class CriticNetwork(nn.Module):
-    """Gives logits that the grasp succeeds, which is that the hand arrives untouched and then that the object rises,
-    and for each of those two; then the clearance and the slip, which only training reads."""
+    """Gives logits that the grasp succeeds, which is that the hand arrives untouched and then that the carry is steady,
+    and for each of those two. Then come the clearance, the turn, the lever and how it fails, which only training reads.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,7 +33,7 @@ class CriticNetwork(nn.Module):
             Residual(mlp(256, 128, 256)),
             mlp(256, 96),
         )
-        self.head = nn.Linear(96, 4)
+        self.head = nn.Linear(96, 5 + FAILURES)
 
     def forward(self, points: Tensor, touch: Tensor, sides: Tensor, vectors: Tensor, scalars: Tensor) -> Tensor:
         # As one matrix, and with the last bias added after pooling, ONNX Runtime takes far fewer passes over memory.
@@ -45,8 +41,8 @@ class CriticNetwork(nn.Module):
         pooled = (hidden @ last.weight.T).unflatten(0, (-1, POINTS)).max(1).values + last.bias
         rest = (values.flatten(1) for values in (touch, sides, vectors, scalars))
         outputs: Tensor = self.head(self.together(torch.cat([pooled, *rest], 1)))
-        arrives, rises = outputs.float()[:, :2].unbind(1)
-        both = -torch.stack([-arrives, -rises, -arrives - rises], 1).logsumexp(1, keepdim=True)
+        arrives, holds = outputs.float()[:, :2].unbind(1)
+        both = -torch.stack([-arrives, -holds, -arrives - holds], 1).logsumexp(1, keepdim=True)
         return torch.cat([both, outputs.float()], 1)
 
 
@@ -54,13 +50,16 @@ def mirror(inputs: Sequence[Tensor], x: bool, y: bool) -> list[Tensor]:
     """The same grasps, reflected in the gripper's planes of symmetry."""
     points, touch, sides, vectors, scalars = inputs
     signs = on_device(np.array([1 - 2 * x, 1 - 2 * y] + [1] * (POINT_VALUES - 2), np.float32))
-    return [points * signs, touch.flip([3] * x + [2] * y), sides.flip([1] * y), vectors * signs[:3], scalars]
+    side_signs = np.ones(SIDES[1], np.float32)
+    side_signs[np.add.outer((0, CONTACT_VALUES), CONTACT_X)] = 1 - 2 * x
+    sides = sides.flip([1] * y) * on_device(side_signs)
+    return [points * signs, touch.flip([3] * x + [2] * y), sides, vectors * signs[:3], scalars]
 
 
 def blur(inputs: Sequence[Tensor]) -> list[Tensor]:
     """Noise on what a scene's grasps have in common. Without it the critic learns each scene's outcomes by heart."""
     points, touch, sides, vectors, scalars = inputs
-    spread = np.full(SCALARS, 0.01, np.float32)
+    spread = np.full(SCALARS, 0.03, np.float32)
     spread[WHOLE_OBJECT] = 0.2
     return [
         points,

@@ -35,7 +35,7 @@ class ProjectionLoss:
         sources, others = on_device(chosen[:, 0]), on_device(chosen - places + (places + onward) % lengths)
         source = {name: values[sources] for name, values in self._rows.items()}
         view = {name: self._rows[name][others] for name in _OF_A_VIEW}
-        shapes = predict(network, source, rng)
+        shapes = predict(network, source, rng)[..., :3]
         pose = (view["camera_from_world"] @ source["world_from_shape"][:, None]).float()
         points = (shapes[:, None] @ pose[..., :3, :3].mT + pose[..., None, :3, 3]).flatten(0, 1)
         view = {name: values.flatten(0, 1) for name, values in view.items()}

@@ -13,23 +13,24 @@ from graspd.geometry import Array, invert, transform
 from graspd_models.detection.detector import Detector
 from graspd_models.scene.scan import Scan
 from graspd_models.shape.crops import crop_objects
-from graspd_models.shape.training.chamfer import chamfer_loss
 from graspd_models.shape.training.network import ShapeNetwork, predict
+from graspd_models.shape.training.surface_loss import surface_loss
 from graspd_models.training.replay import Replay, Sample
 from graspd_models.training.views import Example, as_served, owners_of, plain_example
 from graspd_sim.physics.objects import make_object
 from graspd_sim.scenes.layouts import Layout
 
 SIZE = (192, 256)
-TRUE_POINTS = 1536
+TRUE_POINTS = 1024
 MIN_PIXELS = 20
 MOST_PER_VIEW = 10  # Or totes of identical boxes would be most of the samples.
-COLOR_SHARE, DETECTED_SHARE = 0.5, 0.2
+COLOR_SHARE, DETECTED_SHARE = 0.7, 0.65
 
 
 def supervised_loss(network: ShapeNetwork, replay: Replay, step: int, rng: Generator) -> Tensor:
     batch = replay.draw(step, rng)
-    return torch.mean(10 * chamfer_loss(predict(network, batch, rng), batch["true"]) * batch["weight"])
+    losses = surface_loss(predict(network, batch, rng), batch["true"], batch["spacing"])
+    return torch.mean(10 * losses * batch["weight"])
 
 
 _detector = cache(Detector)
@@ -37,18 +38,27 @@ _detector = cache(Detector)
 
 @cache
 def _surface(seed: int) -> Array:
-    return make_object(seed).sample_surface(2 * TRUE_POINTS, np.random.default_rng(seed))
+    return make_object(seed).sample_with_normals(2 * TRUE_POINTS, np.random.default_rng(seed))
 
 
-def true_cloud(view: Example, scan: Scan, labels: list[int], rng: Generator) -> Array:
-    """Points of the objects with these true labels, in the table frame."""
-    first, placed = rng.integers(TRUE_POINTS), [view.layout.objects[label - 1] for label in labels]
-    in_world = np.concatenate([each.move(_surface(each.seed)[first : first + TRUE_POINTS]) for each in placed])
-    return transform(scan.table_from_camera @ invert(view.world_from_camera), in_world[:: len(labels)])
+def true_surface(view: Example, scan: Scan, labels: list[int], rng: Generator) -> Array:
+    """N×6 points and normals of the objects with these true labels, in the table frame."""
+    table_from_world, first = scan.table_from_camera @ invert(view.world_from_camera), rng.integers(TRUE_POINTS)
+    parts = []
+    for placed in (view.layout.objects[label - 1] for label in labels):
+        own, pose = _surface(placed.seed)[first : first + TRUE_POINTS], table_from_world @ placed.pose
+        parts.append(np.hstack([transform(pose, own[:, :3] * placed.scale), own[:, 3:] @ pose[:3, :3].T]))
+    return np.concatenate(parts)[:: len(labels)].astype(np.float32)
+
+
+def _spacing(view: Example, labels: list[int]) -> float:
+    """Between those points."""
+    objects = (view.layout.objects[label - 1] for label in labels)
+    return float(np.sqrt(sum(make_object(each.seed).area * each.scale**2 for each in objects) / TRUE_POINTS))
 
 
 def make_samples(layouts: list[Layout], models: Path | None, rng: Generator) -> list[Sample]:
-    """The detector under `models` repairs the depth. Some views have its masks too, with their splits and merges."""
+    """The detector under `models` repairs the depth. Most views have its masks too, with their splits and merges."""
     view = plain_example(layouts, SIZE, rng.random() < COLOR_SHARE, rng)
     detected = _detector(models).detect(view.scan)
     if rng.random() > DETECTED_SHARE:
@@ -60,10 +70,13 @@ def make_samples(layouts: list[Layout], models: Path | None, rng: Generator) -> 
         # A merged mask's shape is all of its objects, as the hand must miss them all.
         objects, pixels = owners[crops.labels[i]], sizes[crops.labels[i]]
         if objects and pixels >= MIN_PIXELS:
-            true = (true_cloud(view, scan, objects, rng) - crops.centres[i]) / crops.radii[i]
+            true = true_surface(view, scan, objects, rng)
+            true[:, :3] = (true[:, :3] - crops.centres[i]) / crops.radii[i]
+            spacing = np.array(_spacing(view, objects) / crops.radii[i], np.float32)
             # Between relative and metric error, so that a glimpse of a buried object does not rule the loss.
             weight = np.array(min(crops.radii[i] / 0.05, 1.3) * min(pixels / 150, 1), np.float32)
-            samples.append({name: rows[i] for name, rows in crops.inputs.items()} | {"true": true, "weight": weight})
+            truth = {"true": true, "spacing": spacing, "weight": weight}
+            samples.append({name: rows[i] for name, rows in crops.inputs.items()} | truth)
     return samples
 
 

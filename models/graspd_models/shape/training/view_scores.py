@@ -18,7 +18,7 @@ def score_views(completer: Completer, tracks: Iterable[Track]) -> dict[str, floa
 
     @lru_cache(maxsize=MAX_VIEWS_PER_SCENE)  # Tracks come scene by scene.
     def shapes_in(snapshot: Snapshot) -> dict[int, Array]:
-        return completer.complete(snapshot.scan, snapshot.labels)
+        return completer.complete(snapshot.scan, snapshot.labels).clouds
 
     rows = []
     for track in tracks:

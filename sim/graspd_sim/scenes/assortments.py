@@ -1,0 +1,65 @@
+"""Things of every size that a hand can take, heaped or standing, as a picking job has them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from graspd_sim.physics.objects import DISH, STANDING_KINDS, TURNED, draw_object, graspable_scale
+from graspd_sim.physics.world import World
+from graspd_sim.scenes.layouts import Builder, Layout, bin_walls, set_table, tight_layout
+from graspd_sim.scenes.totes import THICKNESS, drop
+
+STYLES = {"pile": 0.32, "bin": 0.33, "packed": 0.15, "tight": 0.2}
+TURNED_SHARE, DISH_SHARE, SHRUNK_SHARE = 0.25, 0.03, 0.45
+DISHES = 200  # They are slow to make.
+USUAL_OPENING = 0.08
+
+
+def assort(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
+    style = str(rng.choice(list(STYLES), p=list(STYLES.values())))
+    if style == "tight":
+        return tight_layout(world, seeds, USUAL_OPENING, rng)
+    return {"pile": _on_a_table, "bin": _in_a_tote, "packed": _standing}[style](world, seeds, rng)
+
+
+def _on_a_table(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
+    set_table(world, [])
+    builder = Builder(world, seeds, rng, rng.uniform(0.04, 0.11))
+    for _ in range(rng.integers(2, 9)):
+        builder.add(*_product(seeds, rng), Rotation.random(None, rng), on_top=True)
+        world.step(15)
+    return Layout("pile", builder.finish(), [], builder.radius)
+
+
+def _in_a_tote(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
+    half, height = rng.uniform((0.17, 0.13), (0.3, 0.2)), rng.uniform(0.1, 0.28)
+    set_table(world, bin_walls(half[0], half[1], height, THICKNESS, 0))
+    builder = Builder(world, seeds, rng, float(half.max()))
+    for _ in range(rng.integers(2, 17)):
+        drop(builder, *_product(seeds, rng), Rotation.random(None, rng), half, outward=rng.uniform(0.5, 1.3))
+    inside = [each for each in builder.finish() if (np.abs(each.pose[:2, 3]) < half).all()]
+    return Layout("bin", inside, bin_walls(half[0], half[1], height, rng.uniform(0.003, 0.012), 0), builder.radius)
+
+
+def _standing(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
+    set_table(world, [])
+    builder = Builder(world, seeds, rng, rng.uniform(0.06, 0.1))
+    for _ in range(rng.integers(2, 13)):
+        seed = draw_object(seeds, rng, STANDING_KINDS) + TURNED * (rng.random() < TURNED_SHARE / 2)
+        scale = graspable_scale(seed, rng.uniform(0.045, 0.08), standing=True, most=1.3)
+        if world.touches_an_object(body := builder.add(seed, scale, builder.yaw())):
+            world.remove(body)
+    return Layout("packed", builder.finish(), [], builder.radius)
+
+
+def _product(seeds: Sequence[int], rng: Generator) -> tuple[int, float]:
+    """A seed and a scale."""
+    seed, chance = draw_object(seeds, rng), rng.random()
+    if chance < DISH_SHARE:
+        seed = DISH + seed % DISHES
+    elif chance < DISH_SHARE + TURNED_SHARE:
+        seed += TURNED
+    scale = graspable_scale(seed, rng.uniform(0.06, 0.078), standing=False, most=1.2)
+    return seed, scale * (rng.uniform(0.5, 1) if rng.random() < SHRUNK_SHARE else 1)
