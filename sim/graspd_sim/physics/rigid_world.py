@@ -151,7 +151,7 @@ class RigidWorld:
             mujoco.mj_step(self.model, self.data)
 
     def step(self, seconds: float) -> None:
-        mujoco.mj_step(self.model, self.data, round(seconds / TIME_STEP))
+        mujoco.mj_step(self.model, self.data, round(seconds / self.model.opt.timestep))
 
     def settle(self, seconds: float = 2.0) -> None:
         """Run until every item sleeps, or for `seconds`."""

@@ -10,10 +10,12 @@ from graspd.geometry import Array
 from graspd.values.grippers import Gripper
 from graspd_sim.physics.carry import straight_path
 from graspd_sim.physics.jaws import Jaws
-from graspd_sim.physics.rigid_world import TIME_STEP, RigidWorld
+from graspd_sim.physics.rigid_world import RigidWorld
 from graspd_sim.scenes.layouts import Layout
 from graspd_sim.trials.conditions import Conditions, Heft
 from graspd_sim.trials.trial import ROOMY
+
+TIME_STEP = 0.0025  # The longest at which contacts are as stiff as in the carry.
 
 
 class MujocoBench:
@@ -24,6 +26,7 @@ class MujocoBench:
         jaws = Jaws(gripper, conditions.grip_force, conditions.pad_friction, conditions.twisting_friction, pad)
         items = [placed.item for placed in layout.objects]
         self._world = world = RigidWorld(items, [heft.mass for heft in hefts], jaws, layout.walls)
+        world.model.opt.timestep = TIME_STEP
         for index, (placed, heft) in enumerate(zip(layout.objects, hefts, strict=True)):
             world.reweigh(index, heft.off_centre, heft.friction)
             world.place(index, placed.pose)

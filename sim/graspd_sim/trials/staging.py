@@ -13,7 +13,7 @@ from graspd_sim.trials.conditions import Conditions
 from graspd_sim.trials.mujoco_bench import MujocoBench
 from graspd_sim.trials.trial import Bench
 
-BULLET_SHARE = 0.15  # Its trials cost nearly twice MuJoCo's.
+BULLET_SHARE = 0.12  # Its trials cost over twice MuJoCo's.
 
 
 class Stage(NamedTuple):

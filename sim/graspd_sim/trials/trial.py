@@ -7,7 +7,7 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd.values.plan import Grasp
-from graspd_sim.physics.carry import STEADY_TURN, angle_between, legs_of
+from graspd_sim.physics.carry import STEADY_TURN, legs_of
 
 Verdict = Literal["steady", "swung", "dropped", "two", "toppled", "crashed"]
 
@@ -15,6 +15,7 @@ CRASH_OVERLAP = 0.001  # Metres. A shallower brush pushes a loose thing aside.
 ROOMY = 0.008  # More room than this is no better.
 TOPPLED_TURN, TOPPLED_FALL = np.radians(45), 0.015  # A neighbour that only slides or rolls has come to no harm.
 LIFTED, IN_HAND = 0.01, 0.25  # Metres that an item rises in the retreat; and from the TCP at the end.
+JOLT = 0.12  # Of the move sideways.
 ASTIR = np.radians(3)  # A neighbour that has turned this far by then may yet fall.
 
 
@@ -65,28 +66,35 @@ def try_grasp(bench: Bench, grasp: Grasp) -> Trial:
     resting = bench.poses()
     bench.grip(grasp.pose, grasp.opening)
     gripped = bench.poses()
-    retreat, *onward = legs_of(grasp)
+    retreat, rise, (above, aside, seconds) = legs_of(grasp)
     bench.move(*retreat)
     after = bench.poses()
     is_lifted = after[:, 2, 3] - resting[:, 2, 3] > LIFTED
     if not is_lifted.any():
         return Trial("dropped")
-    is_astir = is_lifted | (np.array(list(map(angle_between, resting, after))) > ASTIR)
+    is_astir = is_lifted | (_turns(resting, after) > ASTIR)
     bench.set_aside(np.flatnonzero(~is_astir).tolist())
-    for leg in onward:
-        bench.move(*leg)
+    bench.move(*rise)
+    # A short move with the same acceleration shows whether the long one would change anything.
+    end = jolted = above + JOLT * (aside - above)
+    bench.move(above, jolted, seconds * JOLT**0.5)
+    if _turns(gripped, bench.poses())[is_astir].max() > ASTIR:
+        bench.move(jolted, end := aside, seconds)
     last = bench.poses()
-    arrived = np.flatnonzero(is_lifted & (np.linalg.norm(last[:, :3, 3] - onward[-1][1], axis=1) < IN_HAND))
+    arrived = np.flatnonzero(is_lifted & (np.linalg.norm(last[:, :3, 3] - end, axis=1) < IN_HAND))
     if len(arrived) != 1:
         return Trial("two" if len(arrived) else "dropped")
     held = int(arrived[0])
-    turn = angle_between(gripped[held], last[held])
+    turn = float(_turns(gripped, last)[held])
     if turn > STEADY_TURN:
         return Trial("swung", held, turn)
     is_astir[held] = False
-    has_toppled = any(map(_has_toppled, resting[is_astir], last[is_astir]))
-    return Trial("toppled" if has_toppled else "steady", held, turn)
+    has_toppled = (resting[:, 2, 3] - last[:, 2, 3] > TOPPLED_FALL) & (_turns(resting, last) > TOPPLED_TURN)
+    return Trial("toppled" if has_toppled[is_astir].any() else "steady", held, turn)
 
 
-def _has_toppled(before: Array, after: Array) -> bool:
-    return bool(before[2, 3] - after[2, 3] > TOPPLED_FALL and angle_between(before, after) > TOPPLED_TURN)
+def _turns(before: Array, after: Array) -> Array:
+    """Radians, for each of N pairs of poses."""
+    traces = np.einsum("nij,nij->n", before[:, :3, :3], after[:, :3, :3])
+    angles: Array = np.arccos(((traces - 1) / 2).clip(-1, 1))
+    return angles
