@@ -1,6 +1,6 @@
 """What each stage earns, by leaving it out. These pipelines run in process, as no server offers them.
 
-python benchmarks/stages.py bin [--objects DIR]      # shapes, CEM and the critic, on the noisy bin
+python benchmarks/stages.py tote [--objects DIR]     # shapes and CEM, with a critic trained for each pipeline
 python benchmarks/stages.py paper [--objects DIR]    # the paper's Table 4: top-down, visible points against shapes
 """
 
@@ -8,65 +8,76 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import typer
 from rich.progress import track
 
+from graspd_models.grasp.free_search import SERVING
 from graspd_models.grasp.planner import Planner
+from graspd_models.grasp.training.attempts import Variant
+from graspd_models.grasp.training.recipe import learn_critic
 from graspd_models.local import load_pipeline
 from graspd_models.pipeline import Pipeline
-from graspd_models.shape.visible import VisiblePoints
+from graspd_models.training.run import Run
+from graspd_services.server.allocator import prepare_to_train
+from graspd_sim.benchmark import carries, scores
+from graspd_sim.benchmark.clearing import Clearing, scanned_objects
+from graspd_sim.benchmark.places import PLACES
 from graspd_sim.benchmark.rounds import Benchmark
-from graspd_sim.benchmark.scores import count_faults, score
 from graspd_sim.benchmark.settings import Setting
+
+VARIANTS = {
+    "every stage": Variant(),
+    "no shapes": Variant(has_shapes=False),
+    "no CEM": Variant(effort=replace(SERVING, schedule=SERVING.schedule._replace(rounds=0))),
+}
+WORK = Path("out/training")
 
 app = typer.Typer()
 
 
-class _NoCem(Planner):
-    refines = False
-
-
-class _NoCritic(_NoCem):
-    """Any collision-free candidate will do."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.critic = lambda _, covered: np.random.default_rng(len(covered)).uniform(0.5, 1, len(covered))
-
-
-def _without(stage: str) -> Pipeline:
-    pipeline = load_pipeline()
-    if stage == "shapes":
-        return replace(pipeline, shape=VisiblePoints())
-    return replace(pipeline, grasp={"nothing": Planner, "CEM": _NoCem, "the critic": _NoCritic}[stage]())
-
-
-def _report(benchmark: Benchmark, stage: str, rounds: int, jobs: int) -> None:
-    title = f"{benchmark.setting}, without {stage}"
-    played = list(track(benchmark.run(partial(_without, stage), rounds, jobs), title, rounds, transient=True))
-    rates = (
-        "{} {percent:.1f} ({low:.1f} to {high:.1f}) of {of}".format(name, **rate)
-        for name, rate in score(played).items()
-    )
-    print(f"{title}: {', '.join(rates)}; {count_faults(played)}", flush=True)
-
-
-@app.command("bin")
-def noisy_bin(objects: Path | None = None, rounds: int = 30, seed: int = 0, jobs: int = -1) -> None:
-    for stage in ("nothing", "shapes", "CEM", "the critic"):
-        _report(Benchmark("bin", "noisy", objects, seed=seed), stage, rounds, jobs)
+@app.command()
+def tote(
+    objects: Path | None = None, rounds: int = 60, seed: int = 0, effort: float = 0.25, work: Path = WORK, jobs: int = 2
+) -> None:
+    prepare_to_train()
+    clearing = Clearing(PLACES["tote"], scanned_objects(objects, "test") if objects else [], seed)
+    for name, variant in VARIANTS.items():
+        critic = _critic_for(variant, effort, work, jobs)
+        played = list(track(clearing.run(partial(_pipeline, variant, critic), rounds, jobs), name, rounds))
+        print(f"{name}: {_written(carries.score(played, 'cleared'))}; {carries.count_outcomes(played)}", flush=True)
 
 
 @app.command()
-def paper(objects: Path | None = None, rounds: int = 200, seed: int = 0, jobs: int = -1) -> None:
+def paper(
+    objects: Path | None = None,
+    rounds: int = 200,
+    seed: int = 0,
+    effort: float = 0.25,
+    work: Path = WORK,
+    jobs: int = 2,
+) -> None:
     """The rate to read is `dr`: the share of targets lifted."""
+    prepare_to_train()
     settings: tuple[Setting, ...] = ("random", "unfamiliar")
-    for setting in settings:
-        for stage in ("shapes", "nothing"):
-            _report(
-                Benchmark("packed", setting, objects, seed=seed, mode="top_down", targeted=True), stage, rounds, jobs
-            )
+    for name in ("no shapes", "every stage"):
+        make_planner = partial(_pipeline, VARIANTS[name], _critic_for(VARIANTS[name], effort, work, jobs))
+        for setting in settings:
+            benchmark = Benchmark("packed", setting, objects, seed=seed, mode="top_down", targeted=True)
+            played = list(track(benchmark.run(make_planner, rounds, jobs), name, rounds))
+            print(f"{setting}, {name}: {_written(scores.score(played))}; {scores.count_faults(played)}", flush=True)
+
+
+def _critic_for(variant: Variant, effort: float, work: Path, jobs: int) -> Path:
+    return learn_critic(Run("grasp", work.resolve() / "unused", work.resolve(), effort=effort, jobs=jobs), variant)
+
+
+def _pipeline(variant: Variant, critic: Path) -> Pipeline:
+    return replace(load_pipeline(), shape=variant.shape_stage(None), grasp=Planner(critic, variant.effort))
+
+
+def _written(rates: dict[str, scores.Rate]) -> str:
+    form = "{} {percent:.1f} ({low:.1f} to {high:.1f}) of {of}"
+    return ", ".join(form.format(name, **rate) for name, rate in rates.items())
 
 
 if __name__ == "__main__":

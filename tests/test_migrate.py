@@ -18,7 +18,6 @@ from graspd_models.detection.detector import Detector
 from graspd_models.detection.features import CHANNELS
 from graspd_models.grasp.jaws.critic import Critic
 from graspd_models.local import load_pipeline
-from graspd_models.migration import steps
 from graspd_models.migration.folder import migrate
 from graspd_models.runtime.folder import Model, hash_of, locate
 from graspd_models.runtime.inputs import OtherInputs
@@ -76,7 +75,8 @@ def tuned_weights(name):
 
 
 def released_critic(models, weights=None, **changes):
-    return write(models / "grasp", RELEASED / "grasp", weights or shipped_weights("grasp"), **changes)
+    weights = weights or network(**Model("grasp").input_shapes | {"sides": ("rows", 2, 8)})
+    return write(models / "grasp", RELEASED / "grasp", weights, **changes)
 
 
 def own(models, name):
@@ -130,7 +130,7 @@ def test_the_real_release_is_refused_and_then_plans_as_the_shipped_models_do(rel
         load_pipeline(release)
     assert len(report(release).splitlines()) == 7, "a line for each model, and the outcome"
     assert {name.replace(".before-migration-1", ""): kept for name, kept in files_in(release).items()} == before
-    assert_serves_shipped(release, "detection", "grasp")
+    assert_serves_shipped(release, "detection", "shape", "grasp")
     old, new = ([grasp.score for grasp in each.plan(frame).grasps] for each in (load_pipeline(release), pipeline))
     assert old
     assert old == new
@@ -223,22 +223,23 @@ def test_the_users_own_models_stay_and_are_served(models):
         assert Model(folder.name, models).folder == folder
 
 
-def test_a_copy_of_the_released_critic_gives_way(models):
-    released_critic(models)
-    assert "grasp: moved to the shipped model" in report(models)
-    assert_serves_shipped(models, "detection", "grasp")
-
-
-def test_the_released_critic_is_known_by_its_real_manifest():
-    manifest = json.loads((RELEASED / "grasp/manifest.json").read_text())
-    assert (manifest["sha256"], tuple(manifest["calibration"])) == (steps.RELEASED_CRITIC, steps.RELEASED_CALIBRATION)
+def test_shapes_that_the_release_adapted_are_still_served_with_the_shipped_critic(release, frame):
+    adapted = write(release / "shape", release / "shape", (release / "shape/model.onnx").read_bytes() + field(6, "own"))
+    said = report(release)
+    assert "shape: left as it is, and served" in said
+    assert "graspd train grasp --calibrate" in said
+    pipeline = load_pipeline(release)
+    assert pipeline.shape.model.folder == adapted
+    plan = pipeline.plan(frame, details=True)
+    assert plan.grasps
+    assert plan.doubts.keys() == plan.shapes.keys()
 
 
 @pytest.mark.parametrize("is_trained", [False, True], ids=["recalibrated", "trained"])
 def test_the_users_critic_stays_and_they_are_told_how_to_refit_it(models, is_trained):
     own(models, "shape")
     partners = {"detection": OLD_DETECTOR, "shape": hash_of(tuned_weights("shape"))}
-    weights = tuned_weights("grasp") if is_trained else None
+    weights = (tuned_weights if is_trained else shipped_weights)("grasp")
     before = files_in(released_critic(models, weights, calibration=[1.1, 1.4], calibrated_with=partners))
     for said in (report(models), report(models)):
         assert "Your critic was calibrated with another detection model" in said
@@ -247,7 +248,7 @@ def test_the_users_critic_stays_and_they_are_told_how_to_refit_it(models, is_tra
 
 
 def test_a_server_sends_the_owner_of_a_stale_calibration_to_the_migration(tmp_path, caplog):
-    released_critic(tmp_path)
+    released_critic(tmp_path, shipped_weights("grasp"))
     assembly.one_service("grasp", tmp_path)
     assert f"another detection model; graspd migrate {tmp_path}" in caplog.text
 

@@ -26,7 +26,7 @@ SEEDS = st.integers(0, 2**32)
 def scene(pipeline, tabletop):
     frame, labels = tabletop
     view = Labelled(pipeline.detection.detect(reduce_frame(frame)).scan, reduce_labels(labels, frame))
-    return Scene([view], pipeline.shape.complete(*view))
+    return Scene([view], pipeline.shape.complete(*view).clouds)
 
 
 @given(SEEDS, st.floats(0, 1))

@@ -110,7 +110,8 @@ def test_a_predicted_shape_never_erases_a_measured_obstacle(pipeline, tabletop):
     frame, labels = tabletop
     scan, labels = pipeline.detection.detect(reduce_frame(frame)).scan, reduce_labels(labels, frame)
     shrunk = {
-        label: 0.88 * cloud + 0.12 * cloud.mean(0) for label, cloud in pipeline.shape.complete(scan, labels).items()
+        label: 0.88 * cloud + 0.12 * cloud.mean(0)
+        for label, cloud in pipeline.shape.complete(scan, labels).clouds.items()
     }
     found = pipeline.grasp.search(Scene([Labelled(scan, labels)], shrunk), Search(PlanOptions(min_score=0)))
     assert found.grasps

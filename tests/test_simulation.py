@@ -14,7 +14,6 @@ from graspd_sim.benchmark.rounds import Benchmark
 from graspd_sim.benchmark.scores import Attempt, Round, count_faults, score
 from graspd_sim.physics.hand import FloatingHand
 from graspd_sim.physics.objects import HELD_OUT_OBJECTS, make_object
-from graspd_sim.physics.quick_attempt import TOUCH, QuickAttempts
 from graspd_sim.scenes.layouts import make_layout
 from graspd_sim.sensors.raster import rasterise
 from graspd_sim.sensors.views import orbit
@@ -55,17 +54,10 @@ def test_every_object_is_of_household_size_and_holds_its_surface_samples(seed):
     ],
     ids=["square on", "too narrow", "thin air"],
 )
-def test_full_and_quick_attempts_agree_on_plain_cases(world, pose, opening, touches, lifts):
+def test_an_attempt_touches_and_lifts_in_plain_cases(world, pose, opening, touches, lifts):
     set_table(world, [((0.04, 0.04, 0.07), (0, 0))])
-    hand = FloatingHand.generated(world, FRANKA_HAND)
-    resting = world.pose(world.objects[0])
-    outcome = hand.attempt(pose, opening)
-    hand.vanish()
-    world.place(world.objects[0], resting)
+    outcome = FloatingHand.generated(world, FRANKA_HAND).attempt(pose, opening)
     assert (outcome.touched, outcome.held is not None) == (touches, lifts)
-    quick = QuickAttempts(hand)
-    assert (quick.clearance(pose, opening) < TOUCH) == touches
-    assert touches or (quick.lift(pose, opening).lifted is not None) == lifts
 
 
 @pytest.mark.parametrize("name", GRIPPERS)

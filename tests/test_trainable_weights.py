@@ -27,8 +27,8 @@ from graspd_models.detection.training.network import DetectionNetwork  # noqa: E
 from graspd_models.goal.training import network as goal  # noqa: E402
 from graspd_models.goal.training.samples import simulated_samples  # noqa: E402
 from graspd_models.grasp.jaws.encoding import INPUTS  # noqa: E402
-from graspd_models.grasp.training import recipe as grasp_recipe  # noqa: E402
-from graspd_models.grasp.training.attempts import Collector  # noqa: E402
+from graspd_models.grasp.training.attempts import Collector, Variant  # noqa: E402
+from graspd_models.grasp.training.loss import critic_loss  # noqa: E402
 from graspd_models.grasp.training.network import CriticNetwork  # noqa: E402
 from graspd_models.shape.training import supervised as shape  # noqa: E402
 from graspd_models.shape.training.network import ShapeNetwork  # noqa: E402
@@ -49,7 +49,7 @@ LOSSES = {
     "shape": lambda network, batch: shape.supervised_loss(
         network, SimpleNamespace(draw=lambda *_: batch), 0, np.random.default_rng(0)
     ),
-    "grasp": lambda network, batch: grasp_recipe._loss(network(*(batch[name] for name in INPUTS)), batch),
+    "grasp": lambda network, batch: critic_loss(network(*(batch[name] for name in INPUTS)), batch),
     "embedding": lambda network, batch: embedding.chart_loss(network, batch)[0],
     "flow": flow.labelled_loss,
     "goal": goal.goal_loss,
@@ -82,7 +82,7 @@ def batches():
         "goal": partial(simulated_samples, runs),
     }
     made = {name: [drawn(make), drawn(make)] for name, make in makers.items()}
-    made["grasp"] = [Collector(None, None, False, (0,)).collect(layouts[index::4], index) for index in range(2)]
+    made["grasp"] = [Collector(None, None, (0,), Variant()).collect(layouts[index::4], index) for index in range(2)]
     tensors = {name: list(map(as_tensors, both)) for name, both in made.items()}
     return tensors | {"detection": [detection.vary(batch, rng) for batch in tensors["detection"]]}
 

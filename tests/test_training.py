@@ -9,13 +9,15 @@ from graspd_models.training.revision import RUNNING
 from graspd_sim.cloth.clouds import Rig
 from graspd_sim.cloth.episodes import play
 from graspd_sim.cloth.garments import make_garment
+from graspd_sim.physics.solids import Solid, box
 from staging import graspd, save_frame
 
 torch = pytest.importorskip("torch", reason="training needs the train extra")
 
 from graspd_models.cloth.embedding.training import adaptation  # noqa: E402
 from graspd_models.grasp.training import calibration  # noqa: E402
-from graspd_models.shape.training.chamfer import COVERAGE_WEIGHT, chamfer_loss  # noqa: E402
+from graspd_models.shape.training.chamfer import furthest, nearest_distances  # noqa: E402
+from graspd_models.shape.training.surface_loss import surface_loss  # noqa: E402
 from graspd_models.training import loop  # noqa: E402
 from graspd_models.training.replay import Replay  # noqa: E402
 from graspd_models.training.run import Run  # noqa: E402
@@ -33,10 +35,26 @@ def written(name, models):
     return model.manifest
 
 
-def test_the_chamfer_loss_matches_a_k_d_tree():
+def test_nearest_and_furthest_points_match_a_k_d_tree_and_numpy():
     a, b = (np.random.default_rng(size).random((size, 3), np.float32) for size in (300, 500))
-    expected = KDTree(b).query(a)[0].mean() + COVERAGE_WEIGHT * KDTree(a).query(b)[0].mean()
-    assert chamfer_loss(loop.on_device(a[None]), loop.on_device(b[None])).item() == pytest.approx(expected, rel=1e-3)
+    one, other = loop.on_device(a[None]), loop.on_device(b[None])
+    for ours, theirs in zip(nearest_distances(one, other), (KDTree(b).query(a), KDTree(a).query(b)), strict=True):
+        assert ours.mean().item() == pytest.approx(theirs[0].mean(), rel=1e-3)
+    assert furthest(one, other - 0.5)[0].tolist() == ((b - 0.5) @ a.T).argmax(1).tolist()
+
+
+def test_the_surface_loss_is_least_for_the_true_surface_with_honest_doubts():
+    rng, cube = np.random.default_rng(0), Solid([box((2, 2, 2))])
+    true, points = cube.sample_with_normals(1024, rng), cube.sample_surface(1024, rng)
+
+    def loss_of(points, doubt):
+        predicted = np.column_stack([points, np.full(len(points), doubt)]).astype(np.float32)
+        return surface_loss(torch.tensor(predicted[None]), torch.tensor(true[None]), torch.tensor([0.15])).item()
+
+    fuzzy, spiked = points + rng.normal(0, 0.05, points.shape), points * np.where(np.arange(1024) < 20, 1.1, 1)[:, None]
+    assert loss_of(points, 0.01) < min(loss_of(each, 0.01) for each in (fuzzy, 1.03 * points, 0.97 * points))
+    assert loss_of(spiked, 0.01) > loss_of(points, 0.01) + 0.02, "a few strays make it too wide for the hand"
+    assert loss_of(fuzzy, 0.04) < min(loss_of(fuzzy, 0.004), loss_of(fuzzy, 0.4))
 
 
 def test_muon_steps_as_torchs_does():

@@ -14,7 +14,7 @@ from graspd_sim.scenes.layouts import Layout, Placed
 from graspd_sim.trials.bullet_bench import BulletBench
 from graspd_sim.trials.conditions import Conditions, Heft
 from graspd_sim.trials.mujoco_bench import MujocoBench
-from graspd_sim.trials.trial import try_grasp
+from graspd_sim.trials.trial import ROOMY, clearance_of, try_grasp
 
 SEED = next(
     CARTON + seed
@@ -50,6 +50,15 @@ def test_each_trial_starts_from_the_same_scene(bench_of):
     grasps = from_above(), from_above(y=0.1), from_above(y=0.02), from_above(z=0.002), from_above()
     assert verdicts(bench, *grasps) == ["steady", "dropped", "crashed", "crashed", "steady"]
     assert bench.item_poses[0] == pytest.approx(LYING.pose, abs=0.003)
+
+
+def test_clearance_is_the_true_gap_and_measuring_it_disturbs_nothing(bench_of):
+    bench = bench_of(LYING)
+    for gap in (-0.002, 0.001, 0.004):
+        grasp = from_above(z=HEIGHT - 0.006, opening=WIDTH + 2 * gap)
+        assert clearance_of(bench, grasp) == pytest.approx(gap, abs=0.0008)
+    assert clearance_of(bench, from_above(z=0.2)) == pytest.approx(ROOMY)
+    assert verdicts(bench, from_above()) == ["steady"]
 
 
 def test_a_load_is_steady_only_if_held_near_its_true_centre_of_mass(bench_of):

@@ -692,7 +692,7 @@ class Grasp(google.protobuf.message.Message):
     opening: builtins.float
     """Metres between the pads, to be set before approaching."""
     score: builtins.float
-    """The probability, from 0 to 1, of arriving untouched and lifting the object."""
+    """The probability, from 0 to 1, of arriving untouched and carrying the object, alone and steadily."""
     object_id: builtins.int
     """The object's label."""
     width: builtins.float

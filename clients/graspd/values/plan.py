@@ -26,7 +26,7 @@ class Grasp:
     opening: float
     """Metres between the pads, to be set before approaching."""
     score: float
-    """The probability of reaching the pose untouched and lifting the object."""
+    """The probability of reaching the pose untouched and carrying the object, alone and steadily."""
     object_id: int
     """The object's label, as `detect` gives it for the same frame. In a stream it lasts from frame to frame."""
     width: float = 0.0

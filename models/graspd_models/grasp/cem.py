@@ -1,7 +1,7 @@
 """The cross-entropy method over poses, with one Gaussian around each seed so that distinct grasps stay distinct."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -12,8 +12,7 @@ MIN_SPREAD = 0.3  # Of the first round's.
 _SKEWS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 
 
-@dataclass(frozen=True)
-class Schedule:
+class Schedule(NamedTuple):
     rounds: int
     samples: int
     elites: int

@@ -15,16 +15,15 @@ from graspd_models.grasp.space import Space
 
 CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 10, 320
 CRAMPED = 0.5  # With under this share of the candidates wanted, drawing again finds less than seeking gaps does.
+# Some steps are short, or none would stay inside a tight fit.
+SCHEDULE = Schedule(rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
 
 
 @dataclass(frozen=True)
 class Effort:
     first_candidates: int = 110
     seeds: int = 4
-    # Some steps are short, or none would stay inside a tight fit.
-    schedule: Schedule = Schedule(
-        rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3)
-    )
+    schedule: Schedule = SCHEDULE
     beyond_bettering: float = 0.995
     """With such a score, another round could add little."""
     good_enough: tuple[float, ...] = (0.985, 0.96, 0.9, 0)

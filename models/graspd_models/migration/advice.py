@@ -3,7 +3,6 @@
 import shlex
 from pathlib import Path
 
-from graspd_models.migration.steps import has_shipped_network
 from graspd_models.runtime.folder import MANIFEST, changed_partners, locate, read_manifest
 
 
@@ -18,7 +17,8 @@ def on_calibration(models: Path) -> list[str]:
     if not changed:
         return []
     # The shipped network needs only its scores fitted again.
-    train = f"graspd train grasp {'--calibrate ' * has_shipped_network(critic)}--out {shlex.quote(str(models))}"
+    is_shipped = critic.sha256 == read_manifest(locate("grasp", None) / MANIFEST).sha256
+    train = f"graspd train grasp {'--calibrate ' * is_shipped}--out {shlex.quote(str(models))}"
     fix = f"move {folder} out of {models}, then run {train}" if is_kept else f"run {train}"
     return [
         f"{'Your' if is_kept else 'The shipped'} critic was calibrated with another {' and '.join(changed)} model than "
