@@ -16,6 +16,7 @@ from graspd_sim.trials.conditions import Conditions, Heft
 from graspd_sim.trials.trial import ROOMY
 
 TIME_STEP = 0.0025  # The longest at which contacts are as stiff as in the carry.
+SETTLINGS = 4
 
 
 class MujocoBench:
@@ -30,7 +31,9 @@ class MujocoBench:
         for index, (placed, heft) in enumerate(zip(layout.objects, hefts, strict=True)):
             world.reweigh(index, heft.off_centre, heft.friction)
             world.place(index, placed.pose)
-        world.settle()
+        for _ in range(SETTLINGS):
+            world.settle(0.5)
+            world.data.qvel[:] = 0  # Nothing else stops a round thing, which would be gone before the hand came.
         self._at_rest = copy(world.data)
         self.item_poses = [world.pose(index) for index in range(len(items))]
 

@@ -19,7 +19,7 @@ from graspd_models.training.export import to_trainable
 from graspd_models.training.loop import fit, low_precision, on_device
 from graspd_models.training.run import Run
 
-ROUNDS = ((8, 1000), (30, 3000), (60, 6000), (90, 20_000))  # Shards to collect, then steps to train.
+ROUNDS = ((6, 800), (18, 2500), (46, 5000), (70, 16_000))  # Shards to collect, then steps to train.
 BATCH, LEARNING_RATE = 512, 2e-3
 DECAYS = 4  # How many times over a run weight decay alone would shrink a weight by e.
 LIMITS = (
