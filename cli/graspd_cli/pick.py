@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from graspd import Frame, InvalidInput, Plan, Robot
-from graspd.picking import clear_table
+from graspd.picking import Pick, clear_table
 from graspd.values.containers import describe
 from graspd.values.options import PlanArguments
 from graspd_cli.common import (
@@ -37,8 +37,8 @@ from graspd_cli.common import (
     target_of,
 )
 from graspd_cli.following import follow
-from graspd_cli.plan import json_of
 from graspd_cli.sources import ColorTopic, DepthTopic, RobotChoice, Source, SourceChoice, WorldFrame, make
+from graspd_tools.plan_json import json_of
 
 MAX_PICTURES = 16
 
@@ -120,7 +120,7 @@ def pick(
         client = stack.enter_context(connected(server, models))
         if arm is not None:
             picks = clear_table(eye, client.stream(), arm, **options)
-            _show(islice(((each.frame, each.plan, each.succeeded) for each in picks), frames), as_json, picture)
+            _show(islice(((each.frame, each.plan, each) for each in picks), frames), as_json, picture)
         else:
             plans = stack.enter_context(closing(follow(client, eye, origin.is_live, options)))
             _show(islice(((frame, plan, None) for frame, plan in plans), frames), as_json, picture)
@@ -128,14 +128,16 @@ def pick(
             typer.echo(f"cleared {cell.in_tray()} of {len(cell.world.objects)}", err=as_json)
 
 
-def _show(steps: Iterator[tuple[Frame, Plan, bool | None]], as_json: bool, picture: Picture) -> None:
-    """Each step is a frame, its plan, and whether the arm lifted anything; None where there is no arm."""
+def _show(steps: Iterator[tuple[Frame, Plan, Pick | None]], as_json: bool, picture: Picture) -> None:
+    """Each step is a frame, its plan, and what the arm made of it; None where there is no arm."""
     drawn: list[tuple[Frame, Plan]] = []
     try:
-        for frame, plan, lifted in steps:
-            extras = {"frame_number": plan.frame_number, "age": plan.age, "lifted": lifted}
-            print(json_of(plan, **extras) if as_json else _line(plan, lifted), flush=True)
-            if picture and len(drawn) < MAX_PICTURES and (plan.grasps or lifted is None):
+        for frame, plan, attempt in steps:
+            extras = {"frame_number": plan.frame_number, "age": plan.age}
+            extras |= {"lifted": attempt.succeeded if attempt else None}
+            extras |= {"unreachable": len(attempt.unreachable) if attempt else None}
+            print(json_of(plan, **extras) if as_json else _line(plan, attempt), flush=True)
+            if picture and len(drawn) < MAX_PICTURES and (plan.grasps or attempt is None):
                 drawn.append((frame, plan))
     finally:
         if picture and drawn:
@@ -145,11 +147,16 @@ def _show(steps: Iterator[tuple[Frame, Plan, bool | None]], as_json: bool, pictu
             typer.echo(f"drew {len(drawn)} plans in {picture}", err=True)
 
 
-def _line(plan: Plan, lifted: bool | None) -> str:
+def _line(plan: Plan, attempt: Pick | None) -> str:
     if not plan.grasps:
         return f"frame {plan.frame_number}: no grasp: {plan.reason} ({describe(plan.status)})"
-    best, outcome = plan.grasps[0], {None: "", True: ": lifted", False: ": failed"}[lifted]
-    place = " ".join(f"{value:.3f}" for value in best.pose[:3, 3])
-    return (
-        f"frame {plan.frame_number}: object {best.object_id} at {place} ({plan.frame}), score {best.score:.2f}{outcome}"
-    )
+    grasp, outcome = plan.grasps[0], ""
+    if attempt:
+        if attempt.grasp is None:
+            return f"frame {plan.frame_number}: the arm cannot reach the {len(attempt.unreachable)} grasps offered"
+        grasp = attempt.grasp
+        outcome = f", after {len(attempt.unreachable)} out of reach" if attempt.unreachable else ""
+        outcome += ": lifted" if attempt.succeeded else ": failed"
+    place = " ".join(f"{value:.3f}" for value in grasp.pose[:3, 3])
+    what = f"object {grasp.object_id} at {place} ({plan.frame}), score {grasp.score:.2f}"
+    return f"frame {plan.frame_number}: {what}{outcome}"

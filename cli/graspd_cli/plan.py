@@ -1,8 +1,6 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from graspd import Container, InvalidInput, Plan
@@ -40,9 +38,7 @@ from graspd_cli.common import (
     starting_up,
     target_of,
 )
-
-_PLAN_FIELDS = ("status", "reason", "partial", "frame", "gripper", "timestamp", "depth_scale", "timings")
-_GRASP_FIELDS = ("pose", "opening", "score", "object_id", "width", "pregrasp", "retreat")
+from graspd_tools.plan_json import json_of
 
 
 @starting_up()
@@ -125,23 +121,6 @@ def plan(
 
             save_pictures([draw_plan(frame, result)], picture)
     print(json_of(result) if as_json else _as_text(result))
-
-
-def json_of(result: Plan, **more: object) -> str:
-    grasps = [{name: np.asarray(getattr(grasp, name)).tolist() for name in _GRASP_FIELDS} for grasp in result.grasps]
-    plain = {name: getattr(result, name) for name in _PLAN_FIELDS}
-    rejections = {code.name: count for code, count in result.rejections.items()}
-    codes = {"reason_code": result.reason_code.name, "rejections": rejections}
-    return json.dumps({"grasps": grasps, **plain, **codes, "containers": list(map(_plain, result.containers)), **more})
-
-
-def _plain(container: Container) -> dict[str, object]:
-    return {
-        "pose": container.pose.tolist(),
-        "size": container.size.tolist(),
-        "dividers": [each._asdict() for each in container.dividers],
-        "status": container.status,
-    }
 
 
 def _as_text(result: Plan) -> str:

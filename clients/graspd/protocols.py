@@ -21,7 +21,10 @@ class GraspPlanner(Protocol):
 
 class Robot(Protocol):
     def pick(self, grasp: Grasp) -> bool:
-        """Execute a world-frame grasp and take the object away. Returns whether there was one in the hand."""
+        """Execute a world-frame grasp and take the object away. Returns whether there was one in the hand.
+
+        To be offered another grasp, raise `graspd.picking.CannotReach` before moving.
+        """
 
 
 class Arm(Protocol):
