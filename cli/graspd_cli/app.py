@@ -16,13 +16,14 @@ from graspd_cli.replay import replay
 from graspd_cli.search import search
 from graspd_cli.serve import serve
 from graspd_cli.stack import stack
+from graspd_cli.station import station
 from graspd_cli.train import train
 from graspd_cli.view import view
 
 app = typer.Typer(
     help="RGB-D frames in, grasps out.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (serve, plan, pick, view, check, calibrate, replay, embed, stack, demo, migrate):
+for command in (serve, station, plan, pick, view, check, calibrate, replay, embed, stack, demo, migrate):
     app.command(rich_help_panel="Use")(command)
 for tool in (benchmark, record, train, search, add_names):
     app.command(rich_help_panel="Train and measure")(tool)

@@ -1,7 +1,6 @@
 """Options and steps that several subcommands share."""
 
 import gc
-import math
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from graspd import GRIPPERS, Client, Container, Credentials, Frame, Gripper, InvalidInput
-from graspd.geometry import as_numbers, pose_from
+from graspd.geometry import as_numbers
+from graspd.values.containers import level_container
 from graspd.values.grippers import find_gripper
 from graspd.values.options import Mode, PlanArguments
 from graspd_services.process import running_server
@@ -136,11 +136,7 @@ def box_of(corners: tuple[float, ...] | None) -> tuple[tuple[float, ...], tuple[
 
 
 def container_of(numbers: LevelContainer) -> Container | None:
-    if numbers is None:
-        return None
-    values = as_numbers(numbers, "--container", (7,))
-    position, half_yaw, size = values[:3], math.radians(values[3]) / 2, values[4:]
-    return Container(pose_from(position, (0, 0, math.sin(half_yaw), math.cos(half_yaw)), "--container"), size)
+    return None if numbers is None else level_container(numbers, "--container")
 
 
 def check_container_has_world(frame: Frame, options: PlanArguments) -> None:

@@ -1,24 +1,32 @@
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from graspd import Credentials, InvalidInput
-from graspd.rpc.credentials import read_tokens
 from graspd_cli.common import CORES, Models, starting_up
+from graspd_cli.listening import (
+    LOOPBACK,
+    ClientCa,
+    Host,
+    Insecure,
+    LogLevel,
+    TlsCert,
+    TlsKey,
+    TokenFile,
+    security_for,
+    start_logging,
+)
 from graspd_services.servicers import NAMES, STAGES
 
 MAX_WORKERS = 8  # Beyond this the GIL limits throughput; run more servers.
-LOOPBACK = "127.0.0.1"
-_SECURITY: dict[str, Any] = {"rich_help_panel": "Security"}
 _LOAD: dict[str, Any] = {"rich_help_panel": "Load"}
 Stage = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Where it runs.", rich_help_panel="For the gateway")]
 
 
 def serve(
     service: Annotated[str, typer.Argument(help=f"all, gateway, {', '.join(NAMES)}.")] = "all",
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
+    host: Host = LOOPBACK,
     port: Annotated[int, typer.Option(min=0, max=65535, help="For gRPC; 0 takes any free port.")] = 50051,
     metrics_host: Annotated[
         str | None, typer.Option(help="For Prometheus: loopback, or --host with --insecure.")
@@ -26,25 +34,17 @@ def serve(
     metrics_port: Annotated[int, typer.Option(min=0, max=65535, help="For Prometheus; 0 takes any free port.")] = 9464,
     models: Models = None,
     device: Annotated[Literal["cpu", "cuda"], typer.Option(envvar="GRASPD_DEVICE", help="Where networks run.")] = "cpu",
-    log_level: Annotated[Literal["info", "warning", "error"], typer.Option(help="info logs every request.")] = "info",
+    log_level: LogLevel = "info",
     detection: Stage = None,
     shape: Stage = None,
     grasp: Stage = None,
     embedding: Stage = None,
     goal: Stage = None,
-    tls_cert: Annotated[
-        Path | None, typer.Option(metavar="PEM", help="This server's certificate.", **_SECURITY)
-    ] = None,
-    tls_key: Annotated[Path | None, typer.Option(metavar="PEM", help="Its private key.", **_SECURITY)] = None,
-    client_ca: Annotated[
-        Path | None, typer.Option(metavar="PEM", help="Callers need its signature.", **_SECURITY)
-    ] = None,
-    token_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Bearer tokens, one a line.", **_SECURITY)
-    ] = None,
-    insecure: Annotated[
-        bool, typer.Option("--insecure", help="Listen on a network without those.", **_SECURITY)
-    ] = False,
+    tls_cert: TlsCert = None,
+    tls_key: TlsKey = None,
+    client_ca: ClientCa = None,
+    token_file: TokenFile = None,
+    insecure: Insecure = False,
     workers: Annotated[int | None, typer.Option(min=1, max=256, help="Requests worked on at once.", **_LOAD)] = None,
     queue: Annotated[
         int | None, typer.Option(min=1, max=256, help="Requests that wait under lasting load.", **_LOAD)
@@ -64,11 +64,7 @@ def serve(
     if addresses and not forwards:
         raise InvalidInput(f"--{next(iter(addresses))}: only graspd serve gateway calls other services")
 
-    from graspd_services.server.security import Security
-
-    security = Security(tls_cert, tls_key, client_ca, read_tokens(token_file) if token_file else ())
-    if not insecure:
-        security.check_host(host)
+    security = security_for(host, tls_cert, tls_key, client_ca, token_file, insecure)
 
     import asyncio
     import logging
@@ -76,10 +72,9 @@ def serve(
     from graspd_services import assembly
     from graspd_services.server import listening
     from graspd_services.server.allocator import keep_freed_memory, restart_if_compiled
-    from graspd_services.server.logs import JsonLines
     from graspd_services.server.swapping import Serving
 
-    logging.basicConfig(level=log_level.upper(), format="%(message)s", handlers=[JsonLines(service)])
+    start_logging(service, log_level)
     logging.info("Loading. The first start after an install compiles kernels for up to a minute.")
     cores = min(CORES, MAX_WORKERS)
     keep_freed_memory(*((32, 1) if cores == 1 else (16, 4 * cores)))

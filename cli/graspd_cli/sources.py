@@ -52,14 +52,16 @@ class Source:
         return self.kind not in ("folder", "recording")
 
     @contextmanager
-    def opened(self, arm: Any = None) -> Iterator[Camera]:
-        """Its frames have the camera file's pose, if that gives one."""
+    def opened(self, arm: Any = None, *, mount: bool = True) -> Iterator[Camera]:
+        """Its frames have the camera file's pose, if that gives one. With no `mount`, the caller adds it."""
         for option, kinds in _APPLIES.items():
             if getattr(self, option) not in (None, False) and self.kind not in kinds:
                 raise InvalidInput(f"--{option.replace('_', '-')}: it applies only to a {' or a '.join(kinds)}")
+        if self.camera and self.world_frame:
+            raise InvalidInput("--world-frame: it and --camera both give the camera's pose; leave one out")
         with ExitStack() as stack:
             camera = self._camera(stack)
-            yield camera if self.camera is None or self.kind == "folder" else self._mounted(camera, self.camera, arm)
+            yield self._mounted(camera, self.camera, arm) if mount and self.camera and self.kind != "folder" else camera
 
     def _camera(self, stack: ExitStack) -> Camera:
         match self.kind:
@@ -103,8 +105,6 @@ class Source:
         from graspd.files import read_calibration
 
         calibration = read_calibration(path)
-        if self.world_frame:
-            raise InvalidInput("--world-frame: it and --camera both give the camera's pose; leave one out")
         try:
             return mounted(camera, calibration, arm)
         except InvalidInput as error:

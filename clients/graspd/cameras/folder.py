@@ -62,7 +62,12 @@ class Folder:
     def read(self) -> Frame:
         if self._next == len(self):
             raise EndOfFrames(f"source: {self._root} has no more frames")
-        name, self._next = self._names[self._next], self._next + 1
+        self._next += 1
+        return self[self._next - 1]
+
+    def __getitem__(self, index: int) -> Frame:
+        """Read from the files as they are now."""
+        name = self._names[index]
         depth, stem = self._named[name], name.rpartition(".")[0]
         guesses = (stem.replace("depth", word) + end for word in ("color", "rgb", "colour") for end in COLOR_SUFFIXES)
         color = next((self._named[guess] for guess in guesses if guess in self._named and guess != name), None)

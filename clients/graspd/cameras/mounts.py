@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from copy import copy
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.errors import CameraError, InvalidInput
-from graspd.geometry import Array, as_pose, exactly_rigid
+from graspd.geometry import Array, as_number, as_pose, exactly_rigid
 from graspd.protocols import Arm, Camera
-from graspd.values.frame import Frame
+from graspd.values.frame import Frame, checked_camera_pose
 
 if TYPE_CHECKING:
     from graspd.files import Calibration
@@ -32,6 +32,14 @@ def mounted(camera: Camera, calibration: "Calibration", arm: Arm | None = None) 
     )
 
 
+def placed(frame: Frame, world_from_camera: Array, table_height: float | None) -> Frame:
+    """`replace` would copy and check the images again, which takes milliseconds."""
+    height = None if table_height is None else as_number(table_height, "table_height")
+    moved = copy(frame)
+    vars(moved).update(world_from_camera=checked_camera_pose(world_from_camera), table_height=height, unused_pose="")
+    return moved
+
+
 class FixedCamera:
     """`table_height` is that of the cell's calibration, which planning then checks on every frame."""
 
@@ -40,7 +48,7 @@ class FixedCamera:
         self._table_height = table_height
 
     def read(self) -> Frame:
-        return replace(self._camera.read(), world_from_camera=self._pose, table_height=self._table_height)
+        return placed(self._camera.read(), self._pose, self._table_height)
 
 
 class WristCamera:
@@ -78,8 +86,7 @@ class WristCamera:
                 continue
             frame = self._camera.read()
             if self._still_for() >= self._latency:
-                pose = self._resting @ self._flange_from_camera
-                return replace(frame, world_from_camera=pose, table_height=self._table_height)
+                return placed(frame, self._resting @ self._flange_from_camera, self._table_height)
         raise CameraError(f"camera: the arm did not stand still within {self._timeout:g} s, so no frame has a pose")
 
     def _still_for(self) -> float:

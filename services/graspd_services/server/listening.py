@@ -79,21 +79,21 @@ async def serve(serving: Serving, settings: Settings) -> None:
 
 
 def _listen(server: grpc.aio.Server, settings: Settings) -> str:
-    address, encryption = _address(settings.host, settings.port), settings.security.encryption()
+    address, encryption = address_of(settings.host, settings.port), settings.security.encryption()
     try:
         port = server.add_secure_port(address, encryption) if encryption else server.add_insecure_port(address)
     except RuntimeError:
         raise InvalidInput(f"--port: cannot listen on {address}; is it in use?") from None
-    return _address(settings.host, port)
+    return address_of(settings.host, port)
 
 
 def _publish_metrics(settings: Settings) -> str:
     host, port = settings.metrics_host, settings.metrics_port
     try:
-        return _address(host, start_http_server(port, host)[0].server_port)
+        return address_of(host, start_http_server(port, host)[0].server_port)
     except OSError as error:
-        raise InvalidInput(f"--metrics-port: cannot listen on {_address(host, port)}: {error.strerror}") from None
+        raise InvalidInput(f"--metrics-port: cannot listen on {address_of(host, port)}: {error.strerror}") from None
 
 
-def _address(host: str, port: int) -> str:
+def address_of(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

@@ -83,3 +83,9 @@ def observe_plan(plan: Plan, age: float | None) -> None:
     STATUSES.labels(plan.status).inc()
     if not plan.grasps:
         EMPTY_PLANS.labels(EMPTY_LABELS[plan.reason_code]).inc()
+
+
+def observe_attempt(gripper: str, score: float, succeeded: bool) -> None:
+    label = gripper if gripper in GRIPPERS else OTHER_GRIPPER
+    ATTEMPTS.labels(label, "lifted" if succeeded else "failed").inc()
+    EXPECTED_LIFTS.labels(label).inc(score)

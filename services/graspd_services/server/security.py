@@ -22,9 +22,9 @@ class Security:
     def __post_init__(self) -> None:
         if bool(self.certificate) != bool(self.key) or (self.client_ca and not self.key):
             raise InvalidInput("--tls-cert, --tls-key: expected both, and --client-ca only with them")
-        if self.encryption() and self.certificate:
+        if self.encryption():
             try:  # gRPC would say only that it cannot listen.
-                ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(self.certificate, self.key)
+                self.tls_context()
             except ssl.SSLError as error:
                 raise InvalidInput(f"--tls-key: it is not the key of {self.certificate}: {error.reason}") from None
 
@@ -42,6 +42,20 @@ class Security:
         return grpc.ssl_server_credentials(
             [(key, chain)], read_pem(self.client_ca, "CERTIFICATE"), bool(self.client_ca)
         )
+
+    def tls_context(self) -> ssl.SSLContext | None:
+        """`encryption`, for the standard library's sockets."""
+        if not (self.certificate and self.key):
+            return None
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.certificate, self.key)
+        if authority := read_pem(self.client_ca, "CERTIFICATE"):
+            try:
+                context.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
+            except ssl.SSLError:
+                raise InvalidInput(f"--client-ca: {self.client_ca} holds no certificate that can be read") from None
+            context.verify_mode = ssl.CERT_REQUIRED
+        return context
 
     def check_token(self, authorization: str) -> None:
         scheme, _, given = authorization.partition(" ")

@@ -7,7 +7,6 @@ from graspd.errors import InvalidInput
 from graspd.live.freshness import SAME_CLOCK
 from graspd.rpc.wire import plans, values
 from graspd.v1 import gateway_pb2 as pb
-from graspd.values.grippers import GRIPPERS
 from graspd.values.plan import Plan
 from graspd_models.pipeline import Pipeline
 from graspd_services.server import metrics
@@ -56,7 +55,5 @@ def _age(plan: Plan, context: Context) -> float | None:
 def _report(request: pb.ReportOutcomeRequest, _: Context) -> pb.ReportOutcomeResponse:
     if not 0 <= request.score <= 1:
         raise InvalidInput(f"score: expected 0 to 1, got {request.score:g}")
-    gripper = request.gripper if request.gripper in GRIPPERS else metrics.OTHER_GRIPPER
-    metrics.ATTEMPTS.labels(gripper, "lifted" if request.succeeded else "failed").inc()
-    metrics.EXPECTED_LIFTS.labels(gripper).inc(request.score)
+    metrics.observe_attempt(request.gripper, request.score, request.succeeded)
     return pb.ReportOutcomeResponse()

@@ -1,0 +1,145 @@
+import logging
+import os
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graspd import InvalidInput
+from graspd.picking import MAX_AGE
+from graspd.values.options import PlanArguments, PlanOptions
+from graspd_cli.common import (
+    Approach,
+    CameraFile,
+    CloudInWorld,
+    DepthBuffer,
+    DepthScale,
+    GripperChoice,
+    LevelContainer,
+    Models,
+    Obstacles,
+    RayDepth,
+    Reach,
+    Rectified,
+    Server,
+    TableHeight,
+    Workspace,
+    box_of,
+    container_of,
+    limits_of,
+    load_gripper,
+    open_planner,
+    starting_up,
+)
+from graspd_cli.listening import (
+    LOOPBACK,
+    ClientCa,
+    Host,
+    Insecure,
+    LogLevel,
+    TlsCert,
+    TlsKey,
+    TokenFile,
+    security_for,
+    start_logging,
+)
+from graspd_cli.sources import ColorTopic, DepthTopic, Source, SourceChoice, WorldFrame
+
+if TYPE_CHECKING:
+    from graspd.files import Calibration
+
+
+def station(
+    source: SourceChoice,
+    workspace: Workspace = None,
+    camera: CameraFile = None,
+    http_port: Annotated[int, typer.Option(min=0, max=65535, help="For JSON; 0 takes any free port.")] = 8750,
+    tcp_port: Annotated[int, typer.Option(min=0, max=65535, help="For lines of text; 0 takes any free port.")] = 8751,
+    gripper: GripperChoice = "franka_hand",
+    table_height: TableHeight = None,
+    container: LevelContainer = None,
+    approach: Approach = None,
+    reach: Reach = None,
+    obstacle: Obstacles = None,
+    options: Annotated[str, typer.Option(metavar="JSON", help="Any other options, in the form of a pick's.")] = "{}",
+    max_age: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.05, max=600, help="How long a frame's grasps are handed out for.")
+    ] = MAX_AGE,
+    latency: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, max=2, help="How much older a frame may be than it says.")
+    ] = 0,
+    depth_scale: DepthScale = None,
+    rectified: Rectified = False,
+    ray_depth: RayDepth = False,
+    depth_buffer: DepthBuffer = None,
+    cloud_in_world: CloudInWorld = False,
+    world_frame: WorldFrame = None,
+    depth_topic: DepthTopic = None,
+    color_topic: ColorTopic = None,
+    server: Server = None,
+    models: Models = None,
+    log_level: LogLevel = "info",
+    host: Host = LOOPBACK,
+    tls_cert: TlsCert = None,
+    tls_key: TlsKey = None,
+    client_ca: ClientCa = None,
+    token_file: TokenFile = None,
+    insecure: Insecure = False,
+) -> None:
+    """Own a camera, and tell a robot controller or a PLC what to pick next, over HTTP or one line of TCP."""
+    security = security_for(host, tls_cert, tls_key, client_ca, token_file, insecure)
+    origin = Source(
+        source,
+        camera,
+        depth_scale,
+        rectified,
+        world_frame,
+        depth_topic,
+        color_topic,
+        ray_depth,
+        depth_buffer,
+        cloud_in_world,
+    )
+    cell: PlanArguments = {"gripper": load_gripper(gripper), "table_height": table_height}
+    cell |= {"workspace": box_of(workspace), "container": container_of(container)}
+    cell |= limits_of(approach, reach, obstacle)
+
+    import asyncio
+
+    from rich.console import Console
+
+    from graspd_services.server.allocator import keep_freed_memory
+    from graspd_tools.station.core import Station, check_workspace
+    from graspd_tools.station.frames import LiveFrames, SavedFrames
+    from graspd_tools.station.listening import bind, serve
+    from graspd_tools.station.options import narrowed, read_options
+    from graspd_tools.station.parsing import json_object
+
+    more = read_options(json_object(os.fsencode(options), "--options"))
+    own = PlanOptions.of(narrowed(PlanOptions.of(cell), more))
+    check_workspace(own)
+    wrist = _on_wrist(camera)
+    with ExitStack() as stack:
+        http = stack.enter_context(bind(host, http_port, "--http-port"))
+        tcp = stack.enter_context(bind(host, tcp_port, "--tcp-port"))
+        eye = stack.enter_context(origin.opened(mount=wrist is None))
+        frames = LiveFrames(eye, latency) if origin.is_live else SavedFrames(eye)
+        if origin.kind == "realsense" and camera is None:
+            raise InvalidInput("--camera: a station needs the camera's pose; graspd calibrate finds it")
+        keep_freed_memory(32)
+        with starting_up(), Console(stderr=True).status("Loading. The first start after an install compiles kernels."):
+            opened = Station(frames, stack.enter_context(open_planner(server, models)), own, wrist, max_age)
+            trouble = opened.rehearse()
+        start_logging("station", log_level)
+        if trouble:
+            logging.warning("%s; each question will try again", trouble)
+        if not origin.is_live:
+            logging.warning("source: saved frames show the past; let no real arm move on these answers")
+        asyncio.run(serve(opened, http, tcp, security))
+
+
+def _on_wrist(camera: CameraFile) -> "Calibration | None":
+    from graspd.files import read_calibration
+
+    calibration = read_calibration(camera) if camera else None
+    return calibration if calibration and calibration.flange_from_camera is not None else None
