@@ -5,22 +5,17 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
 from graspd.cameras.losses import Losses
-from graspd.cameras.ros_images import decode_color, decode_depth, encoding_of
-from graspd.cameras.ros_topics import NoColor, Stream, Topics
+from graspd.cameras.ros_frames import FrameMaker
+from graspd.cameras.ros_info import Stream
+from graspd.cameras.ros_topics import NoColor, Topics
 from graspd.cameras.ros_transforms import NoPose, Transforms, seconds_of
 from graspd.errors import EndOfFrames, InvalidInput
-from graspd.files.frames import usual_scale
-from graspd.files.optics import align_depth, fit_color
 from graspd.files.reading import reading
-from graspd.geometry import Array, invert
 from graspd.values.frame import Frame
-
-MAX_COLOR_LAG = 0.2  # Seconds.
 
 
 class Recording(AbstractContextManager["Recording"]):
@@ -47,7 +42,7 @@ class Recording(AbstractContextManager["Recording"]):
         depth_scale: float | None = None,
         color_topic: str | None = None,
     ) -> None:
-        self._path, self._world, self._tree = Path(path), world_frame, Transforms()
+        self._path, self._tree = Path(path), Transforms()
         self._losses, self._started = Losses(), False
         self.unaligned: str | None = None
         with ExitStack() as stack, self._reading():
@@ -56,13 +51,12 @@ class Recording(AbstractContextManager["Recording"]):
                 stack.enter_context(AnyReader([self._path], default_typestore=get_typestore(Stores.LATEST)))
             )
             self._depth = topics.depth(depth_topic)
-            self._scale = depth_scale or self._depth.metres_per_unit
             # A RealSense's own tf is not between optical frames.
             for topic in ("/tf_static", "/tf") if self._depth.stream_from_device is None else ():
                 for message in topics.messages(topic):
                     self._tree.add(message, static=topic == "/tf_static")
             self._color = None if color_topic == "none" else self._find_color(topics, color_topic)
-            self._color_size = self._color.lens.size if self._color else None
+            self._maker = FrameMaker(self._depth, self._color, self._tree, world_frame, depth_scale, self._losses)
             self._pairs = _paired(
                 topics.messages(self._depth.topic), topics.messages(getattr(self._color, "topic", ""))
             )
@@ -73,7 +67,7 @@ class Recording(AbstractContextManager["Recording"]):
         with self._reading():
             for pair in self._pairs:
                 try:
-                    frame = self._convert(*pair)
+                    frame = self._maker.frame_of(*pair)
                 except NoPose as error:  # Images are stamped before they arrive, so the first often precede any tf.
                     passed_over = passed_over or error
                     continue
@@ -120,48 +114,6 @@ class Recording(AbstractContextManager["Recording"]):
         if self._depth.metres_per_unit:
             return self._depth.stream_from_device is not None and color.stream_from_device is not None
         return self._tree.connects(color.frame, self._depth.frame)
-
-    def _convert(self, depth_message: Any, color_message: Any) -> Frame:
-        seconds, lens = seconds_of(depth_message.header), self._depth.lens
-        pose = self._pose((self._color or self._depth).frame, seconds)
-        values = decode_depth(depth_message)
-        scale = self._scale or usual_scale(values, self._depth.topic)
-        assumed = not self._scale and values.dtype.kind != "f"
-        depth, intrinsics = lens.rectify(values) * np.float32(scale), lens.intrinsics_for(values.shape)
-        if self._color is None:
-            return Frame(depth, intrinsics, None, pose, seconds, unit_assumed=assumed)
-        # Late or unreadable colour still fixes the frame's axes, which are the ones that a calibration is for.
-        rgb = self._rgb(color_message, seconds) if color_message else None
-        if rgb is not None:
-            self._color_size = rgb.shape[:2]
-        size = self._color_size or depth.shape
-        offset, other = self._color_from_depth(self._color, seconds), self._color.lens.intrinsics_for(size)
-        if not np.allclose(offset, np.eye(4)) or other != intrinsics or size != depth.shape:
-            depth, intrinsics = align_depth(depth, intrinsics, offset, other, size)
-        color = None if rgb is None else fit_color(self._color.lens.rectify(rgb, blend=True), depth.shape)
-        return Frame(depth, intrinsics, color, pose, seconds, unit_assumed=assumed)
-
-    def _rgb(self, message: Any, seconds: float) -> Array | None:
-        if abs(seconds_of(message.header) - seconds) >= MAX_COLOR_LAG:
-            self._losses.tell("late", f"color: left out of frames that have none within {MAX_COLOR_LAG:g} s")
-            return None
-        if (rgb := decode_color(message)) is None:
-            self._losses.tell("encoding", f"color: left out: cannot decode {encoding_of(message)!r:.60}")
-        return rgb
-
-    def _pose(self, name: str, seconds: float) -> Array | None:
-        if not self._world:
-            return None
-        if not self._tree.connects(self._world, name):
-            known = ", ".join(self._tree.names[:40]) or "no frames"
-            raise InvalidInput(f"world_frame: tf does not join {self._world} to {name}; it has {known}")
-        return self._tree.between(self._world, name, seconds)
-
-    def _color_from_depth(self, color: Stream, seconds: float) -> Array:
-        if self._depth.stream_from_device is not None and color.stream_from_device is not None:
-            offset: Array = color.stream_from_device @ invert(self._depth.stream_from_device)
-            return offset
-        return self._tree.between(color.frame, self._depth.frame, seconds, rigid=True)
 
 
 def _paired(depths: Iterator[Any], colors: Iterator[Any]) -> Iterator[tuple[Any, Any]]:

@@ -8,30 +8,17 @@ import re
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
 from graspd.cameras.ros_images import decode_color, decode_depth, encoding_of
-from graspd.cameras.ros_info import lens_of, pose_of
+from graspd.cameras.ros_info import Stream, frame_name, is_rectified, lens_of, pose_of, stream_of
 from graspd.errors import InvalidInput
-from graspd.files.optics import Lens
 from graspd.geometry import Array
 
 _RAW, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 _REALSENSE = re.compile(r"(/device_\d+/sensor_\d+)(/\w+)/image/data.*")
 _DEPTH_NAME, _COLOR_NAME = re.compile("(?<!compressed)depth", re.I), re.compile("colou?r|rgb", re.I)
-
-
-@dataclass(frozen=True)
-class Stream:
-    topic: str
-    """Empty for a camera of which only the camera_info can be read."""
-    lens: Lens
-    frame: str
-    metres_per_unit: float | None = None
-    """Only a RealSense's own recording has this and the next."""
-    stream_from_device: Array | None = None
 
 
 class NoColor(InvalidInput):
@@ -68,9 +55,6 @@ class Topics:
             raise InvalidInput(f"depth_topic: {len(found) or 'no'} topics fit; {self._choices}")
         if (stream := self._stream(found[0])) is None:
             raise InvalidInput(f"camera: the recording has no camera_info beside {found[0]}")
-        # realsense-ros gives this topic the colour lens's coefficients, but rs.align projects through a plain pinhole.
-        if "/aligned_depth_to_" in stream.topic:
-            return replace(stream, lens=replace(stream.lens, distortion=()))
         return stream
 
     def color(self, depth: Stream, wanted: str | None) -> Stream | None:
@@ -120,7 +104,7 @@ class Topics:
             return None
         info = self._first(found[0])
         with suppress(InvalidInput):  # It was never calibrated.
-            return Stream("", lens_of(info, rectified=False), info.header.frame_id.lstrip("/"))
+            return Stream("", lens_of(info, rectified=False), frame_name(info))
         return None
 
     def _stream(self, topic: str) -> Stream | None:
@@ -128,7 +112,7 @@ class Topics:
             return self._realsense_stream(topic, own[1], own[1] + own[2])
         if (info := self._info_beside(topic)) is None:
             return None
-        return Stream(topic, lens_of(info, self._is_rectified(topic)), self._frame(topic))
+        return stream_of(topic, self._first(topic), info)
 
     def _realsense_stream(self, topic: str, sensor: str, stream: str) -> Stream | None:
         info, place = self._matching(f"{stream}/(info/)?camera_info"), self._matching(f"{stream}/tf/.*")
@@ -150,13 +134,10 @@ class Topics:
         return bool(self._types[topic] == _RAW)
 
     def _is_rectified(self, topic: str) -> bool:
-        if "/color/image_rect_raw" in topic:  # realsense-ros's name for a D405's colour, which is raw.
-            return False
-        image = topic.split("/")[-1 if self._is_raw(topic) else -2 :]
-        return any("rect" in name for name in image)
+        return is_rectified(topic, self._is_raw(topic))
 
     def _frame(self, topic: str) -> str:
-        return str(self._first(topic).header.frame_id.lstrip("/"))
+        return frame_name(self._first(topic))
 
     def _decodes(self, topic: str, decode: Callable[[Any], Array | None]) -> bool:
         try:

@@ -1,5 +1,6 @@
-"""A recording's tf tree."""
+"""A tf tree, recorded or live."""
 
+import math
 from bisect import bisect_left, insort
 from operator import itemgetter
 from typing import Any
@@ -29,7 +30,10 @@ def seconds_of(header: Any) -> float:
 
 
 class Transforms:
-    def __init__(self) -> None:
+    """`kept` is how many seconds of each moving frame's path to keep. By default it is all of it."""
+
+    def __init__(self, kept: float = math.inf) -> None:
+        self._kept = kept
         self._parents: dict[str, str] = {}
         self._reparented: set[str] = set()
         self._changing: set[str] = set()
@@ -48,7 +52,11 @@ class Transforms:
                 values, history = values_of(each.transform), self._moving.setdefault(child, [])
                 if history and child not in self._changing and not np.array_equal(values, history[0][1]):
                     self._changing.add(child)
-                insort(history, (seconds_of(each.header), values), key=itemgetter(0))
+                seconds = seconds_of(each.header)
+                if history and history[-1][0] > seconds + self._kept:  # Time went back, as a simulator's does.
+                    history.clear()
+                insort(history, (seconds, values), key=itemgetter(0))
+                del history[: bisect_left(history, seconds - self._kept, key=itemgetter(0))]
 
     @property
     def names(self) -> list[str]:
@@ -65,7 +73,7 @@ class Transforms:
             pose = np.eye(4)
             for child in (name for name in path if name not in shared):
                 if child in self._reparented:
-                    raise InvalidInput(f"tf: {child} has more than one parent in this recording; keep one")
+                    raise InvalidInput(f"tf: {child} has more than one parent; keep one")
                 values = self._fixed[child] if child in self._fixed else self._at(child, seconds, rigid)
                 pose = pose_from(values[:3], values[3:], f"tf: {child}") @ pose
             poses.append(pose)
