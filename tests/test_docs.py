@@ -20,7 +20,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 # These need hardware, a network, an old folder or many minutes, or never end.
 # Their options are checked, and other tests run them.
-ONLY_PARSED = re.compile(r"^(serve|train|search|benchmark|add-names|view|migrate)\b|realsense|--source (sim|stacking)")
+ONLY_PARSED = re.compile(
+    r"^(serve|station|train|search|benchmark|add-names|view|migrate)\b|realsense|--source (sim|stacking)"
+)
 
 
 def blocks(language):

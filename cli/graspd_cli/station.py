@@ -1,5 +1,6 @@
 import logging
 import os
+import signal
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,6 +49,8 @@ from graspd_cli.sources import ColorTopic, DepthTopic, Source, SourceChoice, Wor
 if TYPE_CHECKING:
     from graspd.files import Calibration
 
+READY = "graspd station is serving on"
+
 
 def station(
     source: SourceChoice,
@@ -63,11 +66,9 @@ def station(
     obstacle: Obstacles = None,
     options: Annotated[str, typer.Option(metavar="JSON", help="Any other options, in the form of a pick's.")] = "{}",
     max_age: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0.05, max=600, help="How long a frame's grasps are handed out for.")
+        float, typer.Option(metavar="SECONDS", help="How long a frame's grasps are handed out for.")
     ] = MAX_AGE,
-    latency: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, max=2, help="How much older a frame may be than it says.")
-    ] = 0,
+    latency: Annotated[float, typer.Option(metavar="SECONDS", help="How much older a frame may be than it says.")] = 0,
     depth_scale: DepthScale = None,
     rectified: Rectified = False,
     ray_depth: RayDepth = False,
@@ -104,14 +105,12 @@ def station(
     cell |= {"workspace": box_of(workspace), "container": container_of(container)}
     cell |= limits_of(approach, reach, obstacle)
 
-    import asyncio
-
     from rich.console import Console
 
     from graspd_services.server.allocator import keep_freed_memory
     from graspd_tools.station.core import Station, check_workspace
     from graspd_tools.station.frames import LiveFrames, SavedFrames
-    from graspd_tools.station.listening import bind, serve
+    from graspd_tools.station.listening import Listener, bind
     from graspd_tools.station.options import narrowed, read_options
     from graspd_tools.station.parsing import json_object
 
@@ -120,8 +119,6 @@ def station(
     check_workspace(own)
     wrist = _on_wrist(camera)
     with ExitStack() as stack:
-        http = stack.enter_context(bind(host, http_port, "--http-port"))
-        tcp = stack.enter_context(bind(host, tcp_port, "--tcp-port"))
         eye = stack.enter_context(origin.opened(mount=wrist is None))
         frames = LiveFrames(eye, latency) if origin.is_live else SavedFrames(eye)
         if origin.kind == "realsense" and camera is None:
@@ -130,12 +127,19 @@ def station(
         with starting_up(), Console(stderr=True).status("Loading. The first start after an install compiles kernels."):
             opened = Station(frames, stack.enter_context(open_planner(server, models)), own, wrist, max_age)
             trouble = opened.rehearse()
+        # Only now, since a controller takes an open port for a station that is ready.
+        http = stack.enter_context(bind(host, http_port, "--http-port"))
+        tcp = stack.enter_context(bind(host, tcp_port, "--tcp-port"))
         start_logging("station", log_level)
         if trouble:
             logging.warning("%s; each question will try again", trouble)
         if not origin.is_live:
             logging.warning("source: saved frames show the past; let no real arm move on these answers")
-        asyncio.run(serve(opened, http, tcp, security))
+        listener = Listener(opened, http, tcp, security)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, listener.stop)
+        print(f"{READY} {listener.http_url} and {listener.tcp_url}", flush=True)
+        listener.run()
 
 
 def _on_wrist(camera: CameraFile) -> "Calibration | None":

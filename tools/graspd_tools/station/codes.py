@@ -52,3 +52,9 @@ def code_of(outcome: Plan | GraspdError | None) -> Code:
 def message_of(error: GraspdError) -> str:
     """On one line."""
     return " ".join(str(error).split())[:MAX_MESSAGE]
+
+
+def fault_json(error: GraspdError) -> dict[str, object]:
+    """It has a plan's `status` and `grasps`, so a caller that reads only those does not move."""
+    code = code_of(error)
+    return {"status": code.word, "code": code.value, "error": message_of(error), "grasps": []}

@@ -19,6 +19,8 @@ from graspd_tools.station.frames import Frames
 from graspd_tools.station.options import OPTIONS, narrowed
 from graspd_tools.station.parsing import FLANGE
 
+LONGEST_AGE = 600  # Seconds.
+
 
 @dataclass(eq=False)
 class Offer:
@@ -48,6 +50,8 @@ class Station:
         max_age: float = MAX_AGE,
     ) -> None:
         check_workspace(options)
+        if not 0 < max_age <= LONGEST_AGE:
+            raise InvalidInput(f"max_age: expected over 0 and up to {LONGEST_AGE} s, got {max_age:g}")
         self.options = options
         self._frames, self._planner, self._wrist, self._max_age = frames, planner, wrist, max_age
         self._failures = Failures()
@@ -84,11 +88,11 @@ class Station:
             offer.plan = replace(plan, grasps=plan.grasps[1:], reason=reason)
         return offer.plan
 
-    def report(self, offer: Offer, succeeded: bool) -> None:
-        """Say what came of the grasp on offer. Later plans avoid a failure."""
+    def report(self, offer: Offer, succeeded: bool, rank: int = 0) -> None:
+        """Say what came of the grasp on offer, or of one further down. Later plans avoid a failure."""
         if offer.reported or not offer.plan.grasps:
             raise InvalidInput("plan: " + ("it was reported already" if offer.reported else "it has no grasp on offer"))
-        grasp, offer.reported = offer.plan.grasps[0], True
+        grasp, offer.reported = offer.plan.grasps[rank], True
         self._current = None  # The arm has been among the objects.
         if not succeeded:
             self._failures.add(grasp)
@@ -143,7 +147,7 @@ def check_workspace(options: PlanOptions) -> None:
 
 def _check_pose(frame: Frame) -> None:
     if frame.world_from_camera is None:
-        fix = frame.unused_pose or "give --camera the file that graspd calibrate writes"
+        fix = frame.unused_pose or "give --camera a calibration, or for a recording --world-frame"
         raise InvalidInput(f"world_from_camera: a station needs the camera's pose in the arm's world; {fix}")
 
 

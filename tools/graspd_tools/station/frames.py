@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from threading import Thread
 from typing import NamedTuple, Protocol
 
-from graspd import Camera, CameraError, EndOfFrames, Frame, GraspdError
+from graspd import Camera, CameraError, EndOfFrames, Frame, GraspdError, InvalidInput
 from graspd.cameras.folder import Folder
 from graspd.cameras.losses import Losses
 from graspd.live.freshness import SAME_CLOCK
 from graspd.live.newest import SHORTEST_PERIOD
 
 PATIENCE = 4.0  # Seconds for a fresh frame to come. A RealSense takes two of them to reconnect.
+LONGEST_LATENCY = 2  # Seconds.
 MAX_PACE = 1.25  # Timestamps that advance this much faster than time are those of a queue being emptied.
 
 
@@ -68,6 +69,8 @@ class LiveFrames:
     """
 
     def __init__(self, camera: Camera, latency: float = 0.0, may_queue: bool = True) -> None:
+        if not 0 <= latency <= LONGEST_LATENCY:
+            raise InvalidInput(f"latency: expected 0 to {LONGEST_LATENCY} s, got {latency:g}")
         self._camera, self._latency, self._may_queue = camera, latency, may_queue
         self._reading: Future[Frame] | None = None
 

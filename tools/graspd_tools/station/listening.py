@@ -1,9 +1,9 @@
-"""Serving a station on its two ports, until SIGINT or SIGTERM."""
+"""Serving a station on its two ports."""
 
 import asyncio
 import os
-import signal
 import socket
+import ssl
 from contextlib import closing
 from typing import Any
 
@@ -20,7 +20,6 @@ from graspd_tools.station.desk import Desk
 from graspd_tools.station.lines import LINE_SECONDS, Lines
 from graspd_tools.station.web import Web
 
-READY = "graspd station is serving on"
 MAX_HEADERS = 16 << 10  # Bytes.
 
 
@@ -36,29 +35,34 @@ def bind(host: str, port: int, option: str) -> socket.socket:
     return listener
 
 
-async def serve(station: Station, http: socket.socket, tcp: socket.socket, security: Security) -> None:
-    """One line on standard output gives both addresses, once questions are accepted."""
-    tls = security.tls_context()
-    with closing(Desk(station)) as desk:
-        web = _web_server(Web(desk, security, is_loopback(http.getsockname()[0])), tls)
-        for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has drained.
-            signal.signal(number, lambda *_: setattr(web, "should_exit", True))
-        handshake = LINE_SECONDS if tls else None
-        lines = await asyncio.start_server(
-            Lines(desk, security).serve, sock=tcp, ssl=tls, ssl_handshake_timeout=handshake
-        )
-        with closing(lines):
-            print(
-                f"{READY} {_url('https' if tls else 'http', http)} and {_url('tls' if tls else 'tcp', tcp)}", flush=True
-            )
-            await web.serve([http])
+class Listener:
+    def __init__(self, station: Station, http: socket.socket, tcp: socket.socket, security: Security) -> None:
+        self._desk, self._http, self._tcp, self._tls = Desk(station), http, tcp, security.tls_context()
+        self._lines = Lines(self._desk, security)
+        self._web = _web_server(Web(self._desk, security, is_loopback(http.getsockname()[0])), self._tls)
+        self.http_url = _url("https" if self._tls else "http", http)
+        self.tcp_url = _url("tls" if self._tls else "tcp", tcp)
+
+    def run(self) -> None:
+        """Until `stop`. Questions over HTTP that were accepted by then are still answered."""
+        with closing(self._desk):
+            asyncio.run(self._serve())
+
+    def stop(self, *_: object) -> None:
+        """From any thread, or as a signal's handler."""
+        self._web.should_exit = True
+
+    async def _serve(self) -> None:
+        tls: dict[str, Any] = {"ssl": self._tls, "ssl_handshake_timeout": LINE_SECONDS} if self._tls else {}
+        with closing(await asyncio.start_server(self._lines.serve, sock=self._tcp, **tls)):
+            await self._web.serve([self._http])
 
 
 def _url(scheme: str, listener: socket.socket) -> str:
     return f"{scheme}://{address_of(*listener.getsockname()[:2])}"
 
 
-def _web_server(web: Web, tls: Any) -> uvicorn.Server:
+def _web_server(web: Web, tls: ssl.SSLContext | None) -> uvicorn.Server:
     connections = Connections()
 
     class Limited(H11Protocol):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graspd import Container, InvalidInput
+from graspd.values.constraints import check_box_units
 from graspd.values.containers import level_container
 from graspd.values.options import PlanOptions
 from graspd_tools.station.parsing import numbers_in
@@ -79,13 +80,14 @@ def narrowed(own: PlanOptions, asked: Mapping[str, Any]) -> dict[str, Any]:
     for name in FIXED:
         if name in asked and getattr(own, name) is not None:
             raise InvalidInput(f"{name}: the station was started with its own, which a request cannot change")
-    if isinstance(name := asked.get("gripper"), str) and name == own.gripper.name.lower():
+    if asked.get("gripper") == own.gripper.name.lower():
         asked = {**asked, "gripper": own.gripper}
     checked = PlanOptions.of({**vars(own), **asked})
     options = dict(vars(checked))
     if "obstacles" in asked:
         options["obstacles"] = np.concatenate([own.obstacles, checked.obstacles])
     if own.workspace is not None and checked.workspace is not None:
+        check_box_units(checked.workspace, own.obstacles[:0], np.zeros(3))  # Once it is cut down, nothing would tell.
         low, high = checked.workspace.clip(*own.workspace)
         if (low >= high).any():
             raise InvalidInput(f"workspace: it lies outside the station's own, {own.workspace.tolist()}")

@@ -16,7 +16,7 @@ from graspd import GraspdError, InvalidInput, Plan
 from graspd_services.server.security import Security
 from graspd_tools.plan_json import json_of
 from graspd_tools.station import openapi
-from graspd_tools.station.codes import Code, Stale, message_of
+from graspd_tools.station.codes import Stale, fault_json
 from graspd_tools.station.core import Offer
 from graspd_tools.station.desk import Desk, record
 from graspd_tools.station.openapi import HTTP_STATUS, PLAN_HEADER, STATUS_HEADER
@@ -90,7 +90,8 @@ class Web:
         if asked["succeeded"] not in (True, False):
             raise InvalidInput("succeeded: expected true or false")
         await self._desk.report(self._offer(key), bool(asked["succeeded"]))
-        return _status(record("http", "report", None), 200)
+        code = record("http", "report", None)
+        return JSONResponse({"status": code.word, "code": code.value}, headers={STATUS_HEADER: str(code.value)})
 
     def _offer(self, key: str) -> Offer:
         if key not in self._offers:
@@ -125,15 +126,10 @@ def _answer(question: str, plan: Plan, key: str) -> Response:
     return Response(json_of(plan) + "\n", headers=headers, media_type="application/json")
 
 
-def _status(code: Code, http_status: int, **more: object) -> Response:
-    body = {"status": code.word, "code": code.value, **more}
-    return JSONResponse(body, http_status, {STATUS_HEADER: str(code.value)})
-
-
 def _refusal(question: str, error: GraspdError, http_status: int | None = None) -> Response:
     code = record("http", question, error)
     http_status = http_status or {Foreign: 403, _TooLarge: 413}.get(type(error), HTTP_STATUS[code])
-    response = _status(code, http_status, error=message_of(error), grasps=[])
+    response = JSONResponse(fault_json(error), http_status, {STATUS_HEADER: str(code.value)})
     if http_status == 401:
         response.headers["www-authenticate"] = "Bearer"
     return response
