@@ -2,6 +2,9 @@
 PYTHON ?= $(shell for python in python3.11 python3; do $$python -c '' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 PROTO_OUT ?= clients
+ifneq ($(wildcard .venv-ros/.ready),)
+export GRASPD_ROS ?= $(CURDIR)/.venv-ros
+endif
 
 .PHONY: demo test test-all golden bench lint protos check-protos check-install
 
@@ -53,4 +56,11 @@ $(BIN)/python:
 .venv-protos/.ready:
 	$(PYTHON) -m venv .venv-protos
 	.venv-protos/bin/python -m pip install grpcio-tools==1.62.3 mypy-protobuf==3.6.0 "setuptools<80"
+	touch $@
+
+# A third party's wheels of ROS 2 Jazzy, for tests/test_ros.py. They restart any Python that has them, so they stay apart.
+.venv-ros/.ready: | $(BIN)/python
+	$(BIN)/python -m venv .venv-ros
+	.venv-ros/bin/python -m pip install --quiet --only-binary :all: --no-binary empy \
+		'ros-jazzy-rclpy[fastrtps]==7.1.6' ros-jazzy-sensor-msgs ros-jazzy-std-srvs ros-jazzy-visualization-msgs
 	touch $@

@@ -1,0 +1,3 @@
+from graspd_ros.node import main
+
+main()

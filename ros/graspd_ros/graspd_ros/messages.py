@@ -1,0 +1,73 @@
+"""A plan in standard messages."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from graspd import Grasp
+from graspd.geometry import Array, pose_from, quat_xyzw_of
+
+LINE_WIDTH, TEXT_HEIGHT = 0.003, 0.015  # Metres.
+STEM = 0.04  # Metres of line behind the palm, which show the approach.
+_BEST, _OTHER = {"r": 0.1, "g": 0.9, "b": 0.2, "a": 1.0}, {"r": 0.3, "g": 0.5, "b": 1.0, "a": 0.5}
+
+
+def header_of(frame_id: str, seconds: float) -> Any:
+    header = Header(frame_id=frame_id)
+    header.stamp.sec, header.stamp.nanosec = divmod(round(seconds * 1e9), 10**9)
+    return header
+
+
+def pose_message(pose: Array) -> Any:
+    turn = dict(zip("xyzw", quat_xyzw_of(pose).tolist(), strict=True))
+    return Pose(position=_point(pose[:3, 3]), orientation=Quaternion(**turn))
+
+
+def pose_in(message: Any) -> Array:
+    place, turn = message.position, message.orientation
+    return pose_from((place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w), "pose")
+
+
+def markers_of(grasps: Sequence[Grasp], header: Any) -> Any:
+    """They replace the last plan's: a hand for each grasp, and the best one's score and opening."""
+    markers = [Marker(header=header, action=Marker.DELETEALL)]
+    markers += [_hand(grasp, rank, header) for rank, grasp in enumerate(grasps)]
+    markers += [_label(grasp, header) for grasp in grasps[:1]]
+    return MarkerArray(markers=markers)
+
+
+def _hand(grasp: Grasp, rank: int, header: Any) -> Any:
+    half, tip = grasp.opening / 2, grasp.gripper.tip_reach
+    palm = tip - grasp.gripper.finger_length
+    fingers = [(0, side, z) for side in (-half, half) for z in (tip, palm)]
+    ends = np.array([*fingers, (0, -half, palm), (0, half, palm), (0, 0, palm), (0, 0, palm - STEM)])
+    return Marker(
+        header=header,
+        ns="others" if rank else "best",
+        id=rank,
+        type=Marker.LINE_LIST,
+        pose=pose_message(grasp.pose),
+        scale=Vector3(x=LINE_WIDTH),
+        color=ColorRGBA(**(_OTHER if rank else _BEST)),
+        points=[_point(end) for end in ends],
+    )
+
+
+def _label(grasp: Grasp, header: Any) -> Any:
+    return Marker(
+        header=header,
+        ns="label",
+        type=Marker.TEXT_VIEW_FACING,
+        pose=pose_message(grasp.pregrasp),
+        scale=Vector3(z=TEXT_HEIGHT),
+        color=ColorRGBA(**_BEST),
+        text=f"score {grasp.score:.2f}\nopening {1000 * grasp.opening:.0f} mm",
+    )
+
+
+def _point(values: Array) -> Any:
+    return Point(**dict(zip("xyz", values.tolist(), strict=True)))
