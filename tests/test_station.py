@@ -109,6 +109,7 @@ def test_it_does_not_start_without_a_pose_or_a_workspace(frame, tmp_path, server
         (["station", "--source", tmp_path], "workspace: a station needs one"),
         (arguments_for(tmp_path, *served, "--workspace", -200, -200, 0, 200, 200, 300), "give metres"),
         (arguments_for(tmp_path, "--options", '{"min_scor": 1}'), "no option 'min_scor'"),
+        (arguments_for("realsense"), "--camera: a station needs the camera's pose"),
         (arguments_for(tmp_path, "--host", "0.0.0.0"), "or --insecure"),
         (
             arguments_for(tmp_path, *served, "--http-port", port := free_port(), "--tcp-port", port),

@@ -53,6 +53,10 @@ def main() -> None:
         sys.exit(f"graspd: cannot write {error.filename or 'its output'}: {error.strerror}")
     except ModuleNotFoundError as error:
         sys.exit(f"graspd: {how_to_install((error.name or '').partition('.')[0], ''.join(sys.argv[1:2]))}")
+    except ImportError as error:  # As from the RealSense SDK on a system with no libusb.
+        if "cannot open shared object file" not in str(error):
+            raise
+        sys.exit(f"graspd: {error.name} needs the system's {str(error).partition(':')[0]}; install that library")
 
 
 def how_to_install(module: str, command: str) -> str:

@@ -117,12 +117,12 @@ def station(
     more = read_options(json_object(os.fsencode(options), "--options"))
     own = PlanOptions.of(narrowed(PlanOptions.of(cell), more))
     check_workspace(own)
+    if origin.kind == "realsense" and camera is None:  # It may not be plugged in yet, for a frame to show this.
+        raise InvalidInput("--camera: a station needs the camera's pose; graspd calibrate finds it")
     wrist = _on_wrist(camera)
     with ExitStack() as stack:
         eye = stack.enter_context(origin.opened(mount=wrist is None))
         frames = LiveFrames(eye, latency) if origin.is_live else SavedFrames(eye)
-        if origin.kind == "realsense" and camera is None:
-            raise InvalidInput("--camera: a station needs the camera's pose; graspd calibrate finds it")
         keep_freed_memory(32)
         with starting_up(), Console(stderr=True).status("Loading. The first start after an install compiles kernels."):
             opened = Station(frames, stack.enter_context(open_planner(server, models)), own, wrist, max_age)

@@ -114,7 +114,10 @@ def _planner(wiring: Wiring, stack: ExitStack) -> GraspPlanner:
 
 
 def main() -> None:
-    rclpy.init()
+    try:
+        rclpy.init()
+    except RuntimeError as error:  # Such as a parameter file that is not YAML.
+        sys.exit(f"graspd: {error}")
     with ExitStack() as stack, suppress(KeyboardInterrupt, ExternalShutdownException):
         stack.callback(rclpy.try_shutdown)
         node = rclpy.create_node("graspd")
