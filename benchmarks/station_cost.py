@@ -3,7 +3,8 @@
 python benchmarks/station_cost.py
 
 The station runs in a process of its own, with a camera that has a 640×480 frame ready. Its planner notes how long each
-call took, so both times are of the same plan. Each way of asking takes its turn on each frame.
+call took, so both times are of the same plan. Each way of asking takes its turn on each frame. On a busy machine
+the round trip includes waits for a core, so it also gives the CPU time that the station's process spends between plans.
 """
 
 import os
@@ -24,6 +25,7 @@ import numpy as np
 import typer
 
 from graspd import Frame, GraspPlanner, Plan
+from graspd.geometry import Array
 from graspd.values.options import PlanOptions
 from graspd_cli.listening import LOOPBACK, start_logging
 from graspd_models.local import load_pipeline
@@ -53,11 +55,14 @@ class _Camera:
 class _TimedPlanner:
     planner: GraspPlanner
     seconds: Any
+    """Of the last plan: by the clock, in CPU time, and in CPU time since the plan before it."""
+    ended: float = 0.0
 
     def plan(self, frame: Frame, **options: Any) -> Plan:
-        start = time.perf_counter()
+        start, began = time.perf_counter(), time.process_time()
         plan = self.planner.plan(frame, **options)
-        self.seconds.value = time.perf_counter() - start
+        between, self.ended = began - self.ended, time.process_time()
+        self.seconds[:] = time.perf_counter() - start, self.ended - began, between
         return plan
 
 
@@ -93,7 +98,7 @@ def _over_tcp(connection: socket.socket) -> bytes:
 def main(rounds: int = 100) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     context = get_context("spawn")
-    scene, planning = context.RawValue("i"), context.RawValue("d")
+    scene, planning = context.RawValue("i"), context.RawArray("d", 3)
     with ExitStack() as stack:
         http, tcp = (stack.enter_context(bind(LOOPBACK, 0, "port")) for _ in range(2))
         process = context.Process(target=_serve, args=(_Camera(frames_of(SCENES), scene), planning, http, tcp))
@@ -105,19 +110,22 @@ def main(rounds: int = 100) -> None:
             "HTTP, kept open": partial(_over_http, stack.enter_context(closing(HTTPConnection(LOOPBACK, port)))),
             "HTTP, new connection": partial(_over_new_http, port),
         }
-        times = {name: list[tuple[float, float]]() for name in ways}
+        times = {name: list[list[float]]() for name in ways}
         for number in range(SCENES + rounds):
             scene.value = number % SCENES
             for name, ask in ways.items():
+                ask()  # So that all the time between two plans is this way's.
                 start = time.perf_counter()
                 ask()
-                times[name].append((time.perf_counter() - start - planning.value, planning.value))
-    for name, pairs in times.items():
-        added, plans = 1000 * np.array(pairs[SCENES:]).T  # The first plans load kernels.
-        print(
-            f"{name:21} adds {np.median(added) / np.median(plans):.1%} to a plan of {np.median(plans):.0f} ms: "
-            f"median {np.median(added):.2f} ms, 95th percentile {np.quantile(added, 0.95):.2f} ms"
-        )
+                times[name].append([time.perf_counter() - start, *planning])
+    for name, rows in times.items():
+        trip, plan, plan_cpu, added_cpu = 1000 * np.array(rows[SCENES:]).T  # The first plans load kernels.
+        print(f"{name}\n  by the clock  {_summary(trip - plan, plan)}\n  in CPU time   {_summary(added_cpu, plan_cpu)}")
+
+
+def _summary(added: Array, plan: Array) -> str:
+    share, (median, high) = np.median(added) / np.median(plan), np.quantile(added, (0.5, 0.95))
+    return f"{share:.1%} of a plan of {np.median(plan):.0f} ms: median {median:.2f} ms, 95th percentile {high:.2f} ms"
 
 
 if __name__ == "__main__":
