@@ -1,7 +1,6 @@
 """Pictures of what the pipeline saw and chose."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations, product
 from pathlib import Path
 
 import cv2
@@ -15,6 +14,8 @@ from graspd.values.frame import Frame, Intrinsics
 from graspd.values.plan import Grasp, Plan
 from graspd.writing import writing
 from graspd_models.scene.reduction import reduce_frame
+from graspd_tools.outlines import container_edges
+from graspd_tools.tool_drawing import drawing_of
 
 HEIGHT = 480
 SHOWN_GRASPS = 4
@@ -33,8 +34,6 @@ _PALETTE = np.array(
 BEST, OTHER = (0, 230, 60), (255, 225, 90)
 CONTAINER = (0, 110, 255)
 NEAREST = 0.02  # Metres ahead of the camera, where a line that passes behind it is cut.
-_CORNERS = np.array(list(product((-0.5, 0.5), (-0.5, 0.5), (0, 1))))
-_EDGES = np.array([pair for pair in combinations(_CORNERS, 2) if np.count_nonzero(pair[0] != pair[1]) == 1])
 
 
 def colors_of(labels: Array | int) -> Array:
@@ -44,14 +43,8 @@ def colors_of(labels: Array | int) -> Array:
 
 def draw_plan(frame: Frame, plan: Plan) -> Array:
     """RGB, of a plan with `details`: masks, containers and grasps on the image, and the shapes from another side."""
-    assert plan.labels is not None
-    camera_from_result = invert(frame.result_from_camera)
-    grasps = plan.grasps[:SHOWN_GRASPS]
-    seen = draw_masks(frame, plan.labels)
-    # The plan is in the corrected depth's metres; the picture is in the measured depth's.
-    measured_from_result = np.diag([1 / plan.depth_scale] * 3 + [1]) @ camera_from_result
-    _draw_containers(seen, plan.containers, measured_from_result, frame.intrinsics)
-    _draw_grasps(seen, grasps, measured_from_result, frame.intrinsics)
+    measured_from_result, grasps = _measured_from_result(frame, plan), plan.grasps[:SHOWN_GRASPS]
+    seen = draw_on_image(frame, plan)
     seen = cv2.resize(
         seen, (max(round(seen.shape[1] * HEIGHT / seen.shape[0]), 1), HEIGHT), interpolation=cv2.INTER_AREA
     )
@@ -62,6 +55,15 @@ def draw_plan(frame: Frame, plan: Plan) -> Array:
     _draw_grasps(side, grasps, side_from_camera @ measured_from_result, intrinsics)
     caption(side, "predicted shapes, from the side")
     return np.hstack([seen, side])
+
+
+def draw_on_image(frame: Frame, plan: Plan) -> Array:
+    """The frame's own image with the masks, containers and best grasps of a plan with `details`."""
+    assert plan.labels is not None
+    image, measured_from_result = draw_masks(frame, plan.labels), _measured_from_result(frame, plan)
+    _draw_containers(image, plan.containers, measured_from_result, frame.intrinsics)
+    _draw_grasps(image, plan.grasps[:SHOWN_GRASPS], measured_from_result, frame.intrinsics)
+    return image
 
 
 def save_pictures(pictures: Sequence[Array], path: Path, columns: int = 2) -> None:
@@ -95,6 +97,12 @@ def draw_masks(frame: Frame, labels: Array) -> Array:
     return blended.astype(np.uint8)
 
 
+def _measured_from_result(frame: Frame, plan: Plan) -> Array:
+    """The plan is in the corrected depth's metres; the picture is in the measured depth's."""
+    scaled: Array = np.diag([1 / plan.depth_scale] * 3 + [1]) @ invert(frame.result_from_camera)
+    return scaled
+
+
 def _draw_shapes(frame: Frame, shapes: Mapping[int, Array]) -> tuple[Array, Array, Intrinsics]:
     scan = reduce_frame(frame)
     clouds = [scan.points[scan.depth > 0][::2]] + [
@@ -125,7 +133,7 @@ def _draw_containers(
     image: Array, containers: Sequence[Container], camera_from_result: Array, intrinsics: Intrinsics
 ) -> None:
     for container in containers:
-        for edge in transform(camera_from_result @ container.pose, _EDGES * container.size):
+        for edge in transform(camera_from_result, container_edges(container)):
             near, far = edge[np.argsort(edge[:, 2])]
             if far[2] <= NEAREST:
                 continue
@@ -137,27 +145,11 @@ def _draw_containers(
 
 def _draw_grasps(image: Array, grasps: Sequence[Grasp], camera_from_result: Array, intrinsics: Intrinsics) -> None:
     for rank, grasp in reversed(list(enumerate(grasps))):
-        solid = grasp.gripper.solid
-        half, tip, face = grasp.opening / 2, solid.tip_at(grasp.opening), solid.palm_face
-        fork = np.array(
-            [
-                (0, -half, tip),
-                (0, -half, face),
-                (0, 0, face),
-                (0, 0, face - 0.04),
-                (0, 0, face),
-                (0, half, face),
-                (0, half, tip),
-            ]
-        )
-        line = [
-            np.rint(intrinsics.project(transform(camera_from_result @ grasp.pose, fork)).clip(-1e4, 1e4)).astype(
-                np.int32
-            )
-        ]
+        sketch = transform(camera_from_result, drawing_of(grasp).sketch)
+        lines = list(np.rint(intrinsics.project(sketch).clip(-1e4, 1e4)).astype(np.int32))
         width = max(len(image) // HEIGHT, 1) * (4 if rank == 0 else 2)
-        cv2.polylines(image, line, False, (0, 0, 0), width + 2, cv2.LINE_AA)
-        cv2.polylines(image, line, False, BEST if rank == 0 else OTHER, width, cv2.LINE_AA)
+        cv2.polylines(image, lines, False, (0, 0, 0), width + 2, cv2.LINE_AA)
+        cv2.polylines(image, lines, False, BEST if rank == 0 else OTHER, width, cv2.LINE_AA)
 
 
 def caption(image: Array, text: str) -> None:

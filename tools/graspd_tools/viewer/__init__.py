@@ -1,0 +1,6 @@
+"""Plans in a browser. This package needs the `view` extra.
+
+The page's controls and the planning loop both change one `Desk`, and the page draws whatever `State` that holds:
+
+    feeds (reels, a live camera) ─► planning ─► desk ◄─► page (panel, words; scene, viewpoint)
+"""
