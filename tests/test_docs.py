@@ -37,6 +37,7 @@ def folder(frame, tmp_path, monkeypatch):
     """The files that the examples name."""
     monkeypatch.chdir(tmp_path)
     save_frame(frame, tmp_path)
+    Path("examples").symlink_to(ROOT / "examples")
     np.save("cloud.npy", SHEET)
     Path("my_gripper.toml").write_text(blocks("toml")[0].values[0])
 

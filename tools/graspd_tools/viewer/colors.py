@@ -4,8 +4,7 @@ from graspd_tools import pictures
 
 Color = tuple[int, int, int]
 
-GRASP = (0, 160, 40)  # Darker than in pictures, as the page lights it.
-OTHER = pictures.OTHER
+GRASP, OTHER = (0, 160, 40), (255, 205, 0)  # Deeper than in pictures, as the page's lighting pales them.
 OLD_PLAN = (130, 130, 130)
 TARGET = (0, 0, 0)
 CONTAINER = pictures.CONTAINER

@@ -66,7 +66,8 @@ class Panel:
         return slider
 
     def _draw_targets(self, state: State) -> None:
-        targets = [None, *sorted(state.seen.shapes if state.seen else ()), state.target]
+        names = [target for target in self._targets.values() if isinstance(target, str)]
+        targets = [None, *names, *sorted(state.seen.shapes if state.seen else ()), state.target]
         offered = {words.name_of(target): target for target in targets}
         self._targets |= offered  # A choice may arrive from a list that has since changed.
         if tuple(offered) != self._target.options:

@@ -20,7 +20,7 @@ from graspd_tools.viewer.state import State
 from graspd_tools.viewer.viewpoint import FIELD_OF_VIEW, Viewpoint, best_viewpoint, is_same_scene
 
 STAGE = "/stage"
-AXIS_LENGTH = 0.1
+WORLD_AXES, CAMERA_AXES = 0.25, 0.1  # Metres. The world's must reach out of an arm's base.
 ABOVE_POINTS = 0.004  # Metres. A line that lies in a surface is hidden by its points.
 GLASS = 0.12  # Opacity.
 POINT_OVERLAP = 1.5  # So that a surface looks closed from the side too.
@@ -64,7 +64,7 @@ class Scene:
         earlier = self._surface
         if frame is not None:
             nodes += self._clouds(frame, state.seen, layers)
-            nodes += self._bounds(state.seen)
+            nodes += self._bounds(frame, state.seen)
             nodes += self._marks(state, layers)
             nodes += self._tools(state, is_old) if layers.grippers else ()
         names = {node.name for node in nodes}
@@ -116,7 +116,7 @@ class Scene:
         yield self._points("measured", self._surface, POINT_OVERLAP * spacing)
         yield self._points("predicted", shapes, spacing)
 
-    def _bounds(self, seen: Plan | None) -> Iterator[Node]:
+    def _bounds(self, frame: Frame, seen: Plan | None) -> Iterator[Node]:
         options = self._options
         for number, container in enumerate(seen.containers if seen else ()):
             edges = container_edges(container) + ABOVE_POINTS * container.pose[:3, 2]
@@ -125,7 +125,8 @@ class Scene:
             yield self._lines("workspace", box_edges(options.workspace), colors.WORKSPACE)
         if len(options.obstacles):
             yield self._lines("obstacles", np.concatenate(list(map(box_edges, options.obstacles))), colors.OBSTACLE)
-        yield self._api.add_frame(f"{STAGE}/axes", axes_length=AXIS_LENGTH, axes_radius=ABOVE_POINTS)
+        length = CAMERA_AXES if frame.world_from_camera is None else WORLD_AXES
+        yield self._api.add_frame(f"{STAGE}/axes", axes_length=length, axes_radius=ABOVE_POINTS)
 
     def _marks(self, state: State, layers: Layers) -> Iterator[Node]:
         """Each object's id, and a box around the target. A name stands for the objects that it got grasps on."""

@@ -1,5 +1,7 @@
 """The page's web server."""
 
+from contextlib import redirect_stdout
+from io import StringIO
 from typing import Any
 
 import viser
@@ -24,7 +26,8 @@ def own_page_only(port: int) -> viser.ViserServer:
 
     library.serve = guarded
     try:
-        server = viser.ViserServer(HOST, port, label="graspd", verbose=False)
+        with redirect_stdout(StringIO()):  # Its banner would give the address twice.
+            server = viser.ViserServer(HOST, port, label="graspd", verbose=False)
     finally:
         library.serve = serve
     if not guarded_ports:

@@ -31,9 +31,10 @@ class Viewpoint:
     centre: Array
 
 
-def subject_of(cloud: Cloud) -> Array:
-    """A sample of what a view is for: the objects, or with none, everything."""
-    return evenly(cloud.points[cloud.ids > 0] if cloud.ids.any() else cloud.points, SAMPLES)
+def _subject_of(cloud: Cloud) -> Array:
+    """A sample of what a view is for: as much of a small object as of a large one, or with none, of everything."""
+    things = list(cloud.objects.values()) or [cloud.points]
+    return np.concatenate([evenly(points, SAMPLES // len(things) + 1) for points in things])
 
 
 def is_same_scene(earlier: Cloud, later: Cloud) -> bool:
@@ -41,7 +42,7 @@ def is_same_scene(earlier: Cloud, later: Cloud) -> bool:
     if not (len(earlier.points) and len(later.points)):
         return False
     known = earlier.points[earlier.ids > 0] if later.ids.any() else evenly(earlier.points, OCCLUDERS)
-    distances, _ = KDTree(known).query(subject_of(later), distance_upper_bound=SAME_PLACE)
+    distances, _ = KDTree(known).query(_subject_of(later), distance_upper_bound=SAME_PLACE)
     return bool(np.isfinite(distances).mean() > SAME_SCENE)
 
 
@@ -49,7 +50,7 @@ def best_viewpoint(frame: Frame, cloud: Cloud, tool: ToolDrawing | None, context
     """`cloud` is all that is drawn, and has points. `context` is N×3 more to keep in the picture, such as a tote."""
     stage_from_result = _upright(frame)
     occluders = transform(stage_from_result, evenly(cloud.points, OCCLUDERS))
-    subject = transform(stage_from_result, subject_of(cloud))
+    subject = transform(stage_from_result, _subject_of(cloud))
     tips = [transform(stage_from_result, _inside(corners)) for corners in tool.tips] if tool else []
     musts = np.concatenate([context, *tool.body, *tool.tips]) if tool else context
     centre, radius = _bounding_ball(subject, transform(stage_from_result, musts))
@@ -59,8 +60,8 @@ def best_viewpoint(frame: Frame, cloud: Cloud, tool: ToolDrawing | None, context
     def merit(direction: Array) -> float:
         sight = _Sight(centre + distance * direction, centre, occluders)
         # From the sensor's side the cloud has no gaps; from straight above, heights cannot be judged.
-        comfort = 0.2 * (direction @ to_sensor) - 0.2 * direction[2] ** 2
-        return float(sight.share_of(subject) + comfort + (2 * _clarity(sight, tips) if tips else 0))
+        comfort = 0.3 * (direction @ to_sensor) - 0.2 * direction[2] ** 2
+        return float(1.5 * sight.share_of(subject) + comfort + (2 * _clarity(sight, tips) if tips else 0))
 
     directions = [
         np.array([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)])

@@ -23,6 +23,7 @@ STYLE = """<style>
 .graspd th { padding-right: 0.8em; text-align: left; font-weight: normal; color: #666; white-space: nowrap }
 .graspd td { font-variant-numeric: tabular-nums }
 .mantine-Button-root[data-block] { height: 1.6em !important; margin-bottom: -0.3em; color: #222 }
+div:has(> #graspd-grasp) { position: sticky; top: 0; z-index: 5; background: white }
 #graspd-legend { position: fixed; left: 0.5em; bottom: 0.5em; padding: 0.3em 0.6em; border-radius: 4px;
   font-size: 0.75em; background: #ffffffe0; pointer-events: none }
 #graspd-legend p { margin: 0 }
