@@ -17,7 +17,7 @@ from graspd_sim.physics.world import World
 
 FOLDER = Path(__file__).parents[1] / "examples/tote"
 SEED = 2
-ORIGIN = CENTRE - (0.26, 0.21, 0)  # On the table beside the tote, where the viewer's first view shows its axes.
+ORIGIN = CENTRE - (0.21, -0.18, 0)  # On the table beside the tote, where the viewer's first view shows its axes.
 OBJECTS_LEFT = {"1-full": 8, "2-half": 4, "3-empty": 0}
 
 

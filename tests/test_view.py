@@ -60,9 +60,9 @@ class Tab:
         self.page.get_by_role("option", name=name).click()
 
     def scene(self):
-        """What the three-dimensional part shows, without the legend."""
+        """What the three-dimensional part shows, without the words over it."""
         clip = {"x": 0, "y": 0, "width": WINDOW["width"] - WIDTH - 30, "height": WINDOW["height"]}
-        shot = self.page.screenshot(clip=clip, style="#graspd-legend { display: none }")
+        shot = self.page.screenshot(clip=clip, style="#graspd-legend, #graspd-faults { display: none }")
         return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB"), int)
 
     def shows(self, color, within=35):
@@ -239,8 +239,11 @@ def test_each_fault_of_a_live_cell_is_said_and_the_controls_outlive_it(browser, 
         tab.target("object 1")
         expect(tab.plan).to_contain_text(re.compile("The server gives no plan.*Waiting for a plan for object 1"))
         assert tab.rows.count() == tab.grasp.count() == 0
-        for fault in tab.plan.locator(".fault").all():
-            assert fault.evaluate("box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight")
+        faults = tab.page.locator("#graspd-faults")
+        expect(faults).to_be_in_viewport(ratio=1)
+        assert faults.evaluate("box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight")
 
+        alarm = tab.page.get_by_text("graspd view has stopped answering")
+        expect(alarm).to_be_hidden()
         viewer.kill()
-        expect(tab.page.get_by_text("graspd view has stopped answering")).to_be_visible()
+        expect(alarm).to_be_visible()

@@ -2,5 +2,5 @@
 
 The page's controls and the planning loop both change one `Desk`, and the page draws whatever `State` that holds:
 
-    feeds (reels, a live camera) ─► planning ─► desk ◄─► page (panel, words; scene, viewpoint)
+    reels or a live camera ─► feeds ─► planning ─► desk ◄─► page ─► panel (words) and scene (clouds, viewpoint)
 """

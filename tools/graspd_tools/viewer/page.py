@@ -39,10 +39,10 @@ class Page:
             self._scene.draw(state, self._panel.layers)
             if self._reframe.is_set():
                 self._reframe.clear()
-                self._scene.frame(state)
+                self._scene.turn_to_grasp(state)
         self._desk.wait(lambda latest: latest is not state, TICK)
 
-    async def _clicked(self, event: viser.SceneClickEvent) -> None:
+    def _clicked(self, event: viser.SceneClickEvent) -> None:
         self._desk.aim(self._scene.object_along(np.array(event.ray_origin), np.array(event.ray_direction)))
 
 

@@ -28,7 +28,7 @@ class Panel:
         self._slider = self._add_transport(desk.state.count)
         self._frame = gui.add_html("")
         self._targets: dict[str, Target] = {words.name_of(None): None}
-        self._target = gui.add_dropdown("Target", list(self._targets), hint="Or click an object.")
+        self._target: Any = gui.add_dropdown("Target", list(self._targets), hint="Or click an object.")
         _on_use(self._target, lambda name: desk.aim(self._targets.get(name)))
         _on_use(gui.add_button_group("View", ["Turn to the grasp"]), lambda _: reframe())
         self._plan, self._grasp, self._legend = gui.add_html(""), gui.add_html(""), gui.add_html("")
@@ -52,7 +52,8 @@ class Panel:
         self._draw_targets(state)
         self._draw_rows(state)
 
-    def _add_transport(self, count: int | None) -> "viser.GuiSliderHandle[int] | None":
+    def _add_transport(self, count: int | None) -> Any:
+        """It gives the slider, if there is one. viser's types call a control's value read-only."""
         desk = self._desk
         moves: dict[str, Callable[[], None]] = {"Play": desk.play, "Pause": desk.pause}
         if count is not None:

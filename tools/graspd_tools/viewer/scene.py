@@ -50,6 +50,7 @@ class Scene:
         """All the points that are drawn."""
         self._surface = NO_POINTS
         """The measured ones, of the last frame that could be read."""
+        self._frame: Frame | None = None
         self._view: Viewpoint | None = None
         self._has_framed_a_grasp = False
         server.initial_camera.fov = FIELD_OF_VIEW
@@ -60,9 +61,11 @@ class Scene:
         wanted = (state.still, state.seen, state.answered, state.target, state.chosen, is_old, layers)
         if wanted == self._drawn:
             return
-        self._drawn, self._cloud, nodes = wanted, NO_POINTS, []
-        earlier = self._surface
-        if frame is not None:
+        self._drawn, earlier = wanted, self._surface
+        nodes: list[Node] = []
+        if frame is None:
+            self._cloud = NO_POINTS
+        else:
             nodes += self._clouds(frame, state.seen, layers)
             nodes += self._bounds(frame, state.seen)
             nodes += self._marks(state, layers)
@@ -73,15 +76,16 @@ class Scene:
                 node.remove()
         self._nodes = nodes
         if frame is not None and self._needs_framing(state, earlier):
-            self.frame(state)
+            self.turn_to_grasp(state)
+        self._frame = frame
 
-    def frame(self, state: State) -> None:
+    def turn_to_grasp(self, state: State) -> None:
         """Turn every open page, and any that opens later, to the best view of what was last drawn."""
         if state.still.frame is None or not len(self._cloud.points):
             return
         totes = [container_edges(each).reshape(-1, 3) for each in state.seen.containers] if state.seen else []
         context = np.concatenate([np.zeros((0, 3)), *totes])
-        tool = state.grasp and drawing_of(state.grasp)
+        tool = drawing_of(state.grasp) if state.grasp else None
         self._look_from(best_viewpoint(state.still.frame, self._cloud, tool, context))
         self._has_framed_a_grasp = tool is not None
 
@@ -93,7 +97,8 @@ class Scene:
         """The view is the user's, but for a new scene and that scene's first grasp. A live camera has one scene."""
         if self._view is None or (state.grasp is not None and not self._has_framed_a_grasp):
             return True
-        return state.count is not None and not is_same_scene(earlier, self._surface)
+        has_moved_on = state.count is not None and state.still.frame is not self._frame
+        return has_moved_on and not is_same_scene(earlier, self._surface)
 
     def _look_from(self, view: Viewpoint) -> None:
         self._view = view
@@ -122,7 +127,9 @@ class Scene:
             edges = container_edges(container) + ABOVE_POINTS * container.pose[:3, 2]
             yield self._lines(f"container_{number}", edges, colors.CONTAINER, pixels=3)
         if options.workspace is not None:
-            yield self._lines("workspace", box_edges(options.workspace), colors.WORKSPACE)
+            low, high = options.workspace
+            off_the_table = low + np.array([0, 0, ABOVE_POINTS])
+            yield self._lines("workspace", box_edges((off_the_table, high)), colors.WORKSPACE)
         if len(options.obstacles):
             yield self._lines("obstacles", np.concatenate(list(map(box_edges, options.obstacles))), colors.OBSTACLE)
         length = CAMERA_AXES if frame.world_from_camera is None else WORLD_AXES
@@ -138,10 +145,9 @@ class Scene:
                 low, high = np.percentile(points, (0.5, 99.5), axis=0)
                 box = box_edges((low - TARGET_MARGIN, high + TARGET_MARGIN))
                 yield self._lines(f"target_{identity}", box, colors.TARGET)
+                yield self._label(f"target_{identity}_label", "target", high + TARGET_MARGIN)
             if layers.labels:
-                text = f"{identity}: target" if identity in targets else str(identity)
-                place = np.median(points, axis=0)
-                yield self._api.add_label(f"{STAGE}/id_{identity}", text, position=place, anchor="center-center")
+                yield self._label(f"id_{identity}", str(identity), np.median(points, axis=0))
 
     def _tools(self, state: State, is_old: bool) -> Iterator[Node]:
         if state.plan is None or state.grasp is None:
@@ -167,16 +173,13 @@ class Scene:
             f"{STAGE}/{name}", segments, color, thickness=pixels, thickness_units="screen"
         )
 
+    def _label(self, name: str, text: str, place: Array) -> Node:
+        return self._api.add_label(f"{STAGE}/{name}", text, position=place, anchor="center-center")
+
     def _solid(self, name: str, corners: Array, color: colors.Color, opacity: float | None = None) -> Node:
         faces = _outward_faces(corners)
         return self._api.add_mesh_simple(
-            f"{STAGE}/{name}",
-            corners,
-            faces,
-            color=color,
-            opacity=opacity,
-            flat_shading=True,
-            cast_shadow=False,
+            f"{STAGE}/{name}", corners, faces, color=color, opacity=opacity, flat_shading=True, cast_shadow=False
         )
 
 
@@ -185,4 +188,5 @@ def _outward_faces(corners: Array) -> Array:
     hull = ConvexHull(corners)
     first, second, third = corners[hull.simplices.T]
     is_outward = (np.cross(second - first, third - first) * hull.equations[:, :3]).sum(1) > 0
-    return np.where(is_outward[:, None], hull.simplices, hull.simplices[:, ::-1])
+    faces: Array = np.where(is_outward[:, None], hull.simplices, hull.simplices[:, ::-1])
+    return faces

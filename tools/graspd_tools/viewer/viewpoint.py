@@ -15,7 +15,7 @@ from graspd_tools.viewer.clouds import Cloud
 FIELD_OF_VIEW = np.radians(40)  # Top to bottom.
 AZIMUTHS, ELEVATIONS = np.radians(np.arange(0, 360, 15)), np.radians([25, 40, 55, 70, 82])
 LEAST_RADIUS, MARGIN = 0.12, 1.15
-FRAMED = 95  # Percent of the subject's points; the rest may be strays, far away.
+FRAMED = 98  # Percent of the subject's points; the rest may be strays, far away.
 CELLS = 96  # Each way, in the depth buffer that tells what is hidden. At more, a surface's points would leave gaps.
 OCCLUDERS, SAMPLES = 30_000, 400
 IN_FRONT = 0.012  # Metres. Anything nearer by less than this is the same surface.

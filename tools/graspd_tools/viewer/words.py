@@ -1,7 +1,8 @@
 """What the page says, as HTML. Names and reasons are the user's text, so all that varies goes through `_text`."""
 
 import html
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -29,29 +30,31 @@ div:has(> #graspd-grasp) { position: sticky; top: 0; z-index: 5; background: whi
 #graspd-legend p { margin: 0 }
 #graspd-legend span { margin-right: 0.3em; display: inline-flex; width: 1.8em; height: 0.7em }
 #graspd-legend i { flex: 1 }
-#graspd-silence { position: fixed; left: 1em; top: 1em; visibility: hidden; animation: graspd-silence 0s 6s forwards }
+#graspd-faults { position: fixed; left: 0.5em; top: 0.3em; max-width: min(44em, 55vw); max-height: 70vh;
+  overflow-y: auto }
+#graspd-silence { position: fixed; left: 0.5em; top: 45%; font-size: 1.4em; visibility: hidden;
+  animation: graspd-silence 0s 6s forwards }
 @keyframes graspd-silence { to { visibility: visible } }
 </style>"""
-# A dead process can say nothing. So this shows by itself unless it is replaced, as it is each second with the age.
-_SILENCE = '<p class="fault" id="graspd-silence">graspd view has stopped answering. What is shown is old.</p>'
 
 
 def frame_words(state: State) -> str:
     still = state.still
     if state.count is None:
-        age = (
-            "" if still.age is None else f", {still.age:.1f} s old" if not still.is_old else f", {still.age:.0f} s old"
-        )
-        line = f"{'Live' if state.playing else 'Paused'}: {still.name}{age}" if still.is_read else "No frame yet"
-        return _block("frame", _line(line) + _SILENCE * still.is_read)
+        if (age := still.age) is None:
+            return _block("frame", _line("No frame yet"))
+        line = f"{'Live' if state.playing else 'Paused'}: {still.name}, {age:.1f} s old"
+        return _block("frame", _line(line) + _silence_alarm())
     place = f"{'Playing' if state.playing else 'Paused on'} frame {still.index + 1} of {state.count}"
     stamp = f" at {still.frame.timestamp:.3f} s" if still.frame and still.frame.timestamp is not None else ""
     return _block("frame", _line(place) + _line(still.name + stamp if still.is_read else "Reading…", "b"))
 
 
 def plan_words(state: State) -> str:
+    """Faults float over the scene, where they cannot be scrolled away and do not move the list."""
     faults = "".join(f'<p class="fault">{_text(fault)}</p>' for fault in _faults(state))
-    return _block("plan", faults + "".join(map(_line, _findings(state))))
+    findings = "".join(map(_line, _findings(state)))
+    return _block("plan", f'<div id="graspd-faults">{faults}</div>{findings}')
 
 
 def grasp_words(state: State) -> str:
@@ -74,7 +77,7 @@ def legend(state: State, options: PlanOptions) -> str:
     frame, palette = state.still.frame, colors_of(np.arange(1, 4))
     if frame is None:
         return ""
-    rows = [
+    rows: list[tuple[Iterable[Array | colors.Color], str, bool]] = [
         (palette, "Objects, as measured", True),
         (paler(palette), "Their predicted shapes", True),
         ([colors.GRASP], "The best grasp" if state.chosen is None else "The chosen grasp", not state.still.is_old),
@@ -104,6 +107,12 @@ def name_of(target: Target) -> str:
     if target is None:
         return "any object"
     return f"object {target}" if isinstance(target, int) else f'"{target}"'
+
+
+def _silence_alarm() -> str:
+    """A dead process can say nothing. So this shows by itself unless it is replaced, as it is each second."""
+    text = "graspd view has stopped answering. What is shown is old."
+    return f'<p class="fault" id="graspd-silence" data-second="{time.monotonic():.0f}">{text}</p>'
 
 
 def _faults(state: State) -> Iterator[str]:
