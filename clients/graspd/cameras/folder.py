@@ -73,6 +73,10 @@ class Folder:
         color = next((self._named[guess] for guess in guesses if guess in self._named and guess != name), None)
         return self._read(depth, self._camera or self._camera_for(depth), color)
 
+    def name_of(self, index: int) -> str:
+        """A frame's depth file, within the folder."""
+        return self._named[self._names[index]].relative_to(self._root).as_posix()
+
     def _camera_for(self, depth: Path) -> Path | None:
         for cameras in self._cameras:
             found = next((cameras[folder] for folder in depth.parents if folder in cameras), [])

@@ -30,10 +30,7 @@ class FolderReel:
         return len(self._folder)
 
     def read(self, index: int, is_wanted: Callable[[], bool]) -> Still | None:
-        folder = self._folder
-        name = folder._named[folder._names[index]].relative_to(folder._root).as_posix()
-        folder._next = index
-        return _still_of(folder.read, index, name)
+        return _still_of(lambda: self._folder[index], index, self._folder.name_of(index))
 
 
 class RecordingReel(AbstractContextManager["RecordingReel"]):
