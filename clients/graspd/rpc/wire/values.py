@@ -118,7 +118,7 @@ def _decode_view(view: pb.View) -> Frame:
 def encode_clouds(clouds: Mapping[int, Array], doubts: Mapping[int, Array] | None = None) -> list[pb.ObjectCloud]:
     packed = {label: values.astype("<f4").tobytes() for label, values in (doubts or {}).items()}
     return [
-        pb.ObjectCloud(object_id=label, points=cloud.astype("<f4").tobytes(), doubts=packed.get(label))
+        pb.ObjectCloud(object_id=label, points=cloud.astype("<f4").tobytes(), doubts=packed.get(label, b""))
         for label, cloud in clouds.items()
     ]
 

@@ -63,7 +63,7 @@ class Collector:
     def collect(self, layouts: list[Layout], index: int) -> Attempts:
         rng, records = np.random.default_rng([*self.seed, index]), []
         detector, shape = Detector(self.models), self.variant.shape_stage(self.models)
-        planner = self.critic and Planner(self.critic, brief(self.variant.effort))
+        planner = Planner(self.critic, brief(self.variant.effort)) if self.critic else None
         with World(solver_iterations=20) as world:
             for layout in layouts:
                 gripper = draw_gripper(rng)

@@ -106,9 +106,10 @@ def _play(run: Run, critic: Path | None, purpose: int) -> Array:
     manifest, partners = Model("grasp", critic).manifest, run.partner_hashes("detection", "shape")
     own = run.depending_on(manifest.sha256, str(manifest.calibration), *partners.values())
     planner, shards = partial(_pipeline, run.partners, critic), run.rooted(SHARDS)
+    first = 1000 * (run.seed + 1) + purpose
     makers = [
         partial(outcomes, Clearing(PLACES[place], seed=seed), planner, run.rooted(rounds))
-        for seed in 1000 * (run.seed + 1) + 10 * np.arange(shards) + purpose
+        for seed in range(first, first + 10 * shards, 10)
         for place, rounds in ROUNDS_PER_SHARD.items()
     ]
     return np.concatenate(cached_shards(own.scratch(f"-calibration{purpose}"), makers, run.jobs)).T
