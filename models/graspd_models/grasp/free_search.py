@@ -24,9 +24,9 @@ class Effort:
     first_candidates: int = 110
     seeds: int = 4
     schedule: Schedule = SCHEDULE
-    beyond_bettering: float = 0.995
+    beyond_bettering: float = 0.99
     """With such a score, another round could add little."""
-    good_enough: tuple[float, ...] = (0.985, 0.96, 0.9, 0)
+    good_enough: tuple[float, ...] = (0.97, 0.94, 0.85, 0)
     """The best score that ends the search, after each pass. Hard scenes get more."""
 
 

@@ -47,6 +47,10 @@ class Variant:
     has_shapes: bool = True
     effort: Effort = SERVING
 
+    @property
+    def in_training(self) -> "Variant":
+        return replace(self, effort=brief(self.effort))
+
     def shape_stage(self, models: Path | None) -> ShapeStage:
         return Completer(models) if self.has_shapes else VisiblePoints()
 
@@ -63,7 +67,7 @@ class Collector:
     def collect(self, layouts: list[Layout], index: int) -> Attempts:
         rng, records = np.random.default_rng([*self.seed, index]), []
         detector, shape = Detector(self.models), self.variant.shape_stage(self.models)
-        planner = Planner(self.critic, brief(self.variant.effort)) if self.critic else None
+        planner = Planner(self.critic, self.variant.effort) if self.critic else None
         with World(solver_iterations=20) as world:
             for layout in layouts:
                 gripper = draw_gripper(rng)

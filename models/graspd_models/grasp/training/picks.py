@@ -1,7 +1,5 @@
 """Which of a view's candidates are worth a label."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.random import Generator
 
@@ -17,7 +15,7 @@ MEASURED = 40  # With those for which only the cheap clearance is found.
 
 def brief(effort: Effort) -> Effort:
     """Under hard conditions no score is high, and the search would go on."""
-    return replace(effort, first_candidates=60, seeds=3, good_enough=(0.7, 0))
+    return Effort(first_candidates=60, seeds=3, schedule=effort.schedule, beyond_bettering=0.995, good_enough=(0.7, 0))
 
 
 def picks(planner: Planner, space: Space, rng: Generator) -> Candidates:

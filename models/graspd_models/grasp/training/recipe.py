@@ -19,7 +19,7 @@ from graspd_models.training.export import to_trainable
 from graspd_models.training.loop import fit, low_precision, on_device
 from graspd_models.training.run import Run
 
-ROUNDS = ((6, 800), (18, 2500), (46, 5000), (70, 16_000))  # Shards to collect, then steps to train.
+ROUNDS = ((6, 800), (18, 2500), (46, 5000), (28, 14_000))  # Shards to collect, then steps to train.
 BATCH, LEARNING_RATE = 512, 2e-3
 DECAYS = 4  # How many times over a run weight decay alone would shrink a weight by e.
 LIMITS = (
@@ -35,11 +35,11 @@ def train(run: Run) -> Manifest:
 def learn_critic(run: Run, variant: Variant) -> Path:
     """A models folder that holds it, not yet calibrated."""
     layouts, shards, critic = run.picking_layouts(), [], None
-    own = run.depending_on(*run.partner_hashes("detection", "shape").values(), str(variant))
+    own = run.depending_on(*run.partner_hashes("detection", "shape").values(), str(variant.in_training))
     for number, (count, steps) in enumerate(ROUNDS):
         if number and not int(count * run.effort):
             continue
-        collector = Collector(run.partners, critic, (run.seed, number), variant)
+        collector = Collector(run.partners, critic, (run.seed, number), variant.in_training)
         shards += collect_attempts(collector, layouts, run.scaled(count), own.scratch(f"-attempts{number}"), run.jobs)
         torch.manual_seed(run.seed)
         network, critic = CriticNetwork(), own.scratch(f"-round{number}")
