@@ -94,5 +94,5 @@ def test_links_and_named_scripts_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
-    for script in re.findall(r"\b(?:benchmarks|examples|deploy)/[\w/.]*\w", text):
+    for script in re.findall(r"\b(?:benchmarks|examples|deploy)/[\w/.-]*\w", text):
         assert (ROOT / script).exists(), script

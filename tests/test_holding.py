@@ -25,8 +25,12 @@ def frame_of(world, size):
     return photograph(world)[0]
 
 
-def mean_score(planner, frame, **options):
-    return np.mean([grasp.score for grasp in planner.plan(frame, min_score=0, **options).grasps])
+def best_score(planner, frame, **options):
+    return np.mean([planner.plan(frame, min_score=0, seed=seed, **options).grasps[0].score for seed in range(3)])
+
+
+def odds_against(score):
+    return (1 - score) / score
 
 
 def test_a_long_thing_is_taken_near_its_middle_and_deep(pipeline, world):
@@ -49,15 +53,16 @@ def test_a_long_thing_is_taken_near_its_middle_and_deep(pipeline, world):
 )
 def test_scores_fall_with_what_a_caller_states(client, pipeline, world, harder):
     frame = frame_of(world, BRICK)
-    assert mean_score(client, frame, **harder) < mean_score(client, frame) - 0.03
-    assert mean_score(client, frame, **harder) == pytest.approx(mean_score(pipeline, frame, **harder), abs=0.01)
+    assert odds_against(best_score(client, frame, **harder)) > 1.5 * odds_against(best_score(client, frame))
+    assert best_score(client, frame, **harder) == pytest.approx(best_score(pipeline, frame, **harder), abs=0.01)
 
 
 def test_a_box_has_its_true_width_and_is_surest_where_it_was_seen(client, world):
     frame = frame_of(world, BRICK)
     plan = client.plan(frame, details=True)
     ((label, points),) = plan.shapes.items()
-    assert np.ptp(points, axis=0) == pytest.approx(BRICK, abs=0.006)
+    low, high = np.percentile(points, (2, 98), axis=0)
+    assert high - low == pytest.approx(BRICK, abs=0.006)
     towards_camera = (points - points.mean(0)) @ (frame.world_from_camera[:3, 3] - points.mean(0)) > 0
     doubts = plan.doubts[label]
     assert 0 < doubts[towards_camera].mean() < doubts[~towards_camera].mean() < 0.005

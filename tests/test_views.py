@@ -47,6 +47,7 @@ def test_an_object_that_only_the_second_view_shows_is_avoided(pipeline, world):
 
     assert True in hits([front])
     assert hits([front, back]) == {False}
+    assert len(pipeline.plan([front, back], details=True).shapes) == 2, "the two sides of the large one are one object"
 
 
 def test_a_later_view_does_not_merge_the_callers_objects(pipeline, world):

@@ -38,6 +38,8 @@ class Occupancy:
     """Some unseen space is broad enough for a probe to find."""
     shadow_edges: Obstacles
     """The boundary of unseen space, which finds the rest."""
+    glass_edges: Obstacles
+    """Those of them that bound glass or a black thing, whose outline is a guess too."""
     uprights: Array
     """N×3 points at which a person or something fixed rises out of a picture."""
     scratch: Nearby
@@ -48,16 +50,18 @@ class Occupancy:
         views, shapes = scene.views, scene.shapes
         guessed = np.repeat(-np.array(list(shapes), np.int32), [len(cloud) for cloud in shapes.values()])
         sources = [(np.concatenate(list(shapes.values())), guessed)]
-        people, edges = [], []
+        people, edges, glass_edges = [], [], []
         for view in views:
             scan, labels = view
             others = [other for other, _ in views if other is not scan]
             points, owners, is_guess = _readings(scan.points, scan.depth, labels, scan.kinds, scan.unsensed)
             sheets, casters = shadow_edges(view, bounds)
+            is_glass = scan.unsensed.take(casters) & (scan.kinds.take(casters) == _LOOSE)
+            glass_edges.append(sheets[is_glass])
             # What one camera could not see, another may have seen to be free. But every camera sees past glass.
             for other in others:
-                stays = (scan.unsensed.take(casters) & (scan.kinds.take(casters) == _LOOSE)) | ~other.sees_past(sheets)
-                sheets, casters = sheets[stays], casters[stays]
+                stays = is_glass | ~other.sees_past(sheets)
+                sheets, is_glass = sheets[stays], is_glass[stays]
                 stays = ~is_guess
                 stays[is_guess] = ~other.sees_past(points[is_guess])
                 points, owners, is_guess = points[stays], owners[stays], is_guess[stays]
@@ -75,6 +79,7 @@ class Occupancy:
             sight=Sight.of(views),
             has_walls=any(map(has_walls, views)),
             shadow_edges=_nobodys(edges, bounds),
+            glass_edges=_nobodys(glass_edges, bounds),
             uprights=np.concatenate([_rising_out(scan) for scan, _ in views]),
             scratch=scratch_for(occupied),
         )

@@ -17,6 +17,7 @@ from graspd_models.scene.scene import Enclosure, Floor, Scene
 
 SAMPLES, SHAPE_SAMPLES = 48, 400
 SAME_OBJECT, NO_MATCH = 0.008, 0.025  # Metres from measured points to a predicted shape: on average, and at most.
+SPARSENESS = 0.04  # Of a shape's diagonal: from a point on its hidden side to the nearest of its samples.
 SAME_FLOOR = 0.015
 FLOATING, MAX_FLOATING_SHARE = 0.015, 0.3
 
@@ -135,7 +136,9 @@ def _distances(points: Array, shape: Array) -> Array:
 
 
 def _gap(points: Array, shape: Array) -> float:
-    return float(_distances(points, shape).clip(0, NO_MATCH).mean())
+    """Less what comes of a large shape's points being further apart, so that one limit serves every size."""
+    sparseness = max(SPARSENESS * float(np.linalg.norm(np.ptp(shape, axis=0))) - SAME_OBJECT / 2, 0)
+    return float((_distances(points, shape) - sparseness).clip(0, NO_MATCH).mean())
 
 
 def _share_out(points: Array, objects: dict[int, _Object]) -> Array:

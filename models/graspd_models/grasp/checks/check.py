@@ -11,6 +11,7 @@ from graspd_models.grasp.candidates import Candidates
 CLEARANCE = f32(0.002)
 BODY_CLEARANCE = f32(0.003)
 TABLE_CLEARANCE = f32(0.003)
+GLASS_CLEARANCE = f32(0.008)  # Its outline is often drawn a few pixels small.
 PERSON_CLEARANCE = f32(0.02)
 SHAPE_MARGIN = f32(0.0015)  # Added around other objects' predicted points.
 

@@ -5,7 +5,7 @@ from graspd.values.options import PlanOptions
 from graspd.values.reasons import Reason
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.grasp.checks.blind import ArrivesInSight, LeavesInSight
-from graspd_models.grasp.checks.check import CLEARANCE, PERSON_CLEARANCE, Check
+from graspd_models.grasp.checks.check import CLEARANCE, GLASS_CLEARANCE, PERSON_CLEARANCE, Check
 from graspd_models.grasp.checks.collisions import (
     ExtrasAboveTable,
     ExtrasArriveClear,
@@ -39,4 +39,6 @@ def path_checks(options: PlanOptions, tool: Tool, around: Surroundings) -> list[
     if len(occupancy.shadow_edges.owners):
         checks += [KeepsClearOf(occupancy.shadow_edges, CLEARANCE, tool, Reason.ENTERS_BLIND)]
         checks += [LoadLeavesClear(occupancy.shadow_edges, around)]
+    if len(occupancy.glass_edges.owners):
+        checks += [KeepsClearOf(occupancy.glass_edges, GLASS_CLEARANCE, tool, Reason.ENTERS_BLIND)]
     return checks
