@@ -16,9 +16,12 @@ from scipy.special import expit, logit
 from graspd import Frame, GraspPlanner, Plan
 from graspd.geometry import Array
 from graspd.values.options import PlanArguments
+from graspd_models.detection.detector import Detector
 from graspd_models.grasp.planner import Planner
-from graspd_models.local import load_pipeline
+from graspd_models.naming.namer import Namer
+from graspd_models.pipeline import Pipeline
 from graspd_models.runtime.folder import TRAINABLE, WEIGHTS, Manifest, Model, read_checked
+from graspd_models.shape.completer import Completer
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 from graspd_sim.benchmark.clearing import Clearing
@@ -133,4 +136,5 @@ def _surprise(chances: Array, succeeded: Array) -> float:
 
 
 def _pipeline(models: Path | None, critic: Path | None) -> GraspPlanner:
-    return replace(load_pipeline(models), grasp=Planner(critic))
+    """No other critic is loaded, since one for other inputs would be refused."""
+    return Pipeline(Detector(models), Completer(models), Planner(critic), Namer(models))
