@@ -26,8 +26,8 @@ class Effort:
     schedule: Schedule = SCHEDULE
     beyond_bettering: float = 0.99
     """With such a score, another round could add little."""
-    good_enough: tuple[float, ...] = (0.97, 0.94, 0.85, 0)
-    """The best score that ends the search, after each pass. Hard scenes get more."""
+    good_enough: tuple[float, ...] = (0.97, 0.94, 0.85, 0, 0, 0)
+    """The best score that ends the search, after each pass, if it is acceptable. Hard scenes get more."""
 
 
 SERVING = Effort()

@@ -12,6 +12,7 @@ from graspd_models.grasp.jaws.hand import Hand, finger_height, palm_distance, pa
 from graspd_models.grasp.jaws.nearby import find_nearby
 
 FRINGE = f32(0.003)  # Points this close outside an object's predicted sides are its own.
+OWN_FRINGE = f32(0.01)  # Likewise for its own readings, which a real camera swells. The fingers open past them.
 PAD_CLEARANCE = f32(0.001)  # Between a pad and the object, where every millimetre decides what fits.
 ROOMY = f32(0.015)  # The fingers open no further than this from the object.
 MIN_CONTACT_POINTS = 4
@@ -143,7 +144,7 @@ def _open(
         margin = SHAPE_MARGIN if (owners[i] < 0) & ~is_own else f32(0)
         palm = least(palm, palm_distance(hand, x, y, z) - margin)
         in_path = (abs(x) < hand.finger_x + CLEARANCE + margin) & (z < hand.tip + CLEARANCE + margin) & (z > hand.back)
-        between = abs(ys[i] + offset) <= half_width + FRINGE
+        between = abs(ys[i] + offset) <= half_width + (OWN_FRINGE if owners[i] == label else FRINGE)
         inner = greatest(inner, y if in_path & between else f32(0))
         outer = least(outer, y - margin - thickness_at(hand, z - CLEARANCE) if in_path & ~between else f32(1))
         own += f32(in_path & between & is_own)
