@@ -26,7 +26,7 @@ class Effort:
     schedule: Schedule = SCHEDULE
     beyond_bettering: float = 0.99
     """With such a score, another round could add little."""
-    good_enough: tuple[float, ...] = (0.97, 0.94, 0.85, 0, 0, 0)
+    good_enough: tuple[float, ...] = (0.96, 0.9, 0.75, 0, 0)
     """The best score that ends the search, after each pass, if it is acceptable. Hard scenes get more."""
 
 

@@ -29,22 +29,23 @@ from graspd_sim.benchmark.places import PLACES
 from graspd_sim.trials.conditions import Conditions
 
 SHARDS = 6
-ROUNDS_PER_SHARD = {"table": 12, "tote": 4}
+ROUNDS_PER_SHARD = {"table": 10, "tote": 6}
 FITTING, SCORING = 0, 1  # Added to seeds that are multiples of ten, so that the two never share a scene.
 BINS = 10
-BEST_SHARE = 0.6
+BEST_SHARE = 0.8
+HOPELESS = 0.4  # One line cannot fit the scores below this too, and no robot acts on them.
 PRIOR = 1.0  # The pull toward the scores as they are, in attempts. It keeps a fit to a handful sane.
 
 
 @dataclass(frozen=True)
 class AnyGrasp:
-    """Offers a grasp however low its score: mostly the best, as a robot would take, and otherwise any. It is off by
-    the default pose error, as an arm would be."""
+    """Offers mostly the best grasp, as a robot would take, and otherwise any that is not hopeless. It is off by the
+    default pose error, as an arm would be."""
 
     planner: GraspPlanner
 
     def plan(self, frame: Frame, **options: Unpack[PlanArguments]) -> Plan:
-        options["min_score"] = 0
+        options["min_score"] = HOPELESS
         plan = self.planner.plan(frame, **options)
         rng = np.random.default_rng([int(1e9 * grasp.score) for grasp in plan.grasps])
         order = np.arange(len(plan.grasps)) if rng.random() < BEST_SHARE else rng.permutation(len(plan.grasps))
