@@ -13,7 +13,7 @@ from graspd_models.grasp.gaps import find_gaps
 from graspd_models.grasp.ranking import LOYALTY
 from graspd_models.grasp.space import Space
 
-CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 10, 320
+CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 10, 170
 CRAMPED = 0.5  # With under this share of the candidates wanted, drawing again finds less than seeking gaps does.
 # Some steps are short, or none would stay inside a tight fit.
 SCHEDULE = Schedule(rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
@@ -21,12 +21,12 @@ SCHEDULE = Schedule(rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005
 
 @dataclass(frozen=True)
 class Effort:
-    first_candidates: int = 110
+    first_candidates: int = 75
     seeds: int = 4
     schedule: Schedule = SCHEDULE
-    beyond_bettering: float = 0.99
+    beyond_bettering: float = 0.98
     """With such a score, another round could add little."""
-    good_enough: tuple[float, ...] = (0.96, 0.9, 0.75, 0, 0)
+    good_enough: tuple[float, ...] = (0.94, 0.88, 0.75, 0, 0)
     """The best score that ends the search, after each pass, if it is acceptable. Hard scenes get more."""
 
 
