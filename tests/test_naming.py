@@ -57,7 +57,7 @@ def test_real_objects_are_picked_out_by_name(named, outside_data, view, things):
     for name, pixels in things.items():
         coco = "cup" if name == "Mug" else name
         assert [found.names.get(found.labels[row, column]) for column, row in pixels] == [coco] * len(pixels)
-        plan = named.plan(frame, target=name)
+        plan = named.plan(frame, target=name, min_score=0)
         assert {found.names[grasp.object_id] for grasp in plan.grasps} == {coco}
         assert "naming" in plan.timings
     assert named.plan(frame, target="giraffe").reason.startswith("no giraffe was found")

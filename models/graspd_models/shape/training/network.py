@@ -2,7 +2,7 @@
 stays sharp and only what was not is guessed.
 
 A point starts from a blend of a few affine maps of its anchor, which are the object's own. A mirror image and a
-shadow on a plane are both affine, so symmetric sides and flat faces come out exact, as a perceptron's would not.
+shadow on a plane are both affine, which a perceptron finds hard to learn.
 """
 
 import torch
