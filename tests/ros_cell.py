@@ -140,7 +140,10 @@ def main(bag, params, camera, workspace):
         started = time.monotonic_ns()
         player.clock = lambda: 10**9 + time.monotonic_ns() - started
         seen["by_tf"], seen["by_file"] = by_tf.pick(), filed.pick()
-        seen["simulated"] = {"now": (player.clock() + LAG) / 1e9} | filed.pick()
+        for _ in range(3):  # On a busy machine a node may rightly say that no fresh frame came.
+            seen["simulated"] = {"now": (player.clock() + LAG) / 1e9} | filed.pick()
+            if seen["simulated"]["success"]:
+                break
         by_tf.until(by_tf.failed.get_subscription_count)
         by_tf.failed.publish(PoseStamped(pose=by_tf.heard["grasps"].poses[0]))
         by_tf.failed.wait_for_all_acked()

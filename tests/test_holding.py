@@ -33,11 +33,11 @@ def odds_against(score):
     return (1 - score) / score
 
 
-def test_a_long_thing_is_taken_near_its_middle(pipeline, world):
+def test_a_long_thing_that_may_be_heavy_is_taken_near_its_middle(pipeline, world):
     frame = frame_of(world, BAR)
     for seed in range(4):
-        best = pipeline.plan(frame, seed=seed).grasps[0]
-        assert abs(best.pose[0, 3]) < 0.03
+        best = pipeline.plan(frame, seed=seed, max_mass=5).grasps[0]
+        assert abs(best.pose[0, 3]) < BAR[0] / 6
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def test_a_plan_is_for_an_image_and_a_pose_from_after_the_request(seen):
     moved = seen["moved"]
     assert moved["success"], moved["reply"]
     assert moved["stamp"] >= moved["asked"]
-    assert seen["simulated"]["success"]
+    assert seen["simulated"]["success"], seen["simulated"]["reply"]
     assert seen["simulated"]["stamp"] > seen["simulated"]["now"] - 0.25  # /clock comes in ticks, 0.5 s ahead of images.
     for row in moved["poses"]:
         assert min(np.hypot(row[0] - 0.1 - x, row[1] - y) for _, (x, y) in BLOCKS) < 0.04

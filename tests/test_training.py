@@ -125,7 +125,8 @@ def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, 
     manifest = written(model, tmp_path / "models")
     assert manifest.command == f"graspd train {model} --seed 0 --effort 0.0001"
     assert manifest.trained_with == {name: Model(name).manifest.sha256 for name in PARTNERS[model]}
-    assert manifest.scores.keys() == Model(model).manifest.scores.keys()
+    # A critic that has barely trained may offer no grasp, and then has no calibration error.
+    assert manifest.scores == {"attempts": 0} or manifest.scores.keys() == Model(model).manifest.scores.keys()
     depth, camera, _ = save_frame(frame, tmp_path)
     assert (
         json.loads(graspd("plan", depth, "--camera", camera, "--models", tmp_path / "models", "--json").stdout)["frame"]

@@ -52,8 +52,8 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort:
             seen = _climb(space, seen, rng, effort)
             if _best_score(space, seen) >= max(enough, search.options.min_score):
                 break
-    # The default asks for whatever is at hand. Each as many again is worth up to two more draws.
-    for _ in range(2 * ((search.options.max_grasps - 1) // PlanOptions.max_grasps)):
+    # The default asks for whatever is at hand. Each as many again is worth up to four more draws.
+    for _ in range(4 * ((search.options.max_grasps - 1) // PlanOptions.max_grasps)):
         if search.deadline.is_near() or _has_enough(space, seen):
             break
         seen += more()

@@ -11,6 +11,7 @@ from graspd_models.collision.visibility import BLIND, HIDDEN, Sight, count_of, l
 from graspd_models.scene.scene import USUAL_DOUBT
 
 SEEN_FACTS, FACTS = 7, 12
+USUAL_FRICTION = 0.7
 USUAL_DENSITY = 600  # Kilograms a cubic metre.
 VOLUME_PER_SPREAD = 20  # From the root of the determinant of a surface's covariance: 19 for a cube, 22 for a ball.
 STRONGEST, ROUGHEST, HEAVIEST = 150, 1.2, 10  # The critic has met no more, and takes any more for these.
@@ -29,6 +30,8 @@ def object_facts(around: Surroundings, options: PlanOptions) -> Array:
     spreads = np.sqrt(np.abs(np.linalg.det(offsets @ offsets.transpose(0, 2, 1) / np.float64(clouds.shape[2]))))
     volumes = np.maximum(VOLUME_PER_SPREAD * spreads, 1e-7)
     force, friction = min(options.gripper.grip_force, STRONGEST), min(options.gripper.pad_friction, ROUGHEST)
+    # The critic knows force far better than friction, and a slippery pad bears no more than a weaker grip would.
+    force, friction = force * min(friction / USUAL_FRICTION, 1), max(friction, USUAL_FRICTION)
     heaviest = min(options.max_mass, HEAVIEST)
     columns = (
         np.log1p(pixels) / 2 - 2,
@@ -40,7 +43,7 @@ def object_facts(around: Surroundings, options: PlanOptions) -> Array:
         2 * np.log(around.doubts.mean(1).clip(3e-4, 0.02) / USUAL_DOUBT),
         np.log(np.clip(volumes * USUAL_DENSITY, min(0.02, heaviest), heaviest) / (force * friction)) + 5.5,
         np.log(force / 40),
-        2 * np.log(friction / 0.7),
+        2 * np.log(friction / USUAL_FRICTION),
         np.log(heaviest),
         np.log(options.pose_error / 0.002 + 0.25),
     )
