@@ -93,10 +93,12 @@ def _turns(poses: Array, objects: Array) -> Array:
 def _distinct(poses: Array, order: Array, count: int) -> Array:
     chosen, found = np.empty_like(order), 0
     for row in order:
-        is_new = found < count
-        for better in chosen[: found * is_new]:
-            is_new = is_new and not _are_alike(poses[row], poses[better])
-        if is_new:
+        if found == count:
+            break
+        for better in chosen[:found]:
+            if _are_alike(poses[row], poses[better]):
+                break
+        else:
             chosen[found], found = row, found + 1
     return chosen[:found]
 

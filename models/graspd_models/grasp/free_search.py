@@ -45,9 +45,10 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort:
 
     is_settled = kept and kept.scores[0] >= effort.good_enough[0] - LOYALTY and not search.avoid
     for number, enough in enumerate(() if is_settled else effort.good_enough):
-        if number and search.deadline.is_near():
-            break
-        seen = seen + more() if number else seen
+        if number:
+            if search.deadline.is_near():
+                break
+            seen += more()
         if len(seen):
             seen = _climb(space, seen, rng, effort)
             if _best_score(space, seen) >= max(enough, search.options.min_score):

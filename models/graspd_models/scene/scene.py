@@ -60,7 +60,9 @@ class Scene:
     """Of the shapes' points."""
 
     def doubts_of(self, label: int) -> Array:
-        return self.doubts.get(label, np.full(len(self.shapes[label]), USUAL_DOUBT, np.float32))
+        if label in self.doubts:
+            return self.doubts[label]
+        return np.full(len(self.shapes[label]), USUAL_DOUBT, np.float32)
 
     def in_frame(self, table_from_new: Array) -> "Scene":
         """The same scene in another table frame. It has no more floors than it had."""

@@ -45,7 +45,7 @@ def carry(world: RigidWorld, grasp: Grasp) -> Carried:
     if len(arrived) != 1:
         return Carried("two" if arrived else "dropped", arrived)
     # The tool never turns, so a turn in the world is a turn in the tool.
-    turn = angle_between(gripped_poses[arrived[0]], world.pose(arrived[0]))
+    turn = float(angle_between(gripped_poses[arrived[0]], world.pose(arrived[0])))
     return Carried("steady" if turn < STEADY_TURN else "swung", arrived, turn)
 
 
@@ -95,5 +95,6 @@ def straight_path(start: Array, end: Array, seconds: float, time_step: float) ->
     return start + share * (end - start), rate * (end - start)
 
 
-def angle_between(first: Array, second: Array) -> float:
-    return float(Rotation.from_matrix(first[:3, :3].T @ second[:3, :3]).magnitude())
+def angle_between(first: Array, second: Array) -> Array:
+    """Radians, for two poses or for N pairs of them."""
+    return np.asarray(Rotation.from_matrix(first[..., :3, :3].swapaxes(-1, -2) @ second[..., :3, :3]).magnitude())

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
+from graspd.values.grippers import FRANKA_HAND
 from graspd_sim.physics.objects import DISH, STANDING_KINDS, TURNED, draw_object, graspable_scale
 from graspd_sim.physics.world import World
 from graspd_sim.scenes.layouts import Builder, Layout, bin_walls, set_table, tight_layout
@@ -14,13 +15,12 @@ from graspd_sim.scenes.totes import THICKNESS, drop
 STYLES = {"pile": 0.32, "bin": 0.33, "packed": 0.15, "tight": 0.2}
 TURNED_SHARE, DISH_SHARE, SHRUNK_SHARE = 0.25, 0.03, 0.45
 DISHES = 200  # They are slow to make.
-USUAL_OPENING = 0.08
 
 
 def assort(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
     style = str(rng.choice(list(STYLES), p=list(STYLES.values())))
     if style == "tight":
-        return tight_layout(world, seeds, USUAL_OPENING, rng)
+        return tight_layout(world, seeds, FRANKA_HAND.max_opening, rng)
     return {"pile": _on_a_table, "bin": _in_a_tote, "packed": _standing}[style](world, seeds, rng)
 
 

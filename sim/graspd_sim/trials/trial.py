@@ -7,7 +7,7 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd.values.plan import Grasp
-from graspd_sim.physics.carry import STEADY_TURN, legs_of
+from graspd_sim.physics.carry import STEADY_TURN, angle_between, legs_of
 
 Verdict = Literal["steady", "swung", "dropped", "two", "toppled", "crashed"]
 
@@ -72,29 +72,22 @@ def try_grasp(bench: Bench, grasp: Grasp) -> Trial:
     is_lifted = after[:, 2, 3] - resting[:, 2, 3] > LIFTED
     if not is_lifted.any():
         return Trial("dropped")
-    is_astir = is_lifted | (_turns(resting, after) > ASTIR)
+    is_astir = is_lifted | (angle_between(resting, after) > ASTIR)
     bench.set_aside(np.flatnonzero(~is_astir).tolist())
     bench.move(*rise)
     # A short move with the same acceleration shows whether the long one would change anything.
     end = jolted = above + JOLT * (aside - above)
     bench.move(above, jolted, seconds * JOLT**0.5)
-    if _turns(gripped, bench.poses())[is_astir].max() > ASTIR:
+    if angle_between(gripped, bench.poses())[is_astir].max() > ASTIR:
         bench.move(jolted, end := aside, seconds)
     last = bench.poses()
     arrived = np.flatnonzero(is_lifted & (np.linalg.norm(last[:, :3, 3] - end, axis=1) < IN_HAND))
     if len(arrived) != 1:
         return Trial("two" if len(arrived) else "dropped")
     held = int(arrived[0])
-    turn = float(_turns(gripped, last)[held])
+    turn = float(angle_between(gripped, last)[held])
     if turn > STEADY_TURN:
         return Trial("swung", held, turn)
     is_astir[held] = False
-    has_toppled = (resting[:, 2, 3] - last[:, 2, 3] > TOPPLED_FALL) & (_turns(resting, last) > TOPPLED_TURN)
+    has_toppled = (resting[:, 2, 3] - last[:, 2, 3] > TOPPLED_FALL) & (angle_between(resting, last) > TOPPLED_TURN)
     return Trial("toppled" if has_toppled[is_astir].any() else "steady", held, turn)
-
-
-def _turns(before: Array, after: Array) -> Array:
-    """Radians, for each of N pairs of poses."""
-    traces = np.einsum("nij,nij->n", before[:, :3, :3], after[:, :3, :3])
-    angles: Array = np.arccos(((traces - 1) / 2).clip(-1, 1))
-    return angles
