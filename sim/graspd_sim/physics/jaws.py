@@ -53,10 +53,18 @@ class Jaws:
             world.data.joint(name).qpos = world.data.actuator(name).ctrl = travel
             world.data.joint(name).qvel = 0
 
-    def grip(self, world: RigidWorld) -> None:
-        pads = [world.model.geom(f"pad:{name}").id for name in _SIDES]
+    def close(self, world: RigidWorld) -> None:
+        """Set the fingers going."""
         for name in _SIDES:
             world.data.actuator(name).ctrl = -1  # So far past closed that the drive always gives its full force.
+
+    def set_pads(self, world: RigidWorld, friction: float, twisting_friction: float) -> None:
+        for name in _SIDES:
+            world.model.geom(f"pad:{name}").friction[:2] = friction, twisting_friction
+
+    def grip(self, world: RigidWorld) -> None:
+        pads = [world.model.geom(f"pad:{name}").id for name in _SIDES]
+        self.close(world)
         for _ in range(round(LONGEST_CLOSING / TICK)):
             world.step(TICK)
             world.make_solid(world.touched(pads))

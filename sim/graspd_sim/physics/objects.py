@@ -16,7 +16,7 @@ TRAINING_OBJECTS = range(4000)
 HELD_OUT_OBJECTS = range(1_000_000, 1_000_400)
 UNFAMILIAR_OBJECTS = range(2_000_000, 2_000_400)  # Brackets, a kind that no shipped model trains on.
 # Added to a seed, these name a product of that kind.
-CARTON, HARDWARE, PACK, DISH, TURNED = range(10_000_000, 60_000_000, 10_000_000)
+CARTON, HARDWARE, PACK, DISH, TURNED, MOULDED = range(10_000_000, 70_000_000, 10_000_000)
 
 
 def _box(rng: Generator) -> list[Array]:
@@ -261,6 +261,21 @@ def _turned(rng: Generator) -> list[Array]:
     return [loft(profile[first : last + 1], *section, 14) for first, last in pairwise(ends)]
 
 
+def _moulded(rng: Generator) -> list[Array]:
+    """Rounded, tapered and often flat, with no two sides parallel: a soap, a mouse, a flask, a figure."""
+    radii = rng.uniform(0.018, 0.04) * np.array([1, rng.uniform(0.15, 1), rng.uniform(1, 3)])
+    ball = ellipsoid(1, count=90)
+    body = ball / np.linalg.norm(ball, ord=2 + 3 * rng.random() ** 2, axis=1, keepdims=True)
+    body *= 1 + body @ (rng.uniform(-0.35, 0.35, (3, 3)) * (1 - np.eye(3)))  # Each side tapers along the others.
+    if rng.random() < 0.4:  # A flat back.
+        body[:, 1] = np.maximum(body[:, 1], rng.uniform(-0.6, 0))
+    parts = [body * radii]
+    for _ in range(rng.choice([0, 0, 1, 2, 4])):  # A head, a cap or a limb.
+        lump = ellipsoid(np.maximum(radii * rng.uniform(0.25, 0.7, 3), 0.003), count=30)
+        parts.append(lump + rng.choice(parts[0]) * (1, 0.4, 1))
+    return parts
+
+
 # Each kind's maker, and its weight in the mix.
 KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "box": (_box, 24),
@@ -280,6 +295,7 @@ KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "pack": (_pack, 0),
     "dish": (_dish, 0),
     "turned": (_turned, 0),
+    "moulded": (_moulded, 0),
 }
 STANDING_KINDS = ("box", "can", "bottle", "mug")
 _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
@@ -287,7 +303,7 @@ _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
 
 def kind_of(seed: int) -> str:
     if seed >= CARTON:
-        return ("carton", "hardware", "pack", "dish", "turned")[seed // CARTON - 1]
+        return ("carton", "hardware", "pack", "dish", "turned", "moulded")[seed // CARTON - 1]
     return "bracket" if int(seed) in UNFAMILIAR_OBJECTS else _MIX[seed % len(_MIX)]
 
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
+from graspd.geometry import Array
 from graspd.values.grippers import FRANKA_HAND
-from graspd_sim.physics.objects import DISH, STANDING_KINDS, TURNED, draw_object, graspable_scale
+from graspd_sim.physics.objects import DISH, MOULDED, STANDING_KINDS, TURNED, draw_object, graspable_scale
 from graspd_sim.physics.world import World
-from graspd_sim.scenes.layouts import Builder, Layout, bin_walls, set_table, tight_layout
-from graspd_sim.scenes.totes import THICKNESS, drop
+from graspd_sim.scenes.layouts import Builder, Layout, set_table, tight_layout
+from graspd_sim.scenes.totes import drop, filled
 
-STYLES = {"pile": 0.32, "bin": 0.33, "packed": 0.15, "tight": 0.2}
-TURNED_SHARE, DISH_SHARE, SHRUNK_SHARE = 0.25, 0.03, 0.45
+STYLES = {"pile": 0.34, "bin": 0.36, "packed": 0.15, "tight": 0.15}
+TURNED_SHARE, MOULDED_SHARE, DISH_SHARE, SHRUNK_SHARE = 0.2, 0.25, 0.03, 0.4
 DISHES = 200  # They are slow to make.
 
 
@@ -34,13 +34,12 @@ def _on_a_table(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
 
 
 def _in_a_tote(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
+    def fill(builder: Builder, half: Array) -> None:
+        for _ in range(rng.integers(2, 15)):
+            drop(builder, *_product(seeds, rng), Rotation.random(None, rng), half, outward=rng.uniform(0.5, 1.3))
+
     half, height = rng.uniform((0.17, 0.13), (0.3, 0.2)), rng.uniform(0.1, 0.28)
-    set_table(world, bin_walls(half[0], half[1], height, THICKNESS, 0))
-    builder = Builder(world, seeds, rng, float(half.max()))
-    for _ in range(rng.integers(2, 17)):
-        drop(builder, *_product(seeds, rng), Rotation.random(None, rng), half, outward=rng.uniform(0.5, 1.3))
-    inside = [each for each in builder.finish() if (np.abs(each.pose[:2, 3]) < half).all()]
-    return Layout("bin", inside, bin_walls(half[0], half[1], height, rng.uniform(0.003, 0.012), 0), builder.radius)
+    return filled("bin", Builder(world, seeds, rng, float(half.max())), half, height, 0, fill)
 
 
 def _standing(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
@@ -61,5 +60,7 @@ def _product(seeds: Sequence[int], rng: Generator) -> tuple[int, float]:
         seed = DISH + seed % DISHES
     elif chance < DISH_SHARE + TURNED_SHARE:
         seed += TURNED
+    elif chance < DISH_SHARE + TURNED_SHARE + MOULDED_SHARE:
+        seed += MOULDED
     scale = graspable_scale(seed, rng.uniform(0.06, 0.078), standing=False, most=1.2)
     return seed, scale * (rng.uniform(0.5, 1) if rng.random() < SHRUNK_SHARE else 1)

@@ -1,6 +1,6 @@
 """What warehouses and factories keep in totes, dropped in and left to settle."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -23,11 +23,19 @@ def fill_tote(world: World, seeds: Sequence[int], rng: Generator, style: str | N
     else:
         half, height = rng.uniform((0.16, 0.12), (0.29, 0.2)), rng.uniform(0.1, 0.3)
     lean = max(0, rng.uniform(-0.2, 0.2))
-    set_table(world, bin_walls(half[0], half[1], height, THICKNESS, lean))
-    builder = Builder(world, seeds, rng, float(half.max()))
-    {"cartons": _cartons, "deep": _deep, "walls": _along_walls, "parts": _parts}[style](builder, half)
+    fill = {"cartons": _cartons, "deep": _deep, "walls": _along_walls, "parts": _parts}[style]
+    return filled(style, Builder(world, seeds, rng, float(half.max())), half, height, lean, fill)
+
+
+def filled(
+    style: str, builder: Builder, half: Array, height: float, lean: float, fill: Callable[[Builder, Array], None]
+) -> Layout:
+    """A tote of these half sides, with whatever `fill` drops that stays in it."""
+    set_table(builder.world, bin_walls(half[0], half[1], height, THICKNESS, lean))
+    fill(builder, half)
     inside = [each for each in builder.finish() if (np.abs(each.pose[:2, 3]) < half + height * lean).all()]
-    return Layout(style, inside, bin_walls(half[0], half[1], height, rng.uniform(0.002, 0.012), lean), builder.radius)
+    walls = bin_walls(half[0], half[1], height, builder.rng.uniform(0.002, 0.012), lean)
+    return Layout(style, inside, walls, builder.radius)
 
 
 def _cartons(builder: Builder, half: Array) -> None:

@@ -19,12 +19,16 @@ TIME_STEP = 0.0025  # The longest at which contacts are as stiff as in the carry
 SETTLINGS = 4
 
 
+def jaws_for(gripper: Gripper, conditions: Conditions) -> Jaws:
+    pad = min(0.85 * gripper.finger_width, Jaws.pad_size[0]), min(gripper.finger_length / 2, Jaws.pad_size[1])
+    return Jaws(gripper, conditions.grip_force, conditions.pad_friction, conditions.twisting_friction, pad)
+
+
 class MujocoBench:
     """A `Bench`. The layout came to rest in another engine, so it settles again: see `item_poses`."""
 
     def __init__(self, layout: Layout, hefts: Sequence[Heft], gripper: Gripper, conditions: Conditions) -> None:
-        pad = min(0.85 * gripper.finger_width, Jaws.pad_size[0]), min(gripper.finger_length / 2, Jaws.pad_size[1])
-        jaws = Jaws(gripper, conditions.grip_force, conditions.pad_friction, conditions.twisting_friction, pad)
+        jaws = jaws_for(gripper, conditions)
         items = [placed.item for placed in layout.objects]
         self._world = world = RigidWorld(items, [heft.mass for heft in hefts], jaws, layout.walls)
         world.model.opt.timestep = TIME_STEP

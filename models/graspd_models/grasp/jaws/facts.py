@@ -30,8 +30,6 @@ def object_facts(around: Surroundings, options: PlanOptions) -> Array:
     spreads = np.sqrt(np.abs(np.linalg.det(offsets @ offsets.transpose(0, 2, 1) / np.float64(clouds.shape[2]))))
     volumes = np.maximum(VOLUME_PER_SPREAD * spreads, 1e-7)
     force, friction = min(options.gripper.grip_force, STRONGEST), min(options.gripper.pad_friction, ROUGHEST)
-    # The critic knows force far better than friction, and a slippery pad bears no more than a weaker grip would.
-    force, friction = force * min(friction / USUAL_FRICTION, 1), max(friction, USUAL_FRICTION)
     heaviest = min(options.max_mass, HEAVIEST)
     columns = (
         np.log1p(pixels) / 2 - 2,

@@ -3,18 +3,17 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array
 from graspd.values.options import PlanOptions
-from graspd.values.plan import Grasp
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.free_search import SERVING, Effort
 from graspd_models.grasp.planner import Planner, space_of
-from graspd_models.grasp.training.picks import MEASURED, PLAYED, brief, picks
+from graspd_models.grasp.training.labels import labels_of
+from graspd_models.grasp.training.picks import PICKS, brief, picks
 from graspd_models.scene.scene import Enclosure, Scene
 from graspd_models.scene.survey import survey
 from graspd_models.shape.completer import Completer
@@ -26,13 +25,11 @@ from graspd_sim.physics.objects import TRAINING_OBJECTS
 from graspd_sim.physics.world import World
 from graspd_sim.robots.grippers import draw_gripper
 from graspd_sim.scenes.layouts import Layout, tight_layout
-from graspd_sim.trials.staging import Stage, stage
-from graspd_sim.trials.trial import Trial, Verdict, clearance_of, try_grasp
+from graspd_sim.trials.staging import Stage
 
 Attempts = dict[str, Array]
-"""The critic's inputs, `clearance`, `pose_error` and `lever`; and where `played`, a `verdict` and a `turn`."""
+"""The critic's inputs, and the fields of `Label`."""
 
-VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 VIEWS_PER_LAYOUT, LAYOUTS_PER_SHARD = 2, 60
 TIGHT_SHARE = 0.1  # For the gripper in hand. The layouts have more, for the usual one.
 THINNED_SHARE = 0.25  # Of layouts, that have been partly cleared.
@@ -74,7 +71,7 @@ class Collector:
                 if rng.random() < TIGHT_SHARE:
                     tight = tight_layout(world, TRAINING_OBJECTS, gripper.max_opening, rng)
                     layout = tight if tight.objects else layout
-                staged = stage(_thinned(layout, rng) if rng.random() < THINNED_SHARE else layout, gripper, world, rng)
+                staged = Stage(_thinned(layout, rng) if rng.random() < THINNED_SHARE else layout, gripper, world, rng)
                 records += [_try_a_view(staged, detector, shape, planner, rng) for _ in range(VIEWS_PER_LAYOUT)]
         return joined([record for record in records if record])
 
@@ -116,13 +113,13 @@ def _try_a_view(
     space = space_of(scene, Search(options), planner.critic if planner else _unjudged)
     if not len(space.targets):
         return {}
-    chosen = picks(planner, space, rng) if planner else space.draw(MEASURED, rng)
+    chosen = picks(planner, space, rng) if planner else space.draw(PICKS, rng)
     if not len(chosen):
         return {}
     scan, labels = scene.views[0]
     grasps = space.tool.grasps(chosen, view.world_from_camera @ scan.camera_from_table)
     features = {name: values.astype(np.float16) for name, values in space.tool.features(chosen).items()}
-    return features | _labels_of(grasps, owners_of(labels, view.labels), staged, rng)
+    return features | labels_of(grasps, owners_of(labels, view.labels), staged, rng)
 
 
 def _scene_of(view: Example, detector: Detector, shape: ShapeStage) -> Scene:
@@ -131,29 +128,6 @@ def _scene_of(view: Example, detector: Detector, shape: ShapeStage) -> Scene:
     to_table = found.scan.table_from_camera
     enclosures = [Enclosure(to_table @ each.box.pose, each.box.size, each.walls) for each in found.bins]
     return Scene([found.graspable], clouds, enclosures=enclosures, doubts=doubts)
-
-
-def _labels_of(grasps: list[Grasp], owners: list[list[int]], staged: Stage, rng: Generator) -> Attempts:
-    """`owners` are the true objects, from 1, that make up each grasp's."""
-    bench = staged.bench
-    clearances = np.array([clearance_of(bench, grasp) for grasp in grasps], np.float32)
-    centres, trials, levers = bench.poses()[:, :3, 3], [], []
-    for index, grasp in enumerate(grasps):
-        meant = [owner - 1 for owner in owners[grasp.object_id]]
-        trial = Trial("crashed")
-        if index < PLAYED:
-            trial = try_grasp(bench, replace(grasp, pose=staged.stated.reached(grasp.pose, rng)))
-        trials.append(trial if trial.held in (None, *meant) else Trial("dropped"))
-        offsets = (centres[meant] - grasp.pose[:3, 3]) @ grasp.pose[:3, :3]
-        levers.append(np.hypot(offsets[:, 0], offsets[:, 2]).min(initial=0.15))
-    return {
-        "clearance": clearances,
-        "pose_error": np.full(len(grasps), staged.stated.pose_error, np.float32),
-        "lever": np.array(levers, np.float32),
-        "played": np.array([trial.verdict != "crashed" for trial in trials]),
-        "verdict": np.array([VERDICTS.index(trial.verdict) for trial in trials], np.int8),
-        "turn": np.array([np.pi / 2 if trial.held is None else trial.turn for trial in trials], np.float32),
-    }
 
 
 def _unjudged(features: dict[str, Array]) -> Array:

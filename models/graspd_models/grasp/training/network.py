@@ -15,12 +15,12 @@ from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, mlp
 from graspd_models.training.loop import on_device
 
-FAILURES = 4
+FACTORS, ASIDES = 3, 6
 
 
 class CriticNetwork(nn.Module):
-    """Gives logits that the grasp succeeds, which is that the hand arrives untouched and then that the carry is steady,
-    and for each of those two. Then come the clearance, the turn, the lever and how it fails, which only training reads.
+    """Gives the logit that the grasp succeeds, and then one for each factor of that: the hand arrives untouched, the
+    grip would hold the object alone, and nothing else is in the way. Only training reads those, and what follows them.
     """
 
     def __init__(self) -> None:
@@ -33,7 +33,7 @@ class CriticNetwork(nn.Module):
             Residual(mlp(256, 128, 256)),
             mlp(256, 96),
         )
-        self.head = nn.Linear(96, 5 + FAILURES)
+        self.head = nn.Linear(96, FACTORS + ASIDES)
 
     def forward(self, points: Tensor, touch: Tensor, sides: Tensor, vectors: Tensor, scalars: Tensor) -> Tensor:
         # As one matrix, and with the last bias added after pooling, ONNX Runtime takes far fewer passes over memory.
@@ -41,9 +41,9 @@ class CriticNetwork(nn.Module):
         pooled = (hidden @ last.weight.T).unflatten(0, (-1, POINTS)).max(1).values + last.bias
         rest = (values.flatten(1) for values in (touch, sides, vectors, scalars))
         outputs: Tensor = self.head(self.together(torch.cat([pooled, *rest], 1)))
-        arrives, holds = outputs.float()[:, :2].unbind(1)
-        both = -torch.stack([-arrives, -holds, -arrives - holds], 1).logsumexp(1, keepdim=True)
-        return torch.cat([both, outputs.float()], 1)
+        a, b, c = (-outputs.float()[:, :FACTORS]).clamp(-15, 15).exp().unbind(1)  # The odds against each.
+        odds_against_all = a + (1 + a) * (b + c + b * c)
+        return torch.cat([-odds_against_all.log()[:, None], outputs.float()], 1)
 
 
 def mirror(inputs: Sequence[Tensor], x: bool, y: bool) -> list[Tensor]:

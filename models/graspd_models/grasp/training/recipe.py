@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
@@ -19,7 +18,7 @@ from graspd_models.training.export import to_trainable
 from graspd_models.training.loop import fit, low_precision, on_device
 from graspd_models.training.run import Run
 
-ROUNDS = ((6, 800), (18, 2500), (46, 5000), (28, 14_000))  # Shards to collect, then steps to train.
+ROUNDS = ((6, 1000), (18, 2500), (36, 5000), (60, 36_000))  # Shards to collect, then steps to train.
 BATCH, LEARNING_RATE = 512, 2e-3
 DECAYS = 4  # How many times over a run weight decay alone would shrink a weight by e.
 LIMITS = (
@@ -52,11 +51,9 @@ def learn_critic(run: Run, variant: Variant) -> Path:
 
 def learn(network: CriticNetwork, attempts: Attempts, steps: int, batch: int, checkpoint: Path, seed: int) -> None:
     data = {name: on_device(values) for name, values in attempts.items()}
-    # Attempts that were played out are fewer and say more, so each is drawn three times as often.
-    pool = np.repeat(np.arange(len(attempts["played"])), 1 + 2 * attempts["played"])
 
     def loss_of(_: int, rng: Generator) -> Tensor:
-        rows = on_device(pool[rng.integers(0, len(pool), batch)])
+        rows = on_device(rng.integers(0, len(attempts["tried"]), batch))
         drawn = {name: values[rows].float() for name, values in data.items()}
         with low_precision():
             outputs = network(*mirror(blur([drawn[name] for name in INPUTS]), *(rng.random(2) < 0.5).tolist()))

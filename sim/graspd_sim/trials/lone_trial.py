@@ -1,0 +1,112 @@
+"""One grasp on one item, with no others there. It costs a tenth of a whole trial, and measures the grip's reserve too.
+
+The hand stays still. The item is gripped while it is weightless, and then gravity plays the part of the carry.
+"""
+
+from collections.abc import Sequence
+from math import cos, hypot
+from typing import Literal, NamedTuple
+
+import mujoco
+import numpy as np
+
+from graspd.geometry import Array
+from graspd.values.grippers import Gripper
+from graspd.values.plan import Grasp
+from graspd_sim.physics.carry import STEADY_TURN
+from graspd_sim.physics.items import Item
+from graspd_sim.physics.jaws import STALLED_SPEED
+from graspd_sim.physics.rigid_world import FIXED, FRICTION, RigidWorld
+from graspd_sim.trials.conditions import Conditions, Heft
+from graspd_sim.trials.mujoco_bench import TIME_STEP, jaws_for
+from graspd_sim.trials.trial import CRASH_OVERLAP
+
+LoneVerdict = Literal["steady", "swung", "dropped", "crashed"]
+
+# What the item feels at the carry's worst moments, in m/s²: rising, setting off sideways, and stopping.
+PULLS = np.array([(0, 0, -14.5), (-4.7, 0, -9.8), (4.7, 0, -9.8)])
+LOADS = 1.6 ** np.arange(8)  # Multiples of its weight.
+STRIDE = 3  # Steps between looks.
+LONGEST_PULL, LONGEST_CLOSING = 30, 60  # Strides.
+SLIPPING, LEVER = 0.008, 0.02  # Metres a second, this far from its origin.
+SHUT = 0.0006  # Metres between the pads.
+FALLEN = 0.05
+FURTHEST = 0.02  # The fingers skip up to this much of their way to the item.
+USUAL_DENSITY = 500
+
+
+class LoneTrial(NamedTuple):
+    verdict: LoneVerdict
+    reserve: float = 0.0
+    """For a steady one: how many times its weight it bore without slipping."""
+
+
+class LoneBench:
+    def __init__(self, item: Item, pose: Array, gripper: Gripper, walls: Sequence[tuple[Array, Array]] = ()) -> None:
+        self._mass, self._jaws = item.mass(USUAL_DENSITY), jaws_for(gripper, Conditions(grip_force=gripper.grip_force))
+        self._world = world = RigidWorld([item], [self._mass], self._jaws, walls)
+        world.model.opt.timestep = TIME_STEP
+        world.model.opt.enableflags = 0  # A sleeping item would not feel gravity change.
+        world.model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
+        world.place(0, pose)
+        world.reweigh(0, np.zeros(3), FRICTION)
+        self._centre, joint = world.model.body("item0").ipos, world.data.joint("item0")
+        self._place, self._velocity, self._finger = joint.qpos, joint.qvel, world.data.joint("left")
+        self._middle, self._resting = self._centre.copy(), self._place.copy()
+        self._fixed = np.flatnonzero(world.model.geom_contype == FIXED)
+
+    def try_grasp(self, grasp: Grasp, heft: Heft, met: Conditions) -> LoneTrial:
+        """Of `met`, only the pads' frictions count."""
+        self._centre[:], self._place[:] = self._middle + heft.off_centre, self._resting
+        self._jaws.set_pads(self._world, met.pad_friction, met.twisting_friction)
+        if not self._grip(grasp):
+            return LoneTrial("crashed")
+        # More gravity is the same as more mass, and needs no new model.
+        pulls, gripped = PULLS * heft.mass / self._mass, self._place.copy()
+        for pull in pulls:
+            if (verdict := self._bear(pull, gripped)) != "steady":
+                return LoneTrial(verdict)
+        return LoneTrial("steady", self._reserve(pulls[-1]))
+
+    def _grip(self, grasp: Grasp) -> bool:
+        """False if the hand is inside the item. The table and walls are there only while the fingers close."""
+        world, is_solid = self._world, self._world.model.geom_contype
+        world.data.qvel[:] = is_solid[self._fixed] = 0
+        gap = world.clearance_at(grasp.pose, grasp.opening, FURTHEST)
+        if gap < -CRASH_OVERLAP:
+            return False
+        is_solid[self._fixed] = FIXED
+        self._jaws.open(world, grasp.opening - 2 * max(gap, 0))
+        self._jaws.close(world)
+        for _ in range(LONGEST_CLOSING):
+            self._stride(np.zeros(3))
+            if abs(self._finger.qvel[0]) < STALLED_SPEED:
+                break
+        is_solid[self._fixed] = 0
+        return True
+
+    def _bear(self, pull: Array, gripped: Array) -> LoneVerdict:
+        for _ in range(LONGEST_PULL):
+            self._stride(pull)
+            if self._finger.qpos[0] < SHUT / 2 or gripped[2] - self._place[2] > FALLEN:
+                return "dropped"
+            if not self._is_slipping():
+                break
+            if abs(self._place[3:] @ gripped[3:]) < cos(STEADY_TURN / 2):
+                return "swung"
+        return "steady"
+
+    def _reserve(self, pull: Array) -> float:
+        for borne, load in zip(LOADS, LOADS[1:], strict=False):
+            self._stride(load * pull)
+            if self._is_slipping():
+                return float(borne)
+        return float(LOADS[-1])
+
+    def _stride(self, gravity: Array) -> None:
+        self._world.model.opt.gravity[:] = gravity
+        mujoco.mj_step(self._world.model, self._world.data, STRIDE)
+
+    def _is_slipping(self) -> bool:
+        velocity = self._velocity.tolist()
+        return hypot(*velocity[:3]) + LEVER * hypot(*velocity[3:]) > SLIPPING
