@@ -4,6 +4,7 @@ The hand stays still. The item is gripped while it is weightless, and then gravi
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import cos, hypot
 from typing import Literal, NamedTuple
 
@@ -25,6 +26,8 @@ LoneVerdict = Literal["steady", "swung", "dropped", "crashed"]
 
 # What the item feels at the carry's worst moments, in m/s²: rising, setting off sideways, and stopping.
 PULLS = np.array([(0, 0, -14.5), (-4.7, 0, -9.8), (4.7, 0, -9.8)])
+PULL_TIME, LEAP = 0.6, 0.002  # Seconds that each lasts, and metres.
+EVEN = 0.03  # Creep's speed changes by less than this share in a stride.
 LOADS = 1.6 ** np.arange(8)  # Multiples of its weight.
 STRIDE = 3  # Steps between looks.
 LONGEST_PULL, LONGEST_CLOSING = 30, 60  # Strides.
@@ -86,20 +89,27 @@ class LoneBench:
         return True
 
     def _bear(self, pull: Array, gripped: Array) -> LoneVerdict:
+        """A wedge creeps out of a grip too slowly to be worth watching, so creep is skipped through in leaps."""
+        world, remaining, speed = self._world, PULL_TIME, SLIPPING
         for _ in range(LONGEST_PULL):
             self._stride(pull)
             if self._finger.qpos[0] < SHUT / 2 or gripped[2] - self._place[2] > FALLEN:
                 return "dropped"
-            if not self._is_slipping():
-                break
             if abs(self._place[3:] @ gripped[3:]) < cos(STEADY_TURN / 2):
                 return "swung"
+            before, speed = speed, self._speed()
+            if speed * remaining < LEAP / 4 and speed < SLIPPING:
+                break
+            if speed < SLIPPING and abs(speed - before) < EVEN * speed:
+                seconds = min(LEAP / speed, remaining)
+                mujoco.mj_integratePos(world.model, world.data.qpos, world.data.qvel, seconds)
+                remaining, speed = remaining - seconds, SLIPPING
         return "steady"
 
     def _reserve(self, pull: Array) -> float:
-        for borne, load in zip(LOADS, LOADS[1:], strict=False):
+        for borne, load in pairwise(LOADS):
             self._stride(load * pull)
-            if self._is_slipping():
+            if self._speed() > SLIPPING:
                 return float(borne)
         return float(LOADS[-1])
 
@@ -107,6 +117,6 @@ class LoneBench:
         self._world.model.opt.gravity[:] = gravity
         mujoco.mj_step(self._world.model, self._world.data, STRIDE)
 
-    def _is_slipping(self) -> bool:
+    def _speed(self) -> float:
         velocity = self._velocity.tolist()
-        return hypot(*velocity[:3]) + LEVER * hypot(*velocity[3:]) > SLIPPING
+        return hypot(*velocity[:3]) + LEVER * hypot(*velocity[3:])
