@@ -14,6 +14,7 @@ ROUNDING = 1e-5  # A kernel that has just been compiled rounds a score otherwise
 # Besides times: the codes, which repeat what `reason` says, and what a memory knows of objects' looks.
 NOT_COMPARED = {"timings", "reason_code", "rejections", "spread", "mean_color"}
 SINCE_STATUS = {"status", "containers"}  # An answer with no status is from a release that had neither.
+SINCE_LOADS = {"objects", "load", "hang"}  # Likewise.
 
 
 def replay(
@@ -52,8 +53,9 @@ def replay(
         json_format.MessageToJson(each, preserving_proto_field_name=True, indent=None) for each in (before, answer)
     ]
     old, new = map(json.loads, texts)
-    compared = {*old, *new} - NOT_COMPARED - (set() if "status" in old else SINCE_STATUS)
-    changed = sorted(name for name in compared if not _agree(old.get(name), new.get(name)))
+    skipped = NOT_COMPARED | (set() if "objects" in old else SINCE_LOADS)
+    compared = {*old, *new} - skipped - (set() if "status" in old else SINCE_STATUS)
+    changed = sorted(name for name in compared if not _agree(old.get(name), new.get(name), skipped))
     if as_json:
         print(texts[1])
     if was_partial := getattr(before, "partial", False):
@@ -67,11 +69,11 @@ def replay(
         raise typer.Exit(DIFFERS)
 
 
-def _agree(old: object, new: object) -> bool:
+def _agree(old: object, new: object, skipped: set[str]) -> bool:
     if isinstance(old, dict) and isinstance(new, dict):
-        return all(_agree(old.get(name), new.get(name)) for name in {*old, *new} - NOT_COMPARED)
+        return all(_agree(old.get(name), new.get(name), skipped) for name in {*old, *new} - skipped)
     if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(_agree, old, new))
+        return len(old) == len(new) and all(_agree(*pair, skipped) for pair in zip(old, new, strict=True))
     if isinstance(old, float) and isinstance(new, float):
         return abs(old - new) <= ROUNDING
     return old == new

@@ -16,6 +16,8 @@ from graspd.protocols import Arm, Camera, GraspPlanner, Robot
 from graspd.rpc.aio import AsyncClient
 from graspd.rpc.client import Client, PlanStream
 from graspd.rpc.credentials import Credentials
+from graspd.values.arm import ArmModel
+from graspd.values.boxes import Box
 from graspd.values.cloth import Located, Marks, Matches
 from graspd.values.containers import Container, Divider, Status
 from graspd.values.depth_buffers import depth_from_buffer
@@ -28,7 +30,9 @@ from graspd.values.reasons import Reason
 __all__ = [
     "GRIPPERS",
     "Arm",
+    "ArmModel",
     "AsyncClient",
+    "Box",
     "Camera",
     "CameraError",
     "Capture",

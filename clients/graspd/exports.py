@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_number, invert, make_pose, quat_xyzw_of, unit
-from graspd.values.grippers import FRANKA_HAND, Gripper
-from graspd.values.plan import APPROACH_DISTANCE, Grasp
+from graspd.geometry import Array, as_number, as_numbers, invert, make_pose, pose_from, quat_xyzw_of, unit
+from graspd.values.grippers import FRANKA_HAND
+from graspd.values.plan import APPROACH_DISTANCE, HALF_TURN, Grasp
 
 Link = Literal["tcp", "flange"]
 Moment = Literal["pregrasp", "pose", "retreat"]
-_HALF_TURN = np.diag([-1.0, -1, 1, 1])
+LETTING_GO = 0.005  # Metres over a surface, so that an error in the load's shape does not press it in.
 FINGER_SECONDS = 1
 GRIP_FORCE = 20.0  # Newtons a finger, which is what scores assume.
 
@@ -30,18 +31,24 @@ def tcp_pose(grasp: Grasp, at: Moment = "pose") -> Array:
 
 def flange_pose(grasp: Grasp, at: Moment = "pose") -> Array:
     """`world_from_flange`."""
-    pose: Array = tcp_pose(grasp, at) @ invert(flange_from_tcp(grasp.gripper))
+    pose: Array = tcp_pose(grasp, at) @ invert(grasp.gripper.flange_from_tcp())
     return pose
 
 
-def flange_from_tcp(gripper: Gripper) -> Array:
-    if gripper.tcp_offset is None or gripper.flange_yaw is None:
-        raise InvalidInput(
-            f"gripper: where {gripper.name} sits on the flange depends on your coupling; "
-            "set tcp_offset and flange_yaw in its gripper file, and plan with that"
-        )
-    cos, sin = math.cos(gripper.flange_yaw), math.sin(gripper.flange_yaw)
-    return make_pose(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), (0, 0, gripper.tcp_offset))
+def place_pose(grasp: Grasp, surface: ArrayLike, yaw: float = 0) -> Array:
+    """`world_from_tcp` at which to let go, so that the load stands as it stood, just over a level surface.
+
+    Args:
+        surface: The world x, y and z of the spot on it that the load's middle goes over.
+        yaw: Radians to turn it by, about the vertical.
+    """
+    pose, spot = tcp_pose(grasp), as_numbers(surface, "surface", (3,))
+    if grasp.load is None:
+        raise InvalidInput("grasp: it has no load; expected one of a plan's grasps")
+    half_turn = as_number(yaw, "yaw") / 2
+    rotation = pose_from((0, 0, 0), (0, 0, math.sin(half_turn), math.cos(half_turn)), "yaw")[:3, :3] @ pose[:3, :3]
+    x, y, _ = rotation @ grasp.load.pose[:3, 3]
+    return make_pose(rotation, spot + np.array([-x, -y, grasp.hang + LETTING_GO]))
 
 
 def position_and_quaternion(grasp: Grasp, link: Link, at: Moment = "pose") -> tuple[Array, Array]:
@@ -53,12 +60,12 @@ def position_and_quaternion(grasp: Grasp, link: Link, at: Moment = "pose") -> tu
 
 
 def twin(grasp: Grasp) -> Grasp:
-    """The same grasp, turned half round about its approach."""
-    boxes = set(grasp.gripper.boxes)
-    if boxes != {((-high[0], -high[1], low[2]), (-low[0], -low[1], high[2])) for low, high in boxes}:
+    """The same grasp, turned half round about its approach. It has no joints, as no arm was checked for it."""
+    if not grasp.gripper.is_symmetric:
         raise InvalidInput(f"gripper: {grasp.gripper.name} has a box on one side, so its twin was not checked for room")
     x, y, z = grasp.lift
-    return replace(grasp, pose=grasp.pose @ _HALF_TURN, lift=(-x, -y, z))
+    load = grasp.load and grasp.load.moved(HALF_TURN)
+    return replace(grasp, pose=grasp.pose @ HALF_TURN, lift=(-x, -y, z), load=load, joints=None, closes_at=0)
 
 
 def graspnet_row(grasp: Grasp) -> Array:

@@ -8,6 +8,7 @@ from graspd.geometry import Array, exactly_rigid, invert
 from graspd.values.frame import Frame
 from graspd.values.labels import checked_labels
 from graspd.values.options import PlanOptions
+from graspd_models.arm.in_picture import pixels_of_arm, without
 from graspd_models.runtime.clock import Clock
 from graspd_models.scene import focus
 from graspd_models.scene.containers import Bin
@@ -46,9 +47,10 @@ class Perception:
         self, window: Window, scan: Scan, detected: Detected, scale: float, planes: list[Plane] | None, up: Array | None
     ) -> Look:
         detected, is_whole = detected._replace(scan=detected.scan.scaled(scale)), planes is not None
-        found = survey(
-            scan.depth * np.float32(scale), detected, up, planes, self._stated(), self._redraw(window), is_whole
-        )
+        measured = scan.depth * np.float32(scale)
+        if (own := pixels_of_arm(detected, self.options, invert(self.frame.result_from_camera))) is not None:
+            measured[own], detected = 0, without(own, detected)
+        found = survey(measured, detected, up, planes, self._stated(), self._redraw(window), is_whole)
         return Look(window, scan, found)
 
     def _closer_look(self, window: Window, whole: Look, scale: float) -> Look:

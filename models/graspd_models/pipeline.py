@@ -18,6 +18,7 @@ from graspd_models.perception import Perception
 from graspd_models.runtime.clock import Clock
 from graspd_models.runtime.deadline import Deadline
 from graspd_models.scene.bowing import check_not_bowed
+from graspd_models.scene.boxes import boxes_of
 from graspd_models.scene.fusion import fuse
 from graspd_models.scene.percept import Bearing, Percept
 from graspd_models.scene.reduction import reduce_frame
@@ -42,6 +43,8 @@ class Pipeline:
     def run(self, frames: list[Frame], options: PlanOptions, deadline: Deadline | None = None) -> Plan:
         clock = Clock(deadline or Deadline())
         check_unused_pose(frames[0], options)
+        if options.arm and frames[0].world_from_camera is None:
+            raise InvalidInput("arm: it stands in the world, so the frame needs world_from_camera")
         check_box_units(options.workspace, options.obstacles, frames[0].result_from_camera[:3, 3], options.container)
         percepts = self._perceive(frames, options, clock)
         scene = self._scene_of(percepts, options, clock)
@@ -142,9 +145,18 @@ def _plan_of(
     """In the caller's frame and with the caller's ids."""
     first, pose = percepts[0], scene.result_from_table
     name: FrameName = "camera" if first.frame.world_from_camera is None else "world"
+    boxes = {label: box.moved(pose) for label, box in boxes_of(scene).items()}
+    up = pose[2, :3] if name == "world" else np.array([0, 0, 1])
+    lowest = {label: float((scene.shapes[label] @ up).min()) for label in {each.object_id for each in found.grasps}}
     grasps = [
         replace(
-            each, pose=pose @ each.pose, object_id=tracks.id_of(each.object_id), frame=name, gripper=options.gripper
+            each,
+            pose=(placed := pose @ each.pose),
+            object_id=tracks.id_of(each.object_id),
+            frame=name,
+            gripper=options.gripper,
+            load=boxes[each.object_id].moved(invert(placed)),
+            hang=float(each.pose[:3, 3] @ up) - lowest[each.object_id],
         )
         for each in found.grasps
     ]
@@ -157,6 +169,7 @@ def _plan_of(
         grasps=grasps,
         status=status_of(bool(grasps), reason_code, containers, percepts, scene, options),
         containers=containers,
+        objects={tracks.id_of(label): box for label, box in boxes.items()},
         reason=reason,
         reason_code=reason_code,
         rejections=found.rejections,

@@ -11,6 +11,7 @@ import numpy as np
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_boxes, as_numbers
 from graspd.rpc.wire import values
+from graspd.rpc.wire.grasps import decode_grasp, encode_grasp
 from graspd.rpc.wire.options import decode_options, encode_options
 from graspd.rpc.wire.reasons import decode_reasons, encode_reasons
 from graspd.v1 import detection_pb2, grasp_pb2, shape_pb2, types_pb2
@@ -183,9 +184,9 @@ def decode_search(request: grasp_pb2.SearchRequest) -> tuple[Scene, Search]:
 
 
 def encode_found(found: Found) -> grasp_pb2.SearchResponse:
-    grasps = map(values.encode_grasp, found.grasps)
+    grasps = map(encode_grasp, found.grasps)
     return grasp_pb2.SearchResponse(grasps=grasps, partial=found.partial, **encode_reasons(found))
 
 
 def decode_found(response: grasp_pb2.SearchResponse) -> Found:
-    return Found(list(map(values.decode_grasp, response.grasps)), partial=response.partial, **decode_reasons(response))
+    return Found(list(map(decode_grasp, response.grasps)), partial=response.partial, **decode_reasons(response))

@@ -5,7 +5,6 @@ import time
 import numpy as np
 
 from graspd.cameras.mounts import FixedCamera, WristCamera
-from graspd.exports import flange_from_tcp
 from graspd.geometry import Array, invert, make_pose, shifted
 from graspd.protocols import Camera
 from graspd.values.frame import Frame
@@ -61,7 +60,7 @@ class Cell:
         for body in world.objects:
             world.call("changeVisualShape", body, -1, rgbaColor=(*self._rng.uniform(0.25, 1, 3), 1))
         self.tray = _add_tray(world)
-        self.arm, mounting = Panda(world, BASE), flange_from_tcp(FRANKA_HAND)
+        self.arm, mounting = Panda(world, BASE), FRANKA_HAND.flange_from_tcp()
         pointing_down = make_pose(np.diag([1, -1, -1]), (0, 0, 0)) @ invert(mounting)
         home = CENTRE + ((-0.06, 0, 0.47) if wrist else (-0.2, 0.45, 0.35))
         self.robot = TrayRobot(

@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from graspd.v1 import types_pb2 as graspd_dot_v1_dot_types__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17graspd/v1/gateway.proto\x12\tgraspd.v1\x1a\x15graspd/v1/types.proto\"$\n\x05Pixel\x12\x0e\n\x06\x63olumn\x18\x01 \x01(\r\x12\x0b\n\x03row\x18\x02 \x01(\r\"o\n\rTrackedObject\x12\n\n\x02id\x18\x01 \x01(\r\x12\x0e\n\x06\x63\x65ntre\x18\x02 \x03(\x01\x12\x0e\n\x06radius\x18\x03 \x01(\x01\x12\x0e\n\x06unseen\x18\x04 \x01(\r\x12\x0e\n\x06spread\x18\x05 \x03(\x01\x12\x12\n\nmean_color\x18\x06 \x03(\x01\"h\n\x06Memory\x12)\n\x07objects\x18\x01 \x03(\x0b\x32\x18.graspd.v1.TrackedObject\x12\x0f\n\x07next_id\x18\x02 \x01(\r\x12\"\n\tfavourite\x18\x03 \x01(\x0b\x32\x0f.graspd.v1.Pose\"\xf5\x06\n\x0bPlanRequest\x12\x1e\n\x05views\x18\x01 \x03(\x0b\x32\x0f.graspd.v1.View\x12\x16\n\x0cgripper_name\x18\x02 \x01(\tH\x00\x12\x31\n\x13gripper_description\x18\x03 \x01(\x0b\x32\x12.graspd.v1.GripperH\x00\x12\'\n\x0btarget_mask\x18\x04 \x01(\x0b\x32\x10.graspd.v1.ImageH\x01\x12(\n\x0ctarget_pixel\x18\x05 \x01(\x0b\x32\x10.graspd.v1.PixelH\x01\x12\x1a\n\x10target_object_id\x18\x06 \x01(\rH\x01\x12\x15\n\x0btarget_name\x18\r \x01(\tH\x01\x12!\n\tworkspace\x18\x07 \x01(\x0b\x32\x0e.graspd.v1.Box\x12\x19\n\x0ctable_height\x18\x08 \x01(\x01H\x02\x88\x01\x01\x12\"\n\x15\x64\x65pth_scale_tolerance\x18\t \x01(\x01H\x03\x88\x01\x01\x12\x1f\n\x05\x61void\x18\n \x03(\x0b\x32\x10.graspd.v1.Grasp\x12\x16\n\tmin_score\x18\x0b \x01(\x01H\x04\x88\x01\x01\x12\x0c\n\x04seed\x18\x0c \x01(\x04\x12 \n\x06labels\x18\x0e \x01(\x0b\x32\x10.graspd.v1.Image\x12!\n\x08\x61pproach\x18\x0f \x01(\x0b\x32\x0f.graspd.v1.Cone\x12!\n\tobstacles\x18\x10 \x03(\x0b\x32\x0e.graspd.v1.Box\x12 \n\x05reach\x18\x11 \x01(\x0b\x32\x11.graspd.v1.Sphere\x12#\n\x04mode\x18\x12 \x01(\x0e\x32\x15.graspd.v1.SearchMode\x12!\n\x06memory\x18\x13 \x01(\x0b\x32\x11.graspd.v1.Memory\x12\x0f\n\x07\x64\x65tails\x18\x14 \x01(\x08\x12\'\n\tcontainer\x18\x15 \x01(\x0b\x32\x14.graspd.v1.Container\x12\x17\n\nmax_grasps\x18\x16 \x01(\rH\x05\x88\x01\x01\x12\x15\n\x08max_mass\x18\x17 \x01(\x01H\x06\x88\x01\x01\x12\x17\n\npose_error\x18\x18 \x01(\x01H\x07\x88\x01\x01\x42\t\n\x07gripperB\x08\n\x06targetB\x0f\n\r_table_heightB\x18\n\x16_depth_scale_toleranceB\x0c\n\n_min_scoreB\r\n\x0b_max_graspsB\x0b\n\t_max_massB\r\n\x0b_pose_error\"\xb7\x04\n\x0cPlanResponse\x12 \n\x06grasps\x18\x01 \x03(\x0b\x32\x10.graspd.v1.Grasp\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12%\n\x05\x66rame\x18\x03 \x01(\x0e\x32\x16.graspd.v1.ResultFrame\x12\x0f\n\x07gripper\x18\x04 \x01(\t\x12\x16\n\ttimestamp\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x0b\x64\x65pth_scale\x18\x06 \x01(\x01\x12\x35\n\x07timings\x18\x07 \x03(\x0b\x32$.graspd.v1.PlanResponse.TimingsEntry\x12!\n\x06memory\x18\x08 \x01(\x0b\x32\x11.graspd.v1.Memory\x12 \n\x06labels\x18\t \x01(\x0b\x32\x10.graspd.v1.Image\x12&\n\x06\x63louds\x18\n \x03(\x0b\x32\x16.graspd.v1.ObjectCloud\x12\x0f\n\x07partial\x18\x0b \x01(\x08\x12&\n\x0breason_code\x18\x0c \x01(\x0e\x32\x11.graspd.v1.Reason\x12(\n\nrejections\x18\r \x03(\x0b\x32\x14.graspd.v1.Rejection\x12!\n\x06status\x18\x0e \x01(\x0e\x32\x11.graspd.v1.Status\x12(\n\ncontainers\x18\x0f \x03(\x0b\x32\x14.graspd.v1.Container\x1a.\n\x0cTimingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_timestamp\"<\n\x11PlanStreamRequest\x12\'\n\x07request\x18\x01 \x01(\x0b\x32\x16.graspd.v1.PlanRequest\"?\n\x12PlanStreamResponse\x12)\n\x08response\x18\x01 \x01(\x0b\x32\x17.graspd.v1.PlanResponse\"E\n\x14\x44\x65tectObjectsRequest\x12\x1e\n\x05views\x18\x01 \x03(\x0b\x32\x0f.graspd.v1.View\x12\r\n\x05names\x18\x02 \x01(\x08\"\xa3\x01\n\x15\x44\x65tectObjectsResponse\x12 \n\x06labels\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Image\x12:\n\x05names\x18\x02 \x03(\x0b\x32+.graspd.v1.DetectObjectsResponse.NamesEntry\x1a,\n\nNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"Z\n\x16\x43ompleteObjectsRequest\x12\x1e\n\x05views\x18\x01 \x03(\x0b\x32\x0f.graspd.v1.View\x12 \n\x06labels\x18\x02 \x01(\x0b\x32\x10.graspd.v1.Image\"A\n\x17\x43ompleteObjectsResponse\x12&\n\x06\x63louds\x18\x01 \x03(\x0b\x32\x16.graspd.v1.ObjectCloud\"I\n\x14ReportOutcomeRequest\x12\x11\n\tsucceeded\x18\x01 \x01(\x08\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0f\n\x07gripper\x18\x03 \x01(\t\"\x17\n\x15ReportOutcomeResponse*\\\n\x0bResultFrame\x12\x1c\n\x18RESULT_FRAME_UNSPECIFIED\x10\x00\x12\x16\n\x12RESULT_FRAME_WORLD\x10\x01\x12\x17\n\x13RESULT_FRAME_CAMERA\x10\x02\x32\x9a\x03\n\x0eGatewayService\x12\x37\n\x04Plan\x12\x16.graspd.v1.PlanRequest\x1a\x17.graspd.v1.PlanResponse\x12M\n\nPlanStream\x12\x1c.graspd.v1.PlanStreamRequest\x1a\x1d.graspd.v1.PlanStreamResponse(\x01\x30\x01\x12R\n\rDetectObjects\x12\x1f.graspd.v1.DetectObjectsRequest\x1a .graspd.v1.DetectObjectsResponse\x12X\n\x0f\x43ompleteObjects\x12!.graspd.v1.CompleteObjectsRequest\x1a\".graspd.v1.CompleteObjectsResponse\x12R\n\rReportOutcome\x12\x1f.graspd.v1.ReportOutcomeRequest\x1a .graspd.v1.ReportOutcomeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17graspd/v1/gateway.proto\x12\tgraspd.v1\x1a\x15graspd/v1/types.proto\"$\n\x05Pixel\x12\x0e\n\x06\x63olumn\x18\x01 \x01(\r\x12\x0b\n\x03row\x18\x02 \x01(\r\"o\n\rTrackedObject\x12\n\n\x02id\x18\x01 \x01(\r\x12\x0e\n\x06\x63\x65ntre\x18\x02 \x03(\x01\x12\x0e\n\x06radius\x18\x03 \x01(\x01\x12\x0e\n\x06unseen\x18\x04 \x01(\r\x12\x0e\n\x06spread\x18\x05 \x03(\x01\x12\x12\n\nmean_color\x18\x06 \x03(\x01\"h\n\x06Memory\x12)\n\x07objects\x18\x01 \x03(\x0b\x32\x18.graspd.v1.TrackedObject\x12\x0f\n\x07next_id\x18\x02 \x01(\r\x12\"\n\tfavourite\x18\x03 \x01(\x0b\x32\x0f.graspd.v1.Pose\"\xbd\x07\n\x0bPlanRequest\x12\x1e\n\x05views\x18\x01 \x03(\x0b\x32\x0f.graspd.v1.View\x12\x16\n\x0cgripper_name\x18\x02 \x01(\tH\x00\x12\x31\n\x13gripper_description\x18\x03 \x01(\x0b\x32\x12.graspd.v1.GripperH\x00\x12\'\n\x0btarget_mask\x18\x04 \x01(\x0b\x32\x10.graspd.v1.ImageH\x01\x12(\n\x0ctarget_pixel\x18\x05 \x01(\x0b\x32\x10.graspd.v1.PixelH\x01\x12\x1a\n\x10target_object_id\x18\x06 \x01(\rH\x01\x12\x15\n\x0btarget_name\x18\r \x01(\tH\x01\x12!\n\tworkspace\x18\x07 \x01(\x0b\x32\x0e.graspd.v1.Box\x12\x19\n\x0ctable_height\x18\x08 \x01(\x01H\x02\x88\x01\x01\x12\"\n\x15\x64\x65pth_scale_tolerance\x18\t \x01(\x01H\x03\x88\x01\x01\x12\x1f\n\x05\x61void\x18\n \x03(\x0b\x32\x10.graspd.v1.Grasp\x12\x16\n\tmin_score\x18\x0b \x01(\x01H\x04\x88\x01\x01\x12\x0c\n\x04seed\x18\x0c \x01(\x04\x12 \n\x06labels\x18\x0e \x01(\x0b\x32\x10.graspd.v1.Image\x12!\n\x08\x61pproach\x18\x0f \x01(\x0b\x32\x0f.graspd.v1.Cone\x12!\n\tobstacles\x18\x10 \x03(\x0b\x32\x0e.graspd.v1.Box\x12 \n\x05reach\x18\x11 \x01(\x0b\x32\x11.graspd.v1.Sphere\x12#\n\x04mode\x18\x12 \x01(\x0e\x32\x15.graspd.v1.SearchMode\x12!\n\x06memory\x18\x13 \x01(\x0b\x32\x11.graspd.v1.Memory\x12\x0f\n\x07\x64\x65tails\x18\x14 \x01(\x08\x12\'\n\tcontainer\x18\x15 \x01(\x0b\x32\x14.graspd.v1.Container\x12\x17\n\nmax_grasps\x18\x16 \x01(\rH\x05\x88\x01\x01\x12\x15\n\x08max_mass\x18\x17 \x01(\x01H\x06\x88\x01\x01\x12\x17\n\npose_error\x18\x18 \x01(\x01H\x07\x88\x01\x01\x12\x1b\n\x03\x61rm\x18\x19 \x01(\x0b\x32\x0e.graspd.v1.Arm\x12)\n\x06joints\x18\x1a \x01(\x0b\x32\x19.graspd.v1.JointPositionsB\t\n\x07gripperB\x08\n\x06targetB\x0f\n\r_table_heightB\x18\n\x16_depth_scale_toleranceB\x0c\n\n_min_scoreB\r\n\x0b_max_graspsB\x0b\n\t_max_massB\r\n\x0b_pose_error\"\xb6\x05\n\x0cPlanResponse\x12 \n\x06grasps\x18\x01 \x03(\x0b\x32\x10.graspd.v1.Grasp\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12%\n\x05\x66rame\x18\x03 \x01(\x0e\x32\x16.graspd.v1.ResultFrame\x12\x0f\n\x07gripper\x18\x04 \x01(\t\x12\x16\n\ttimestamp\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x0b\x64\x65pth_scale\x18\x06 \x01(\x01\x12\x35\n\x07timings\x18\x07 \x03(\x0b\x32$.graspd.v1.PlanResponse.TimingsEntry\x12!\n\x06memory\x18\x08 \x01(\x0b\x32\x11.graspd.v1.Memory\x12 \n\x06labels\x18\t \x01(\x0b\x32\x10.graspd.v1.Image\x12&\n\x06\x63louds\x18\n \x03(\x0b\x32\x16.graspd.v1.ObjectCloud\x12\x0f\n\x07partial\x18\x0b \x01(\x08\x12&\n\x0breason_code\x18\x0c \x01(\x0e\x32\x11.graspd.v1.Reason\x12(\n\nrejections\x18\r \x03(\x0b\x32\x14.graspd.v1.Rejection\x12!\n\x06status\x18\x0e \x01(\x0e\x32\x11.graspd.v1.Status\x12(\n\ncontainers\x18\x0f \x03(\x0b\x32\x14.graspd.v1.Container\x12\x35\n\x07objects\x18\x10 \x03(\x0b\x32$.graspd.v1.PlanResponse.ObjectsEntry\x1a.\n\x0cTimingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a\x46\n\x0cObjectsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.graspd.v1.OrientedBox:\x02\x38\x01\x42\x0c\n\n_timestamp\"<\n\x11PlanStreamRequest\x12\'\n\x07request\x18\x01 \x01(\x0b\x32\x16.graspd.v1.PlanRequest\"?\n\x12PlanStreamResponse\x12)\n\x08response\x18\x01 \x01(\x0b\x32\x17.graspd.v1.PlanResponse\"E\n\x14\x44\x65tectObjectsRequest\x12\x1e\n\x05views\x18\x01 \x03(\x0b\x32\x0f.graspd.v1.View\x12\r\n\x05names\x18\x02 \x01(\x08\"\xa3\x01\n\x15\x44\x65tectObjectsResponse\x12 \n\x06labels\x18\x01 \x01(\x0b\x32\x10.graspd.v1.Image\x12:\n\x05names\x18\x02 \x03(\x0b\x32+.graspd.v1.DetectObjectsResponse.NamesEntry\x1a,\n\nNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"Z\n\x16\x43ompleteObjectsRequest\x12\x1e\n\x05views\x18\x01 \x03(\x0b\x32\x0f.graspd.v1.View\x12 \n\x06labels\x18\x02 \x01(\x0b\x32\x10.graspd.v1.Image\"A\n\x17\x43ompleteObjectsResponse\x12&\n\x06\x63louds\x18\x01 \x03(\x0b\x32\x16.graspd.v1.ObjectCloud\"I\n\x14ReportOutcomeRequest\x12\x11\n\tsucceeded\x18\x01 \x01(\x08\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x0f\n\x07gripper\x18\x03 \x01(\t\"\x17\n\x15ReportOutcomeResponse*\\\n\x0bResultFrame\x12\x1c\n\x18RESULT_FRAME_UNSPECIFIED\x10\x00\x12\x16\n\x12RESULT_FRAME_WORLD\x10\x01\x12\x17\n\x13RESULT_FRAME_CAMERA\x10\x02\x32\x9a\x03\n\x0eGatewayService\x12\x37\n\x04Plan\x12\x16.graspd.v1.PlanRequest\x1a\x17.graspd.v1.PlanResponse\x12M\n\nPlanStream\x12\x1c.graspd.v1.PlanStreamRequest\x1a\x1d.graspd.v1.PlanStreamResponse(\x01\x30\x01\x12R\n\rDetectObjects\x12\x1f.graspd.v1.DetectObjectsRequest\x1a .graspd.v1.DetectObjectsResponse\x12X\n\x0f\x43ompleteObjects\x12!.graspd.v1.CompleteObjectsRequest\x1a\".graspd.v1.CompleteObjectsResponse\x12R\n\rReportOutcome\x12\x1f.graspd.v1.ReportOutcomeRequest\x1a .graspd.v1.ReportOutcomeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -24,10 +24,12 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_PLANRESPONSE_TIMINGSENTRY']._options = None
   _globals['_PLANRESPONSE_TIMINGSENTRY']._serialized_options = b'8\001'
+  _globals['_PLANRESPONSE_OBJECTSENTRY']._options = None
+  _globals['_PLANRESPONSE_OBJECTSENTRY']._serialized_options = b'8\001'
   _globals['_DETECTOBJECTSRESPONSE_NAMESENTRY']._options = None
   _globals['_DETECTOBJECTSRESPONSE_NAMESENTRY']._serialized_options = b'8\001'
-  _globals['_RESULTFRAME']._serialized_start=2399
-  _globals['_RESULTFRAME']._serialized_end=2491
+  _globals['_RESULTFRAME']._serialized_start=2598
+  _globals['_RESULTFRAME']._serialized_end=2690
   _globals['_PIXEL']._serialized_start=61
   _globals['_PIXEL']._serialized_end=97
   _globals['_TRACKEDOBJECT']._serialized_start=99
@@ -35,29 +37,31 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_MEMORY']._serialized_start=212
   _globals['_MEMORY']._serialized_end=316
   _globals['_PLANREQUEST']._serialized_start=319
-  _globals['_PLANREQUEST']._serialized_end=1204
-  _globals['_PLANRESPONSE']._serialized_start=1207
-  _globals['_PLANRESPONSE']._serialized_end=1774
-  _globals['_PLANRESPONSE_TIMINGSENTRY']._serialized_start=1714
-  _globals['_PLANRESPONSE_TIMINGSENTRY']._serialized_end=1760
-  _globals['_PLANSTREAMREQUEST']._serialized_start=1776
-  _globals['_PLANSTREAMREQUEST']._serialized_end=1836
-  _globals['_PLANSTREAMRESPONSE']._serialized_start=1838
-  _globals['_PLANSTREAMRESPONSE']._serialized_end=1901
-  _globals['_DETECTOBJECTSREQUEST']._serialized_start=1903
-  _globals['_DETECTOBJECTSREQUEST']._serialized_end=1972
-  _globals['_DETECTOBJECTSRESPONSE']._serialized_start=1975
-  _globals['_DETECTOBJECTSRESPONSE']._serialized_end=2138
-  _globals['_DETECTOBJECTSRESPONSE_NAMESENTRY']._serialized_start=2094
-  _globals['_DETECTOBJECTSRESPONSE_NAMESENTRY']._serialized_end=2138
-  _globals['_COMPLETEOBJECTSREQUEST']._serialized_start=2140
-  _globals['_COMPLETEOBJECTSREQUEST']._serialized_end=2230
-  _globals['_COMPLETEOBJECTSRESPONSE']._serialized_start=2232
-  _globals['_COMPLETEOBJECTSRESPONSE']._serialized_end=2297
-  _globals['_REPORTOUTCOMEREQUEST']._serialized_start=2299
-  _globals['_REPORTOUTCOMEREQUEST']._serialized_end=2372
-  _globals['_REPORTOUTCOMERESPONSE']._serialized_start=2374
-  _globals['_REPORTOUTCOMERESPONSE']._serialized_end=2397
-  _globals['_GATEWAYSERVICE']._serialized_start=2494
-  _globals['_GATEWAYSERVICE']._serialized_end=2904
+  _globals['_PLANREQUEST']._serialized_end=1276
+  _globals['_PLANRESPONSE']._serialized_start=1279
+  _globals['_PLANRESPONSE']._serialized_end=1973
+  _globals['_PLANRESPONSE_TIMINGSENTRY']._serialized_start=1841
+  _globals['_PLANRESPONSE_TIMINGSENTRY']._serialized_end=1887
+  _globals['_PLANRESPONSE_OBJECTSENTRY']._serialized_start=1889
+  _globals['_PLANRESPONSE_OBJECTSENTRY']._serialized_end=1959
+  _globals['_PLANSTREAMREQUEST']._serialized_start=1975
+  _globals['_PLANSTREAMREQUEST']._serialized_end=2035
+  _globals['_PLANSTREAMRESPONSE']._serialized_start=2037
+  _globals['_PLANSTREAMRESPONSE']._serialized_end=2100
+  _globals['_DETECTOBJECTSREQUEST']._serialized_start=2102
+  _globals['_DETECTOBJECTSREQUEST']._serialized_end=2171
+  _globals['_DETECTOBJECTSRESPONSE']._serialized_start=2174
+  _globals['_DETECTOBJECTSRESPONSE']._serialized_end=2337
+  _globals['_DETECTOBJECTSRESPONSE_NAMESENTRY']._serialized_start=2293
+  _globals['_DETECTOBJECTSRESPONSE_NAMESENTRY']._serialized_end=2337
+  _globals['_COMPLETEOBJECTSREQUEST']._serialized_start=2339
+  _globals['_COMPLETEOBJECTSREQUEST']._serialized_end=2429
+  _globals['_COMPLETEOBJECTSRESPONSE']._serialized_start=2431
+  _globals['_COMPLETEOBJECTSRESPONSE']._serialized_end=2496
+  _globals['_REPORTOUTCOMEREQUEST']._serialized_start=2498
+  _globals['_REPORTOUTCOMEREQUEST']._serialized_end=2571
+  _globals['_REPORTOUTCOMERESPONSE']._serialized_start=2573
+  _globals['_REPORTOUTCOMERESPONSE']._serialized_end=2596
+  _globals['_GATEWAYSERVICE']._serialized_start=2693
+  _globals['_GATEWAYSERVICE']._serialized_end=3103
 # @@protoc_insertion_point(module_scope)

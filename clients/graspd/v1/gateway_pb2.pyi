@@ -171,6 +171,8 @@ class PlanRequest(google.protobuf.message.Message):
     MAX_GRASPS_FIELD_NUMBER: builtins.int
     MAX_MASS_FIELD_NUMBER: builtins.int
     POSE_ERROR_FIELD_NUMBER: builtins.int
+    ARM_FIELD_NUMBER: builtins.int
+    JOINTS_FIELD_NUMBER: builtins.int
     gripper_name: builtins.str
     """A gripper that the server knows."""
     target_object_id: builtins.int
@@ -247,6 +249,16 @@ class PlanRequest(google.protobuf.message.Message):
         grasped, and it is looked at in full resolution. Optional. A server that sends no status has ignored it.
         """
 
+    @property
+    def arm(self) -> graspd.v1.types_pb2.Arm:
+        """With this, only grasps that the arm can make are returned, each with its path. It needs world_from_camera. A server
+        that sends grasps with no joints has ignored it.
+        """
+
+    @property
+    def joints(self) -> graspd.v1.types_pb2.JointPositions:
+        """Where that arm was when the first view was taken. Optional."""
+
     def __init__(
         self,
         *,
@@ -274,9 +286,11 @@ class PlanRequest(google.protobuf.message.Message):
         max_grasps: builtins.int | None = ...,
         max_mass: builtins.float | None = ...,
         pose_error: builtins.float | None = ...,
+        arm: graspd.v1.types_pb2.Arm | None = ...,
+        joints: graspd.v1.types_pb2.JointPositions | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "pose_error", b"pose_error", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "pose_error", b"pose_error", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "pose_error", b"pose_error", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "pose_error", b"pose_error", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]) -> typing.Literal["depth_scale_tolerance"] | None: ...
     @typing.overload
@@ -318,6 +332,24 @@ class PlanResponse(google.protobuf.message.Message):
         ) -> None: ...
         def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
 
+    @typing.final
+    class ObjectsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: builtins.int
+        @property
+        def value(self) -> graspd.v1.types_pb2.OrientedBox: ...
+        def __init__(
+            self,
+            *,
+            key: builtins.int = ...,
+            value: graspd.v1.types_pb2.OrientedBox | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+
     GRASPS_FIELD_NUMBER: builtins.int
     REASON_FIELD_NUMBER: builtins.int
     FRAME_FIELD_NUMBER: builtins.int
@@ -333,6 +365,7 @@ class PlanResponse(google.protobuf.message.Message):
     REJECTIONS_FIELD_NUMBER: builtins.int
     STATUS_FIELD_NUMBER: builtins.int
     CONTAINERS_FIELD_NUMBER: builtins.int
+    OBJECTS_FIELD_NUMBER: builtins.int
     reason: builtins.str
     """Why there is no grasp, for people to read; empty when there is one."""
     frame: global___ResultFrame.ValueType
@@ -377,6 +410,10 @@ class PlanResponse(google.protobuf.message.Message):
     def containers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Container]:
         """In the result frame. At most 16."""
 
+    @property
+    def objects(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, graspd.v1.types_pb2.OrientedBox]:
+        """A box that holds each object, by its id, in the result frame."""
+
     def __init__(
         self,
         *,
@@ -395,9 +432,10 @@ class PlanResponse(google.protobuf.message.Message):
         rejections: collections.abc.Iterable[graspd.v1.types_pb2.Rejection] | None = ...,
         status: graspd.v1.types_pb2.Status.ValueType = ...,
         containers: collections.abc.Iterable[graspd.v1.types_pb2.Container] | None = ...,
+        objects: collections.abc.Mapping[builtins.int, graspd.v1.types_pb2.OrientedBox] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "labels", b"labels", "memory", b"memory", "timestamp", b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "containers", b"containers", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections", "status", b"status", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "containers", b"containers", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "objects", b"objects", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections", "status", b"status", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_timestamp", b"_timestamp"]) -> typing.Literal["timestamp"] | None: ...
 
 global___PlanResponse = PlanResponse

@@ -127,6 +127,8 @@ class SearchRequest(google.protobuf.message.Message):
     MAX_GRASPS_FIELD_NUMBER: builtins.int
     MAX_MASS_FIELD_NUMBER: builtins.int
     POSE_ERROR_FIELD_NUMBER: builtins.int
+    ARM_FIELD_NUMBER: builtins.int
+    JOINTS_FIELD_NUMBER: builtins.int
     min_score: builtins.float
     """No grasp with a lower probability is returned."""
     seed: builtins.int
@@ -199,6 +201,14 @@ class SearchRequest(google.protobuf.message.Message):
     def enclosures(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Enclosure]:
         """At most 16."""
 
+    @property
+    def arm(self) -> graspd.v1.types_pb2.Arm:
+        """With this, only grasps that the arm can make are returned. Its world is the result frame. Optional."""
+
+    @property
+    def joints(self) -> graspd.v1.types_pb2.JointPositions:
+        """Where that arm is. Optional."""
+
     def __init__(
         self,
         *,
@@ -223,9 +233,11 @@ class SearchRequest(google.protobuf.message.Message):
         max_grasps: builtins.int | None = ...,
         max_mass: builtins.float | None = ...,
         pose_error: builtins.float | None = ...,
+        arm: graspd.v1.types_pb2.Arm | None = ...,
+        joints: graspd.v1.types_pb2.JointPositions | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "favourite", b"favourite", "gripper", b"gripper", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "avoid", b"avoid", "clouds", b"clouds", "enclosures", b"enclosures", "favourite", b"favourite", "floors", b"floors", "gripper", b"gripper", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "favourite", b"favourite", "gripper", b"gripper", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "clouds", b"clouds", "enclosures", b"enclosures", "favourite", b"favourite", "floors", b"floors", "gripper", b"gripper", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_max_grasps", b"_max_grasps"]) -> typing.Literal["max_grasps"] | None: ...
     @typing.overload

@@ -155,6 +155,12 @@ class _ReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTyp
     """No support is in view, and nothing says which way is up."""
     REASON_ATTACHED: _Reason.ValueType  # 20
     """The target, or all that was found, is fixed, attached or held."""
+    REASON_ARM_CANNOT_REACH: _Reason.ValueType  # 21
+    """The arm cannot put the tool there, within its limits."""
+    REASON_ARM_COLLIDES: _Reason.ValueType  # 22
+    """There, the arm would meet itself, the scene or one of the request's obstacles."""
+    REASON_ARM_HAS_NO_PATH: _Reason.ValueType  # 23
+    """The arm, the tool or its load cannot follow the straight way in or out."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why there is no grasp. REASON_NO_OBJECTS, REASON_NO_TARGET, REASON_NO_SUPPORT and REASON_ATTACHED are said only of
@@ -203,6 +209,12 @@ REASON_NO_SUPPORT: Reason.ValueType  # 19
 """No support is in view, and nothing says which way is up."""
 REASON_ATTACHED: Reason.ValueType  # 20
 """The target, or all that was found, is fixed, attached or held."""
+REASON_ARM_CANNOT_REACH: Reason.ValueType  # 21
+"""The arm cannot put the tool there, within its limits."""
+REASON_ARM_COLLIDES: Reason.ValueType  # 22
+"""There, the arm would meet itself, the scene or one of the request's obstacles."""
+REASON_ARM_HAS_NO_PATH: Reason.ValueType  # 23
+"""The arm, the tool or its load cannot follow the straight way in or out."""
 global___Reason = Reason
 
 @typing.final
@@ -479,6 +491,8 @@ class Gripper(google.protobuf.message.Message):
     BOXES_FIELD_NUMBER: builtins.int
     GRIP_FORCE_FIELD_NUMBER: builtins.int
     PAD_FRICTION_FIELD_NUMBER: builtins.int
+    TCP_OFFSET_FIELD_NUMBER: builtins.int
+    FLANGE_YAW_FIELD_NUMBER: builtins.int
     name: builtins.str
     """1 to 64 printable characters."""
     max_opening: builtins.float
@@ -507,6 +521,10 @@ class Gripper(google.protobuf.message.Message):
     """Newtons with which each finger presses. The default is 40."""
     pad_friction: builtins.float
     """The coefficient of friction between a pad and what it holds. The default is 0.7."""
+    tcp_offset: builtins.float
+    """Metres from an arm's flange to the TCP, along z. A request with an arm needs this and the next."""
+    flange_yaw: builtins.float
+    """Radians about z from the flange's axes to the grasp frame's."""
     @property
     def boxes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Box]:
         """Anything else that moves with the palm, in the grasp frame. At most 16."""
@@ -529,15 +547,198 @@ class Gripper(google.protobuf.message.Message):
         boxes: collections.abc.Iterable[global___Box] | None = ...,
         grip_force: builtins.float | None = ...,
         pad_friction: builtins.float | None = ...,
+        tcp_offset: builtins.float | None = ...,
+        flange_yaw: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "grip_force", b"grip_force", "pad_friction", b"pad_friction"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "base_thickness", b"base_thickness", "boxes", b"boxes", "finger_length", b"finger_length", "finger_width", b"finger_width", "grip_force", b"grip_force", "max_opening", b"max_opening", "name", b"name", "pad_friction", b"pad_friction", "palm_height", b"palm_height", "palm_span", b"palm_span", "palm_width", b"palm_width", "taper_length", b"taper_length", "tip_advance", b"tip_advance", "tip_reach", b"tip_reach", "tip_thickness", b"tip_thickness"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_flange_yaw", b"_flange_yaw", "_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "_tcp_offset", b"_tcp_offset", "flange_yaw", b"flange_yaw", "grip_force", b"grip_force", "pad_friction", b"pad_friction", "tcp_offset", b"tcp_offset"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_flange_yaw", b"_flange_yaw", "_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "_tcp_offset", b"_tcp_offset", "base_thickness", b"base_thickness", "boxes", b"boxes", "finger_length", b"finger_length", "finger_width", b"finger_width", "flange_yaw", b"flange_yaw", "grip_force", b"grip_force", "max_opening", b"max_opening", "name", b"name", "pad_friction", b"pad_friction", "palm_height", b"palm_height", "palm_span", b"palm_span", "palm_width", b"palm_width", "taper_length", b"taper_length", "tcp_offset", b"tcp_offset", "tip_advance", b"tip_advance", "tip_reach", b"tip_reach", "tip_thickness", b"tip_thickness"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_flange_yaw", b"_flange_yaw"]) -> typing.Literal["flange_yaw"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_grip_force", b"_grip_force"]) -> typing.Literal["grip_force"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_pad_friction", b"_pad_friction"]) -> typing.Literal["pad_friction"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_tcp_offset", b"_tcp_offset"]) -> typing.Literal["tcp_offset"] | None: ...
 
 global___Gripper = Gripper
+
+@typing.final
+class ArmJoint(google.protobuf.message.Message):
+    """One joint of an arm. It moves its link about its own z, or along it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    ORIGIN_FIELD_NUMBER: builtins.int
+    LOWER_FIELD_NUMBER: builtins.int
+    UPPER_FIELD_NUMBER: builtins.int
+    SLIDES_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """1 to 128 printable characters."""
+    lower: builtins.float
+    """Radians, or metres if it slides; from -100."""
+    upper: builtins.float
+    """Above lower, and up to 100."""
+    slides: builtins.bool
+    """Whether it is prismatic."""
+    @property
+    def origin(self) -> global___Pose:
+        """Its frame at zero, in the frame of the link before."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        origin: global___Pose | None = ...,
+        lower: builtins.float = ...,
+        upper: builtins.float = ...,
+        slides: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["origin", b"origin"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["lower", b"lower", "name", b"name", "origin", b"origin", "slides", b"slides", "upper", b"upper"]) -> None: ...
+
+global___ArmJoint = ArmJoint
+
+@typing.final
+class ArmLink(google.protobuf.message.Message):
+    """The space that one link of an arm fills."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SPHERES_FIELD_NUMBER: builtins.int
+    OVERLAPS_FIELD_NUMBER: builtins.int
+    @property
+    def spheres(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """x, y, z and radius for each of up to 128 spheres, in metres in the link's frame."""
+
+    @property
+    def overlaps(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """For each link of the arm: how many metres its spheres and this one's may overlap."""
+
+    def __init__(
+        self,
+        *,
+        spheres: collections.abc.Iterable[builtins.float] | None = ...,
+        overlaps: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["overlaps", b"overlaps", "spheres", b"spheres"]) -> None: ...
+
+global___ArmLink = ArmLink
+
+@typing.final
+class Arm(google.protobuf.message.Message):
+    """A serial arm. The Python client's ArmModel.read makes one from a URDF."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CHAIN_FIELD_NUMBER: builtins.int
+    LINKS_FIELD_NUMBER: builtins.int
+    LINK_FROM_FLANGE_FIELD_NUMBER: builtins.int
+    WORLD_FROM_BASE_FIELD_NUMBER: builtins.int
+    @property
+    def chain(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ArmJoint]:
+        """From the base out; 1 to 12."""
+
+    @property
+    def links(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ArmLink]:
+        """The base, and then the link that each joint moves."""
+
+    @property
+    def link_from_flange(self) -> global___Pose:
+        """The flange's pose on the last link. Required."""
+
+    @property
+    def world_from_base(self) -> global___Pose:
+        """The base's pose in the world frame. Required."""
+
+    def __init__(
+        self,
+        *,
+        chain: collections.abc.Iterable[global___ArmJoint] | None = ...,
+        links: collections.abc.Iterable[global___ArmLink] | None = ...,
+        link_from_flange: global___Pose | None = ...,
+        world_from_base: global___Pose | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["link_from_flange", b"link_from_flange", "world_from_base", b"world_from_base"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["chain", b"chain", "link_from_flange", b"link_from_flange", "links", b"links", "world_from_base", b"world_from_base"]) -> None: ...
+
+global___Arm = Arm
+
+@typing.final
+class JointPositions(google.protobuf.message.Message):
+    """Where an arm is."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    POSITIONS_FIELD_NUMBER: builtins.int
+    @property
+    def positions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Radians, or metres for a joint that slides, in the order of Arm.chain."""
+
+    def __init__(
+        self,
+        *,
+        positions: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["positions", b"positions"]) -> None: ...
+
+global___JointPositions = JointPositions
+
+@typing.final
+class JointPath(google.protobuf.message.Message):
+    """An arm's way in to a grasp and out again, to be followed in straight lines from row to row."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    POSITIONS_FIELD_NUMBER: builtins.int
+    COLUMNS_FIELD_NUMBER: builtins.int
+    CLOSES_AT_FIELD_NUMBER: builtins.int
+    columns: builtins.int
+    """The number of joints."""
+    closes_at: builtins.int
+    """The row, from 0, at which the tool is at the grasp."""
+    @property
+    def positions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Row-major: the position of each joint, for each row."""
+
+    def __init__(
+        self,
+        *,
+        positions: collections.abc.Iterable[builtins.float] | None = ...,
+        columns: builtins.int = ...,
+        closes_at: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["closes_at", b"closes_at", "columns", b"columns", "positions", b"positions"]) -> None: ...
+
+global___JointPath = JointPath
+
+@typing.final
+class OrientedBox(google.protobuf.message.Message):
+    """A box at any angle. The field that holds it gives the frame."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    POSE_FIELD_NUMBER: builtins.int
+    SIZE_FIELD_NUMBER: builtins.int
+    @property
+    def pose(self) -> global___Pose:
+        """Of its middle."""
+
+    @property
+    def size(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Its whole x, y and z, in metres."""
+
+    def __init__(
+        self,
+        *,
+        pose: global___Pose | None = ...,
+        size: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["pose", b"pose"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["pose", b"pose", "size", b"size"]) -> None: ...
+
+global___OrientedBox = OrientedBox
 
 @typing.final
 class Box(google.protobuf.message.Message):
@@ -689,6 +890,9 @@ class Grasp(google.protobuf.message.Message):
     WIDTH_FIELD_NUMBER: builtins.int
     PREGRASP_FIELD_NUMBER: builtins.int
     RETREAT_FIELD_NUMBER: builtins.int
+    JOINTS_FIELD_NUMBER: builtins.int
+    LOAD_FIELD_NUMBER: builtins.int
+    HANG_FIELD_NUMBER: builtins.int
     opening: builtins.float
     """Metres between the pads, to be set before approaching."""
     score: builtins.float
@@ -697,6 +901,8 @@ class Grasp(google.protobuf.message.Message):
     """The object's label."""
     width: builtins.float
     """Metres between the pads when they meet the object."""
+    hang: builtins.float
+    """Metres that the object reaches below the TCP: along the world's z, or else square to its support."""
     @property
     def pose(self) -> global___Pose:
         """The grasp frame's pose."""
@@ -709,6 +915,14 @@ class Grasp(google.protobuf.message.Message):
     def retreat(self) -> global___Pose:
         """Where to take the object, in a straight line, after closing."""
 
+    @property
+    def joints(self) -> global___JointPath:
+        """Where the request had an arm."""
+
+    @property
+    def load(self) -> global___OrientedBox:
+        """A box that holds the object, in the grasp frame."""
+
     def __init__(
         self,
         *,
@@ -719,9 +933,12 @@ class Grasp(google.protobuf.message.Message):
         width: builtins.float = ...,
         pregrasp: global___Pose | None = ...,
         retreat: global___Pose | None = ...,
+        joints: global___JointPath | None = ...,
+        load: global___OrientedBox | None = ...,
+        hang: builtins.float = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["object_id", b"object_id", "opening", b"opening", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat", "score", b"score", "width", b"width"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["joints", b"joints", "load", b"load", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["hang", b"hang", "joints", b"joints", "load", b"load", "object_id", b"object_id", "opening", b"opening", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat", "score", b"score", "width", b"width"]) -> None: ...
 
 global___Grasp = Grasp
 

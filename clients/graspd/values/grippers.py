@@ -1,5 +1,6 @@
 """Parallel grippers, measured in the grasp frame: the TCP at the origin, +z the approach, y the closing axis."""
 
+import math
 from dataclasses import MISSING, dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_boxes, as_number
+from graspd.geometry import Array, as_boxes, as_number, make_pose
 from graspd.values.gripper_file import read_settings
 from graspd.values.solid import JawSolid
 
@@ -27,7 +28,7 @@ DIMENSIONS = {
     "tip_advance": (0.0, 0.06),
 }
 GRIP = {"grip_force": (5, 1000, "N"), "pad_friction": (0.2, 2, "as a coefficient")}
-_MOUNTING = {"tcp_offset": (0.02, 1, "m"), "flange_yaw": (-6.3, 6.3, "radians")}
+MOUNTING = {"tcp_offset": (-0.1, 1, "m"), "flange_yaw": (-6.3, 6.3, "radians")}
 MAX_BOXES, MAX_BOX_OFFSET = 16, 0.6
 Corner = tuple[float, float, float]
 
@@ -61,7 +62,7 @@ class Gripper:
     boxes: tuple[tuple[Corner, Corner], ...] = ()
     """The low and high corners of anything else that moves with the palm, such as a camera bracket."""
     tcp_offset: float | None = None
-    """From the arm's flange to the TCP, along z. Only exports read this and the next."""
+    """From the arm's flange to the TCP, along z. Only an arm, and exports, need this and the next."""
     flange_yaw: float | None = None
     """Radians about z from the flange's axes to the grasp frame's."""
     grip_force: float = 40.0
@@ -84,7 +85,7 @@ class Gripper:
         ):
             if getattr(self, shorter) > getattr(self, longer):
                 raise InvalidInput(f"gripper.{shorter}: must not exceed {longer}")
-        for name, (low, high, unit) in (GRIP | _MOUNTING).items():
+        for name, (low, high, unit) in (GRIP | MOUNTING).items():
             if name in GRIP or getattr(self, name) is not None:
                 if not low <= (value := as_number(getattr(self, name), f"gripper.{name}")) <= high:
                     raise InvalidInput(f"gripper.{name}: expected {low} to {high} {unit}, got {value:g}")
@@ -112,6 +113,20 @@ class Gripper:
         return JawSolid(
             np.array([palm, *self.boxes]), self.finger_width / 2, np.array(profile), self.max_opening, self.tip_advance
         )
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether it fills the same space when it is turned half round about its approach."""
+        return set(self.boxes) == {((-x1, -y1, z0), (-x0, -y0, z1)) for (x0, y0, z0), (x1, y1, z1) in self.boxes}
+
+    def flange_from_tcp(self) -> Array:
+        if self.tcp_offset is None or self.flange_yaw is None:
+            raise InvalidInput(
+                f"gripper: where {self.name} sits on the flange depends on your coupling; "
+                "set tcp_offset and flange_yaw in its gripper file, and plan with that"
+            )
+        cos, sin = math.cos(self.flange_yaw), math.sin(self.flange_yaw)
+        return make_pose(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), (0, 0, self.tcp_offset))
 
     def contains(self, points: Array, opening: float) -> Array:
         """Which of N×3 points, in the grasp frame, are inside any part of the gripper."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_box, as_number
+from graspd.values.arm import ArmModel, as_arm
 from graspd.values.constraints import Cone, Sphere, as_cone, as_obstacles, as_sphere
 from graspd.values.containers import Container, as_container
 from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
@@ -96,6 +97,8 @@ class PlanOptions:
     approach: Cone | None = _option(None, as_cone)
     obstacles: Array = _option((), as_obstacles)
     reach: Sphere | None = _option(None, as_sphere)
+    arm: ArmModel | None = _option(None, as_arm)
+    joints: Array | None = _option(None, lambda joints, _: joints)  # Checked against the arm.
     mode: Mode = _option("free", _as_mode)
     table_height: float | None = _option(None, as_number)
     depth_scale_tolerance: float = _option(0.02, partial(_within, most=0.5))
@@ -113,6 +116,11 @@ class PlanOptions:
             value = getattr(self, option.name)
             if value is not None or option.default is not None:
                 object.__setattr__(self, option.name, option.metadata["check"](value, option.name))
+        if self.arm:
+            self.gripper.flange_from_tcp()
+            object.__setattr__(self, "joints", None if self.joints is None else self.arm.checked(self.joints))
+        elif self.joints is not None:
+            raise InvalidInput("joints: they say where an arm is, so give arm too")
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> Self:
@@ -131,6 +139,8 @@ class PlanArguments(TypedDict, total=False):
     approach: tuple[ArrayLike, float] | None
     obstacles: Sequence[ArrayLike] | Array | None
     reach: tuple[ArrayLike, float] | None
+    arm: ArmModel | None
+    joints: ArrayLike | None
     mode: Mode
     table_height: float | None
     depth_scale_tolerance: float

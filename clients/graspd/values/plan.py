@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
+import numpy as np
+
 from graspd.geometry import Array, as_pose, shifted
+from graspd.values.boxes import Box
 from graspd.values.containers import Container, Status, as_containers, check_status
 from graspd.values.grippers import FRANKA_HAND, Gripper
 from graspd.values.memory import Memory
@@ -13,6 +16,8 @@ from graspd.values.reasons import Reason
 APPROACH_DISTANCE = 0.1
 """Metres along −z from which the straight path to a grasp is checked for collisions."""
 RETREAT_DISTANCE = 0.1
+HALF_TURN = np.diag([-1.0, -1, 1, 1])
+"""About the approach."""
 
 FrameName = Literal["world", "camera"]
 
@@ -35,6 +40,14 @@ class Grasp:
     """The straight move from `pose` to `retreat`, in the grasp's own frame."""
     frame: FrameName = "world"
     gripper: Gripper = field(default=FRANKA_HAND, repr=False)
+    joints: Array | None = field(default=None, repr=False)
+    """With an arm: K×N positions, to be followed in straight lines from clear of the container, in, and out again."""
+    closes_at: int = 0
+    """The row of `joints` at which the TCP is at `pose`."""
+    load: Box | None = field(default=None, repr=False)
+    """A box that holds the object, in the grasp's own frame."""
+    hang: float = 0.0
+    """Metres that the object reaches below the TCP: along the world's z, or else square to its support."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pose", as_pose(self.pose, "grasp.pose"))
@@ -84,6 +97,8 @@ class Plan:
     containers: list[Container] = field(default_factory=list)
     doubts: Mapping[int, Array] = field(default_factory=dict, repr=False)
     """With `details`: how many metres each point of `shapes` is likely to be from the true surface."""
+    objects: Mapping[int, Box] = field(default_factory=dict, repr=False)
+    """A box that holds each object, by its id."""
 
     def __post_init__(self) -> None:
         status = status_for(self.reason_code) if self.status is _UNSTATED else self.status

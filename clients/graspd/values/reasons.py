@@ -31,3 +31,6 @@ class Reason(IntEnum):
     NEAR_PERSON = 18
     NO_SUPPORT = 19
     ATTACHED = 20
+    ARM_CANNOT_REACH = 21
+    ARM_COLLIDES = 22
+    ARM_HAS_NO_PATH = 23

@@ -33,6 +33,13 @@ class JawSolid:
         return self.body[1:]
 
     @property
+    def envelope(self) -> Array:
+        """K×2×3 boxes that hold it at any opening."""
+        (face, thickness), _, (tip, _) = self.profile
+        half = self.finger_half_width, self.max_opening / 2 + thickness
+        return np.array([[(-half[0], -half[1], face), (*half, tip)], *self.body])
+
+    @property
     def palm_face(self) -> float:
         """Its z; negative, as the palm is behind the TCP."""
         return float(self.palm[1, 2])

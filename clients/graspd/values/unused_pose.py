@@ -7,7 +7,7 @@ from graspd.errors import InvalidInput
 from graspd.values.frame import Frame
 from graspd.values.options import PlanOptions
 
-_PLACED_OPTIONS = ("workspace", "container", "approach", "reach", "table_height")
+_PLACED_OPTIONS = ("workspace", "container", "approach", "reach", "arm", "table_height")
 
 
 def check_unused_pose(frame: Frame, options: PlanOptions) -> None:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from graspd.geometry import Array, evenly
-from graspd.values.plan import RETREAT_DISTANCE
 from graspd_kernels import fast_kernel, greatest, least
 from graspd_models.collision.obstacles import Nearby, Obstacles
 from graspd_models.collision.points import f32, to_grasp_frame
@@ -31,8 +30,9 @@ def load_hits_fixed(core: Array, pose: Array, lift: Move, fixed: Obstacles, scra
     """Whether lifting carries the core into fixed points. `tops` is GRID×GRID scratch."""
     # A frame whose z is along the lift.
     frame, local = np.zeros((3, 4), f32), np.empty((3, CORE_POINTS), f32)
+    length = np.sqrt(lift[0] ** 2 + lift[1] ** 2 + lift[2] ** 2)
     for row in range(3):
-        frame[row, 2] = (pose[row, 0] * lift[0] + pose[row, 1] * lift[1] + pose[row, 2] * lift[2]) / RETREAT_DISTANCE
+        frame[row, 2] = (pose[row, 0] * lift[0] + pose[row, 1] * lift[1] + pose[row, 2] * lift[2]) / length
     scale = f32(1) / np.sqrt(frame[0, 2] ** 2 + frame[2, 2] ** 2)  # A lift is always within 60° of up.
     frame[0, 0], frame[2, 0] = frame[2, 2] * scale, -frame[0, 2] * scale
     for row in range(3):
@@ -40,7 +40,7 @@ def load_hits_fixed(core: Array, pose: Array, lift: Move, fixed: Obstacles, scra
         frame[row, 1] = frame[after, 2] * frame[last, 0] - frame[last, 2] * frame[after, 0]
     to_grasp_frame(frame, core, 0, CORE_POINTS, local, 0)
     (left, right), (front, back), (bottom, top) = _span(local[0]), _span(local[1]), _span(local[2])
-    low, high, move = (left, front, bottom), (right, back, top), (f32(0), f32(0), f32(RETREAT_DISTANCE) + f32(SKIN))
+    low, high, move = (left, front, bottom), (right, back, top), (f32(0), f32(0), length + f32(SKIN))
     centres, points, drawn, blocking = scratch.centres, scratch.points, False, 0
     to_grasp_frame(frame, fixed.centres, 0, len(fixed.radii), centres, 0)
     for cell in range(len(fixed.radii)):

@@ -24,9 +24,12 @@ class Surroundings:
     occupancy: Occupancy
 
     @classmethod
-    def of(cls, scene: Scene, reach: float) -> "Surroundings":
-        """`reach` is how far from an object any part of a tool can get. Nothing further off is kept."""
+    def of(cls, scene: Scene, reach: float, also: Array | None = None) -> "Surroundings":
+        """`reach` is how far from an object any part of a tool can get. Nothing further off is kept, but
+        for what is on the way to `also`, which is 2×3 bounds."""
         clouds = np.ascontiguousarray(np.stack(list(scene.shapes.values())).transpose(0, 2, 1))
         bounds = np.array([clouds.min((0, 2)) - reach, clouds.max((0, 2)) + reach], np.float32)
+        if also is not None:
+            bounds = np.array([np.minimum(bounds[0], also[0]), np.maximum(bounds[1], also[1])], np.float32)
         labels, doubts = np.array(list(scene.shapes), np.int32), np.stack(list(map(scene.doubts_of, scene.shapes)))
         return cls(scene, labels, clouds, doubts, cores_of(clouds), Occupancy.of(scene, bounds))

@@ -20,6 +20,9 @@ WORDS = {
     Reason.CANNOT_LIFT: "had no room to lift",
     Reason.LEAVES_VIEW: "left the picture, away from the line of sight",
     Reason.NEAR_PERSON: "came near what may be a person",
+    Reason.ARM_CANNOT_REACH: "were beyond the arm's reach or limits",
+    Reason.ARM_COLLIDES: "put the arm into something",
+    Reason.ARM_HAS_NO_PATH: "left the arm no straight way in and out",
 }
 
 

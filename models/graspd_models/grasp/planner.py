@@ -10,16 +10,18 @@ import numpy as np
 from numpy.random import Generator
 
 from graspd.errors import DeadlineExceeded
+from graspd.exports import twin
 from graspd.geometry import Array, invert
 from graspd.values.plan import Grasp
 from graspd.values.reasons import Reason
+from graspd_models.arm.rigging import bounds_of
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.explanation import explain
 from graspd_models.grasp.free_search import SERVING, Effort, search_freely
 from graspd_models.grasp.jaws.critic import Critic, Judge
 from graspd_models.grasp.jaws.tool import Jaws, reach_of
-from graspd_models.grasp.ranking import rank, recall
+from graspd_models.grasp.ranking import Ranked, rank, recall
 from graspd_models.grasp.space import Space, wanted_labels
 from graspd_models.grasp.top_down import search_from_above
 from graspd_models.scene.scene import Floor, Scene
@@ -35,8 +37,7 @@ class _Result(NamedTuple):
 
     table_from_floor: Array
     space: Space
-    best: Candidates
-    priorities: Array
+    ranked: Ranked
     scores: Array
     """Of all that were scored."""
 
@@ -54,7 +55,7 @@ class Planner:
             return Found([], "the target has too few depth readings", Reason.NO_TARGET)
         results = self._on_each_floor(scene, search)
         # The gripper that carries the camera moves out of its own way. It may be mistaken, so a way round is better.
-        best = max((each.best.scores.max(initial=0) for each in results), default=0)
+        best = max((each.ranked.best.scores.max(initial=0) for each in results), default=0)
         if best <= GOOD_WAY_ROUND and not (best and search.deadline.is_near()):
             results += self._on_each_floor(unhindered, search) if (unhindered := scene.without_own_hand()) else []
         if not results:
@@ -74,7 +75,7 @@ class Planner:
             search.deadline.remaining()
             kept = recall(space)
             seen = self.explore(space, np.random.default_rng(search.options.seed), kept)
-            results.append(_Result(table_from_floor, space, *rank(space, seen, kept), seen.scores))
+            results.append(_Result(table_from_floor, space, rank(space, seen, kept), seen.scores))
         return results
 
     def explore(self, space: Space, rng: Generator, kept: Candidates | None = None) -> Candidates:
@@ -85,7 +86,9 @@ class Planner:
 
 
 def space_of(scene: Scene, search: Search, critic: Judge) -> Space:
-    around = Surroundings.of(scene, reach_of(search.options.gripper))
+    arm = search.options.arm
+    near_arm = bounds_of(arm, invert(scene.result_from_table)) if arm else None
+    around = Surroundings.of(scene, reach_of(search.options.gripper), near_arm)
     return Space(Jaws(search.options, critic, around), around, search)
 
 
@@ -108,9 +111,13 @@ def spaces_of(scene: Scene, search: Search, critic: Judge) -> Iterator[tuple[Arr
 
 def _merged(results: list[_Result]) -> list[Grasp]:
     """The best of every support's, in the main table frame."""
-    ranked = [
-        pair
-        for each in results
-        for pair in zip(each.priorities, each.space.tool.grasps(each.best, each.table_from_floor), strict=True)
-    ]
+    ranked = [pair for each in results for pair in zip(each.ranked.priorities, _grasps_of(each), strict=True)]
     return [grasp for _, grasp in sorted(ranked, key=lambda pair: -pair[0])]
+
+
+def _grasps_of(result: _Result) -> list[Grasp]:
+    grasps = result.space.tool.grasps(result.ranked.best, result.table_from_floor)
+    for index, (joints, closes_at, is_turned) in enumerate(result.ranked.paths):
+        grasp = twin(grasps[index]) if is_turned else grasps[index]
+        grasps[index] = replace(grasp, joints=joints, closes_at=closes_at)
+    return grasps

@@ -1,11 +1,13 @@
 """From all that a search scored to the few that are offered."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from graspd.geometry import Array
 from graspd_models.grasp.candidates import Candidates
+from graspd_models.grasp.checks.arm import Path
 from graspd_models.grasp.cone import aim
 from graspd_models.grasp.space import Space
 
@@ -31,12 +33,28 @@ def recall(space: Space) -> Candidates | None:
     return kept.where(kept.scores >= options.min_score)
 
 
-def rank(space: Space, seen: Candidates, kept: Candidates | None) -> tuple[Candidates, Array]:
-    """Acceptable ones that are spread over objects and directions, best first; and their priorities."""
+class Ranked(NamedTuple):
+    """Best first."""
+
+    best: Candidates
+    priorities: Array
+    paths: list[Path]
+    """One for each, where there is an arm."""
+
+
+def rank(space: Space, seen: Candidates, kept: Candidates | None) -> Ranked:
+    """Acceptable ones that are spread over objects and directions."""
     options = space.search.options
     good = seen.where(seen.scores >= options.min_score)
     priority = space.priority(good)
     if kept:
         good, priority = kept + good, np.append(space.priority(kept) + LOYALTY, priority)
-    best = replace(good, rows=np.arange(len(good))).spread(priority, options.max_grasps)
-    return best, priority[best.rows]
+    good = replace(good, rows=np.arange(len(good)))
+    best = good.spread(priority, options.max_grasps)
+    paths: dict[int, Path | None] = {}
+    # One that the arm has no path to makes way for another, which may have been left out for being like it.
+    while space.arm and len(new := best.where(~np.isin(best.rows, list(paths)))):
+        paths |= dict(zip(new.rows.tolist(), space.arm.paths(new), strict=True))
+        good = good.where(~np.isin(good.rows, [row for row, path in paths.items() if path is None]))
+        best = good.spread(priority[good.rows], options.max_grasps)
+    return Ranked(best, priority[best.rows], [path for row in best.rows if (path := paths.get(row))])

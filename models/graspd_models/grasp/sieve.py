@@ -1,6 +1,6 @@
 """From poses to candidates that may be executed: fit, then check."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import ceil
 
@@ -15,11 +15,19 @@ from graspd_models.grasp.tool import Tool
 SPARE = 1.05  # More poses than seem needed go in each batch: a short batch more costs as much as a few poses too many.
 
 NEAR_MISS = 0.012  # Metres. Only these are tried on their paths, and all that are not clear there count this much more.
+STEERINGS = 2
 
 
 class Sieve:
-    def __init__(self, tool: Tool, pose_checks: Sequence[Check], path_checks: Sequence[Check]) -> None:
-        self._tool, self._pose_checks, self._path_checks = tool, pose_checks, path_checks
+    def __init__(
+        self,
+        tool: Tool,
+        pose_checks: Sequence[Check],
+        path_checks: Sequence[Check],
+        steer: Callable[[Array], None] | None = None,
+    ) -> None:
+        """`steer` turns poses, in place, to ones that an arm of few joints can reach."""
+        self._tool, self._pose_checks, self._path_checks, self._steer = tool, pose_checks, path_checks, steer
         self.tally = np.zeros(len(Reason), int)
         """How many poses have met each reason so far. `NONE` counts those that passed."""
 
@@ -45,7 +53,7 @@ class Sieve:
 
     def shortfalls(self, candidates: Candidates) -> tuple[Candidates, Array]:
         """Those that fit their objects, and how many metres each is from passing. Their `rows` say which they are."""
-        candidates, verdicts = self._tool.fit_to_object(replace(candidates, rows=np.arange(len(candidates))))
+        candidates, verdicts = self._fit_to_object(replace(candidates, rows=np.arange(len(candidates))))
         candidates = candidates.where(verdicts == Reason.NONE.value)
         for check in self._pose_checks:
             candidates = candidates.where(check.passes(candidates))
@@ -56,6 +64,19 @@ class Sieve:
         metres += NEAR_MISS
         metres[clear] -= NEAR_MISS
         return candidates, metres
+
+    def reject(self, count: int, reason: Reason) -> None:
+        """Count some that had passed as having failed after all."""
+        self.tally[[Reason.NONE, reason]] += -count, count
+
+    def _fit_to_object(self, candidates: Candidates) -> tuple[Candidates, Array]:
+        """Fitting moves a pose, which changes the angles that the arm can have there. The moves soon die away."""
+        candidates, verdicts = self._tool.fit_to_object(candidates)
+        for _ in range(STEERINGS):
+            if self._steer:
+                self._steer(candidates.poses)
+                candidates, verdicts = self._tool.fit_to_object(candidates)
+        return candidates, verdicts
 
     def _sift(self, candidates: Candidates) -> tuple[Candidates, Array]:
         """Those that pass, and a reason for each of those given."""
@@ -75,7 +96,7 @@ class Sieve:
             return candidates
 
         candidates = replace(candidates, rows=np.arange(len(candidates)))
-        candidates = fitting(*self._tool.fit_to_object(candidates))
+        candidates = fitting(*self._fit_to_object(candidates))
         candidates = passing(candidates, self._pose_checks)
         candidates = fitting(*self._tool.fit_to_gap(candidates))
         return passing(candidates, self._path_checks), reasons

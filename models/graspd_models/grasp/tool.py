@@ -31,6 +31,10 @@ class Tool(Protocol):
         """N×3 corners in the grasp frame, between which all of it lies."""
 
     @property
+    def envelope(self) -> Array:
+        """K×2×3 boxes in the grasp frame that hold it, however it is set."""
+
+    @property
     def probes(self) -> Probes: ...
 
     def propose(self, targets: Array, cone: Cone, count: int, rng: Generator) -> Candidates:

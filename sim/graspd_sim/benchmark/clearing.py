@@ -1,7 +1,7 @@
 """Rounds of clearing a table or a tote, with a carry for each grasp."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,7 @@ class Clearing:
     """The objects to draw from. Without any, procedural ones that training never saw."""
     seed: int = 0
     keep_failures: bool = False
+    jaws: Jaws = field(default_factory=Jaws)
 
     def run(self, make_planner: MakePlanner, rounds: int, jobs: int = 1) -> Iterator[Round]:
         """Rounds in order. Each depends on the seed and its own number alone, however many jobs there are."""
@@ -40,7 +41,7 @@ class Clearing:
 
     def play(self, planner: GraspPlanner, number: int) -> Round:
         rng = np.random.default_rng([self.seed, number])
-        world = self.place.lay([self._draw(rng) for _ in range(self.place.objects)], Jaws(), rng)
+        world = self.place.lay([self.draw(rng) for _ in range(self.place.objects)], self.jaws, rng)
         camera = StereoCamera(world, self.place.view(rng), rng)
         result = Round(f"{number:03d}", len(world.present))
         failed: list[Grasp] = []
@@ -55,7 +56,7 @@ class Clearing:
                     result.failures.append(Sight(f"{result.name}-left", f"no grasp, {len(world.present)} left", frame))
                 continue
             before = bodies_in(world)
-            carried = self._pick(world, grasp)
+            carried = self.pick(world, grasp)
             result.attempts.append(Attempt.of(grasp, carried, world))
             result.taken += len(carried.arrived)
             failed, fruitless = ([], 0) if carried.arrived else ([*failed, grasp], fruitless)
@@ -64,15 +65,18 @@ class Clearing:
                 result.failures.append(failed_carry(name, frame, grasp, carried, before))
         return result
 
-    def _pick(self, world: RigidWorld, grasp: Grasp) -> Carried:
+    def pick(self, world: RigidWorld, grasp: Grasp) -> Carried:
         carried = carry(world, grasp)
+        self.tidy(world, carried)
+        return carried
+
+    def tidy(self, world: RigidWorld, carried: Carried) -> None:
         for index in carried.arrived:
             world.remove(index)
         world.withdraw()
         self.place.settle(world)
-        return carried
 
-    def _draw(self, rng: Generator) -> Item:
+    def draw(self, rng: Generator) -> Item:
         if self.urdfs:
             return read_urdf(self.urdfs[int(rng.integers(len(self.urdfs)))])
         return procedural_item(int(rng.choice(HELD_OUT_OBJECTS)), PROCEDURAL_WIDTH)

@@ -16,10 +16,10 @@ from graspd.values.grippers import Gripper
 from graspd.values.plan import Grasp
 from graspd_sim.physics.carry import STEADY_TURN
 from graspd_sim.physics.items import Item
-from graspd_sim.physics.jaws import STALLED_SPEED
+from graspd_sim.physics.jaws import STALLED_SPEED, Jaws
 from graspd_sim.physics.rigid_world import FIXED, FRICTION, RigidWorld
 from graspd_sim.trials.conditions import Conditions, Heft
-from graspd_sim.trials.mujoco_bench import TIME_STEP, jaws_for
+from graspd_sim.trials.mujoco_bench import TIME_STEP
 from graspd_sim.trials.trial import CRASH_OVERLAP
 
 LoneVerdict = Literal["steady", "swung", "dropped", "crashed"]
@@ -46,7 +46,7 @@ class LoneTrial(NamedTuple):
 
 class LoneBench:
     def __init__(self, item: Item, pose: Array, gripper: Gripper, walls: Sequence[tuple[Array, Array]] = ()) -> None:
-        self._mass, self._jaws = item.mass(USUAL_DENSITY), jaws_for(gripper, Conditions(grip_force=gripper.grip_force))
+        self._mass, self._jaws = item.mass(USUAL_DENSITY), Jaws.of(gripper)
         self._world = world = RigidWorld([item], [self._mass], self._jaws, walls)
         world.model.opt.timestep = TIME_STEP
         world.model.opt.enableflags = 0  # A sleeping item would not feel gravity change.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 
 import mujoco
 import numpy as np
@@ -19,16 +20,14 @@ TIME_STEP = 0.0025  # The longest at which contacts are as stiff as in the carry
 SETTLINGS = 4
 
 
-def jaws_for(gripper: Gripper, conditions: Conditions) -> Jaws:
-    pad = min(0.85 * gripper.finger_width, Jaws.pad_size[0]), min(gripper.finger_length / 2, Jaws.pad_size[1])
-    return Jaws(gripper, conditions.grip_force, conditions.pad_friction, conditions.twisting_friction, pad)
-
-
 class MujocoBench:
     """A `Bench`. The layout came to rest in another engine, so it settles again: see `item_poses`."""
 
     def __init__(self, layout: Layout, hefts: Sequence[Heft], gripper: Gripper, conditions: Conditions) -> None:
-        jaws = jaws_for(gripper, conditions)
+        grip = replace(gripper, grip_force=conditions.grip_force)
+        jaws = replace(
+            Jaws.of(grip), pad_friction=conditions.pad_friction, twisting_friction=conditions.twisting_friction
+        )
         items = [placed.item for placed in layout.objects]
         self._world = world = RigidWorld(items, [heft.mass for heft in hefts], jaws, layout.walls)
         world.model.opt.timestep = TIME_STEP

@@ -31,6 +31,8 @@ def plan(
         response = pb.PlanResponse.FromString(data)
         if checked.container and not response.status:  # It skipped the field, so its grasps may go through the walls.
             raise InvalidInput(f"container: the server at {connection.address} is too old to take one; upgrade it")
+        if checked.arm and not all(grasp.HasField("joints") for grasp in response.grasps):
+            raise InvalidInput(f"arm: the server at {connection.address} is too old to take one; upgrade it")
         answer = plans.decode_plan(response, checked.gripper)
         connection.reported.note_plan(views[0], answer)
         return answer

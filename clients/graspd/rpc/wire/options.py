@@ -9,10 +9,12 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
 from graspd.errors import InvalidInput
+from graspd.rpc.wire.arms import decode_arm, encode_arm
 from graspd.rpc.wire.containers import decode_container, encode_container
 from graspd.rpc.wire.memory import decode_memory, encode_memory
 from graspd.rpc.wire.values import decode_box, encode_box
 from graspd.v1 import types_pb2 as pb
+from graspd.values.arm import MAX_JOINTS
 from graspd.values.constraints import MAX_OBSTACLES
 from graspd.values.options import Mode, PlanOptions
 
@@ -43,6 +45,8 @@ _CODECS = {
         lambda boxes: map(encode_box, boxes), lambda boxes: list(map(decode_box, boxes[: MAX_OBSTACLES + 1]))
     ),
     "reach": _Codec(lambda ball: pb.Sphere(**ball._asdict()), lambda ball: (ball.centre[:4], ball.radius)),
+    "arm": _Codec(encode_arm, decode_arm),
+    "joints": _Codec(lambda joints: pb.JointPositions(positions=joints), lambda at: at.positions[: MAX_JOINTS + 1]),
     "mode": _Codec(_MODES.get, _decode_mode),
     "memory": _Codec(encode_memory, decode_memory),
 }

@@ -3,6 +3,7 @@
 from graspd.errors import InvalidInput
 from graspd.rpc.wire import values
 from graspd.rpc.wire.containers import decode_container, decode_status, encode_container, encode_status
+from graspd.rpc.wire.grasps import decode_grasp, encode_grasp, read_box, write_box
 from graspd.rpc.wire.memory import decode_memory, encode_memory
 from graspd.rpc.wire.options import decode_options, encode_options
 from graspd.rpc.wire.reasons import decode_reasons, encode_reasons
@@ -77,8 +78,8 @@ def _decode_target(request: pb.PlanRequest) -> Target | None:
 
 
 def encode_plan(plan: Plan) -> pb.PlanResponse:
-    return pb.PlanResponse(
-        grasps=map(values.encode_grasp, plan.grasps),
+    response = pb.PlanResponse(
+        grasps=map(encode_grasp, plan.grasps),
         partial=plan.partial,
         frame=_FRAMES[plan.frame],
         gripper=plan.gripper,
@@ -92,12 +93,15 @@ def encode_plan(plan: Plan) -> pb.PlanResponse:
         containers=map(encode_container, plan.containers),
         **encode_reasons(plan),
     )
+    for identity, box in plan.objects.items():
+        write_box(response.objects[identity], box)
+    return response
 
 
 def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
     frame, reasons = _FRAME_NAMES[response.frame], decode_reasons(response)
     return Plan(
-        grasps=[values.decode_grasp(grasp, frame=frame, gripper=gripper) for grasp in response.grasps],
+        grasps=[decode_grasp(grasp, frame=frame, gripper=gripper) for grasp in response.grasps],
         partial=response.partial,
         frame=frame,
         gripper=response.gripper,
@@ -110,5 +114,6 @@ def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
         memory=decode_memory(response.memory) if response.HasField("memory") else None,
         status=decode_status(response.status, otherwise=status_for(reasons["reason_code"])),
         containers=list(map(decode_container, response.containers[:MAX_CONTAINERS])),
+        objects={identity: read_box(box) for identity, box in sorted(response.objects.items())},
         **reasons,
     )

@@ -9,8 +9,7 @@ from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_numbers, as_pose
 from graspd.v1 import types_pb2 as pb
 from graspd.values.frame import DEPTH_STEPS_PER_METRE, DepthSteps, Frame, Intrinsics, as_views, check_views
-from graspd.values.grippers import DIMENSIONS, GRIP, GRIPPERS, MAX_BOXES, Gripper
-from graspd.values.plan import Grasp
+from graspd.values.grippers import DIMENSIONS, GRIP, GRIPPERS, MAX_BOXES, MOUNTING, Gripper
 
 _METRES_PER_STEP = 1 / DEPTH_STEPS_PER_METRE
 _DEPTH_TYPES = {pb.DEPTH_ENCODING_UINT16: "<u2", pb.DEPTH_ENCODING_FLOAT32: "<f4"}
@@ -144,7 +143,7 @@ def decode_clouds(messages: Iterable[pb.ObjectCloud]) -> dict[int, Array]:
 
 
 def encode_gripper(gripper: Gripper) -> pb.Gripper:
-    numbers = {name: getattr(gripper, name) for name in (*DIMENSIONS, *GRIP)}
+    numbers = {name: getattr(gripper, name) for name in (*DIMENSIONS, *GRIP, *MOUNTING)}
     return pb.Gripper(name=gripper.name, boxes=map(encode_box, gripper.boxes), **numbers)
 
 
@@ -154,7 +153,7 @@ def decode_gripper(message: pb.Gripper) -> Gripper:
 
 def _decode_own_gripper(message: pb.Gripper) -> Gripper:
     boxes = tuple(map(decode_box, message.boxes[: MAX_BOXES + 1]))
-    given = (*DIMENSIONS, *filter(message.HasField, GRIP))  # type: ignore[arg-type]
+    given = (*DIMENSIONS, *filter(message.HasField, GRIP | MOUNTING))  # type: ignore[arg-type]
     return Gripper(message.name, boxes=boxes, **{name: getattr(message, name) for name in given})
 
 
@@ -165,25 +164,6 @@ def encode_box(corners: Array | Sequence[Sequence[float]]) -> pb.Box:
 def decode_box(message: pb.Box) -> Any:
     """Unchecked: what takes the corners names them in its errors."""
     return message.low[:4], message.high[:4]
-
-
-def encode_grasp(grasp: Grasp) -> pb.Grasp:
-    message = pb.Grasp(opening=grasp.opening, score=grasp.score, object_id=grasp.object_id, width=grasp.width)
-    for field, pose in (
-        (message.pose, grasp.pose),
-        (message.pregrasp, grasp.pregrasp),
-        (message.retreat, grasp.retreat),
-    ):
-        field.matrix.extend(pose.ravel().tolist())
-    return message
-
-
-def decode_grasp(message: pb.Grasp, **context: Any) -> Grasp:
-    pose, retreat = (
-        as_numbers(each.matrix[:], "grasps", (16,)).reshape(4, 4) for each in (message.pose, message.retreat)
-    )
-    x, y, z = np.linalg.solve(pose, retreat[:, 3])[:3].tolist()
-    return Grasp(pose, message.opening, message.score, message.object_id, message.width, (x, y, z), **context)
 
 
 _SHIPPED = {encode_gripper(each).SerializeToString(): each for each in GRIPPERS.values()}  # Checked already.

@@ -29,7 +29,7 @@ def path_checks(options: PlanOptions, tool: Tool, around: Surroundings) -> list[
     else:  # A caller who gives obstacles has said what is outside the picture.
         checks += [StaysInView(tool, around)]
     for each in scene.enclosures:
-        checks += [WristClearsWalls(each, tool)]
+        checks += [] if options.arm else [WristClearsWalls(each, tool)]
         checks += [KeepsOutOfBoxes(each.walls, invert(each.table_from_box), tool, around, Reason.COLLIDES)]
     if len(occupancy.people.owners):
         checks += [KeepsClearOf(occupancy.people, PERSON_CLEARANCE, tool, Reason.NEAR_PERSON)]

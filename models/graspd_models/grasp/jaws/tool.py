@@ -37,7 +37,7 @@ class Jaws:
         gripper = options.gripper
         self._solid, self._critic, self._around = gripper.solid, critic, around
         self._hand = Hand.of(gripper.solid)
-        self.extras = gripper.solid.extras.astype(f32)
+        self.extras, self.envelope = gripper.solid.extras.astype(f32), gripper.solid.envelope
         self.probes, self.hull = probes_of(gripper), hull_of(gripper)
         self._eye = around.occupancy.sight.eyes[0]
         self._facts = object_facts(around, options)

@@ -1,0 +1,1 @@
+"""Arms at a tote and a table, judged by their URDFs' own meshes."""

@@ -1,0 +1,1 @@
+"""From a URDF to an `ArmModel`. Importing this loads scipy and trimesh."""
