@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import joblib
 import numpy as np
@@ -20,7 +20,7 @@ from arm_suite.cells import CELLS, ArmCell
 from arm_suite.rehearsal import Rehearsal
 from graspd import Client, Frame, Grasp, GraspPlanner, Plan
 from graspd.exports import place_pose
-from graspd.geometry import invert, transform
+from graspd.geometry import Array, invert, transform
 from graspd.values.options import PlanArguments
 from graspd_services.process import running_server
 from graspd_sim.benchmark import carries
@@ -45,6 +45,10 @@ class Notes:
     drops: list[float] = field(default_factory=list)
     seconds: list[tuple[float, float]] = field(default_factory=list)
     """For a plan with the arm, and the same without."""
+
+    def extend(self, other: "Notes") -> None:
+        for name, values in vars(other).items():
+            getattr(self, name).extend(values)
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ class ArmClearing(Clearing):
         self.tidy(world, carried)
         return carried
 
-    def _note_load(self, grasp: Grasp, vertices: Any) -> None:
+    def _note_load(self, grasp: Grasp, vertices: Array) -> None:
         assert grasp.load
         in_box = transform(invert(grasp.pose @ grasp.load.pose), vertices)
         self.notes.outside.append(float((np.abs(in_box) - grasp.load.size / 2).max()))
@@ -137,29 +141,27 @@ def main(
     with running_server() as server:
         for name in arms:
             calls = (joblib.delayed(play)(server.address, name, urdfs, seed, number, timed) for number in range(rounds))
-            played, notes = zip(*track(joblib.Parallel(jobs, return_as="generator")(calls), name, rounds), strict=True)
-            _report(
-                name, played, Notes(*(sum(lists, []) for lists in zip(*(vars(n).values() for n in notes), strict=True)))
-            )
+            results = list(track(joblib.Parallel(jobs, return_as="generator")(calls), name, rounds))
+            notes = Notes()
+            for _, own in results:
+                notes.extend(own)
+            _report(name, [played for played, _ in results], notes)
 
 
-def _report(name: str, rounds: tuple[carries.Round, ...], notes: Notes) -> None:
-    faults, drops = Counter(filter(None, notes.faults)), np.array(notes.drops)
+def _report(name: str, rounds: list[carries.Round], notes: Notes) -> None:
+    faults = Counter(filter(None, notes.faults))
     print(f"{name}: {len(notes.faults) - faults.total()} of {len(notes.faults)} paths are sound; {dict(faults)}")
     for measure, rate in carries.score(rounds, "cleared").items():
         print("  {} {percent:.1f} ({low:.1f} to {high:.1f})".format(measure, **rate))
-    print(
-        f"  the load's box holds {np.mean(np.array(notes.outside) < HELD_WITHIN):.1%} of {len(notes.outside)},", end=" "
-    )
-    print(f"and its sides are too long by a median {1000 * np.median(notes.too_long):.1f} mm")
-    print(
-        f"  of {len(drops)} set down, {np.mean(drops < 0):.1%} are pressed in, {np.mean(drops > HIGHEST_DROP):.1%} dropped"
-    )
+    held, too_long = np.mean(np.array(notes.outside) < HELD_WITHIN), 1000 * np.median(notes.too_long)
+    print(f"  the load's box holds {held:.1%} of {len(notes.outside)}, and is a median {too_long:.1f} mm too long")
+    drops = np.array(notes.drops)
+    pressed, dropped = np.mean(drops < 0), np.mean(drops > HIGHEST_DROP)
+    print(f"  of {len(drops)} set down, {pressed:.1%} are pressed in and {dropped:.1%} fall over 1 cm")
     if notes.seconds:
         with_arm, without = np.array(notes.seconds).T
-        print(
-            f"  a plan takes {np.median(with_arm / without):.2f} times as long as without, {with_arm.sum() / without.sum():.2f} in all"
-        )
+        median, total = np.median(with_arm / without), with_arm.sum() / without.sum()
+        print(f"  a plan takes a median {median:.2f} times as long as with no arm, and all of them {total:.2f}")
 
 
 if __name__ == "__main__":

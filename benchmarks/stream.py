@@ -17,7 +17,7 @@ from rich.progress import track
 
 from graspd import Client, Frame
 from graspd_services.process import running_server
-from graspd_sim.cell import OPTIONS, Cell
+from graspd_sim.cell import WORKSPACE, Cell
 from graspd_sim.physics.world import World
 
 RATE, TAKES = 30, 30
@@ -43,7 +43,7 @@ def main(frames: int = 20_000, moving: bool = False, seed: int = 3) -> None:
             takes.append(cell.camera.read())
     rows, memory = [], []
     with running_server() as server, Client(server.address) as client:
-        watch = client.watch(_Replayer(takes), on_error=print, **OPTIONS)
+        watch = client.watch(_Replayer(takes), on_error=print, workspace=WORKSPACE)
         with watch:
             for plan in track(islice(watch, frames), "Streaming", frames, update_period=2):
                 place = plan.grasps[0].pose[:3, 3] if plan.grasps else np.zeros(3)

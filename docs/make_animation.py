@@ -17,7 +17,7 @@ from graspd.geometry import Array, look_at
 from graspd.picking import clear_table
 from graspd_models.local import load_pipeline
 from graspd_sim.benchmark.table import BIN_HALF_SIDES, CENTRE
-from graspd_sim.cell import OPTIONS, Cell
+from graspd_sim.cell import Cell
 from graspd_sim.physics.world import TIME_STEP, World
 from graspd_tools.pictures import caption, draw_on_image
 
@@ -78,7 +78,7 @@ def film(world: FilmedWorld, seed: int) -> list[Array]:
     """Nothing, unless all reaches the tray and the last plan says that the tote is empty."""
     cell = Cell(world, "bin", OBJECTS, seed)
     world.arm = cell.arm.body
-    options = OPTIONS | {"workspace": WORKSPACE, "details": True}
+    options = cell.options | {"workspace": WORKSPACE, "details": True}
     plans: list[Array] = []  # For each moment, the plan that the arm is carrying out.
     for pick in clear_table(cell.camera, load_pipeline(), cell.robot, max_age=600, **options):
         plans += [picture_of_plan(pick.frame, pick.plan)] * (len(world.moments) - len(plans))

@@ -10,7 +10,7 @@ import typer
 
 from graspd.cameras.folder import Folder
 from graspd_cli.app import app
-from graspd_sim.cell import OPTIONS, Cell
+from graspd_sim.cell import Cell
 from graspd_sim.sensors.pinhole import INTRINSICS, SIZE
 
 ROOT = Path(__file__).parents[1]
@@ -35,7 +35,7 @@ def test_the_demos_table_is_empty_once_its_object_is_in_the_tray(world, client):
     cell = Cell(world, "pile", 1, 0)
     world.place(world.objects[0], world.pose(cell.tray[-1]))
     assert cell.in_tray() == 1
-    assert client.plan(cell.camera.read(), **OPTIONS).status == "empty"
+    assert client.plan(cell.camera.read(), **cell.options).status == "empty"
 
 
 def test_the_walk_to_a_first_pick_prints_what_its_page_says(tmp_path, monkeypatch, capsys, server):

@@ -55,7 +55,7 @@ class Rehearsal:
         return pose
 
     def fault_of(self, grasp: Grasp) -> str:
-        """Empty if the path reaches the grasp within the limits, the arm touches nothing, and the hand nothing fixed."""
+        """Empty if it reaches the grasp within the limits, the arm touches nothing, and the hand nothing fixed."""
         assert grasp.joints is not None
         if (grasp.joints < self._limits[:, 0]).any() or (grasp.joints > self._limits[:, 1]).any():
             return "past a limit"

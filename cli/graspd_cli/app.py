@@ -8,6 +8,7 @@ from graspd_cli.calibrate import calibrate
 from graspd_cli.check import check
 from graspd_cli.demo import demo
 from graspd_cli.embed import embed
+from graspd_cli.groups import with_groups
 from graspd_cli.migrate import migrate
 from graspd_cli.pick import pick
 from graspd_cli.plan import plan
@@ -24,6 +25,6 @@ app = typer.Typer(
     help="RGB-D frames in, grasps out.", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
 for command in (serve, station, plan, pick, view, check, calibrate, replay, embed, stack, demo, migrate):
-    app.command(rich_help_panel="Use")(command)
+    app.command(rich_help_panel="Use")(with_groups(command))
 for tool in (benchmark, record, train, search, add_names):
     app.command(rich_help_panel="Train and measure")(tool)

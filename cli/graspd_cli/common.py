@@ -5,13 +5,11 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graspd import GRIPPERS, Client, Container, Credentials, Frame, Gripper, InvalidInput
-from graspd.geometry import as_numbers
-from graspd.values.containers import level_container
+from graspd import GRIPPERS, Client, Credentials, Frame, Gripper, InvalidInput
 from graspd.values.grippers import find_gripper
 from graspd.values.options import Mode, PlanArguments
 from graspd_services.process import running_server
@@ -44,28 +42,6 @@ CameraFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Intrinsic
 Rectified = Annotated[bool, typer.Option("--rectified", help="The images have no lens distortion left in them.")]
 Target = Annotated[str | None, typer.Option(metavar="NAME|ID", help="A class such as cup, or an object id.")]
 TableHeight = Annotated[float | None, typer.Option(metavar="METRES", help="The table's world z.")]
-Workspace = Annotated[
-    tuple[float, float, float, float, float, float] | None,
-    typer.Option(metavar="X Y Z X Y Z", help="The low and high corners that bound the TCP."),
-]
-LevelContainer = Annotated[
-    tuple[float, float, float, float, float, float, float] | None,
-    typer.Option(
-        metavar="X Y Z YAW_DEGREES LENGTH WIDTH HEIGHT",
-        help="The level bin to pick from: the middle of its inner floor in the world, its turn, and its inner size.",
-    ),
-]
-Approach = Annotated[
-    tuple[float, float, float, float] | None,
-    typer.Option(metavar="X Y Z RADIANS", help="Approach within this angle of this direction."),
-]
-Reach = Annotated[
-    tuple[float, float, float, float] | None, typer.Option(metavar="X Y Z RADIUS", help="A sphere that holds the TCP.")
-]
-Obstacles = Annotated[
-    list[str] | None,
-    typer.Option(metavar="X,Y,Z,X,Y,Z", help="The corners of a box to keep out of; it may be repeated."),
-]
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -133,28 +109,11 @@ def target_of(text: str | None) -> int | str | None:
     return int(text) if text and text.isdecimal() else text
 
 
-def box_of(corners: tuple[float, ...] | None) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
-    return None if corners is None else (corners[:3], corners[3:])
-
-
-def container_of(numbers: LevelContainer) -> Container | None:
-    return None if numbers is None else level_container(numbers, "--container")
-
-
 def check_container_has_world(frame: Frame, options: PlanArguments) -> None:
     """In the camera's frame, a box with z up would open away from the camera."""
     if options.get("container") and frame.world_from_camera is None:
         fix = f"that was not used: {frame.unused_pose}" if frame.unused_pose else "give it with --camera"
         raise InvalidInput(f"--container: it stands level in the world, so it needs the camera's pose; {fix}")
-
-
-def limits_of(approach: Approach, reach: Reach, obstacles: Obstacles) -> PlanArguments:
-    boxes: list[Any] = [text.replace(",", " ").split() for text in obstacles or ()]
-    return {
-        "approach": approach and (approach[:3], approach[3]),
-        "reach": reach and (reach[:3], reach[3]),
-        "obstacles": [as_numbers(box, "--obstacle", (6,)).reshape(2, 3) for box in boxes],
-    }
 
 
 def attempts_in(folder: Path) -> list["Attempt"]:

@@ -9,62 +9,33 @@ from graspd import Frame, InvalidInput, Plan, Robot
 from graspd.picking import Pick, clear_table
 from graspd.values.containers import describe
 from graspd.values.options import PlanArguments
+from graspd_cli.cell import Cell
 from graspd_cli.common import (
-    Approach,
     AsJson,
-    CameraFile,
-    CloudInWorld,
-    DepthBuffer,
-    DepthScale,
-    GripperChoice,
-    LevelContainer,
     Models,
-    Obstacles,
     Picture,
-    RayDepth,
-    Reach,
-    Rectified,
     Seed,
     Server,
-    TableHeight,
     Target,
-    Workspace,
-    box_of,
     connected,
-    container_of,
-    limits_of,
-    load_gripper,
     target_of,
 )
 from graspd_cli.following import follow
-from graspd_cli.sources import ColorTopic, DepthTopic, RobotChoice, Source, SourceChoice, WorldFrame, make
+from graspd_cli.sources import RobotChoice, Source, make
 from graspd_tools.plan_json import json_of
 
 MAX_PICTURES = 16
 
 
 def pick(
-    source: SourceChoice,
-    camera: CameraFile = None,
+    origin: Source,
+    cell: Cell,
     robot: RobotChoice = None,
-    gripper: GripperChoice = "franka_hand",
     target: Target = None,
-    table_height: TableHeight = None,
-    workspace: Workspace = None,
-    container: LevelContainer = None,
-    approach: Approach = None,
-    reach: Reach = None,
-    obstacle: Obstacles = None,
     frames: Annotated[int | None, typer.Option(min=1, help="Stop after this many plans.")] = None,
-    depth_scale: DepthScale = None,
-    rectified: Rectified = False,
-    ray_depth: RayDepth = False,
-    depth_buffer: DepthBuffer = None,
-    cloud_in_world: CloudInWorld = False,
-    world_frame: WorldFrame = None,
-    depth_topic: DepthTopic = None,
-    color_topic: ColorTopic = None,
-    scene: Annotated[Literal["pile", "packed"], typer.Option(help="For sim: in a heap, or standing.")] = "pile",
+    scene: Annotated[
+        Literal["pile", "packed", "bin"], typer.Option(help="For sim: heaped, standing, or in a tote.")
+    ] = "pile",
     objects: Annotated[int, typer.Option(min=1, max=15, help="For sim: how many.")] = 6,
     wrist: Annotated[bool, typer.Option("--wrist", help="For sim: put the camera on the wrist.")] = False,
     seed: Seed = 0,
@@ -74,46 +45,22 @@ def pick(
     picture: Picture = None,
 ) -> None:
     """Plan for a source's frames. Only the simulated arm, or one given as --robot, executes the grasps."""
-    origin = Source(
-        source,
-        camera,
-        depth_scale,
-        rectified,
-        world_frame,
-        depth_topic,
-        color_topic,
-        ray_depth,
-        depth_buffer,
-        cloud_in_world,
-    )
-    hand = load_gripper(gripper)
-    options: PlanArguments = {"gripper": hand, "target": target_of(target), "seed": seed, "details": bool(picture)}
-    options |= {"table_height": table_height, "workspace": box_of(workspace), "container": container_of(container)}
-    options |= limits_of(approach, reach, obstacle)
+    is_simulated = origin.name == "sim"
     if robot and not origin.is_live:
         raise InvalidInput("--robot: saved frames show the past, so no arm may move on them")
-    if robot and workspace is None:
+    if robot and cell.workspace is None:
         raise InvalidInput("--workspace: an arm needs one, or it would reach for anything in view")
-    if source == "sim" and (
-        robot
-        or camera
-        or workspace
-        or container
-        or approach
-        or reach
-        or obstacle
-        or table_height is not None
-        or gripper != "franka_hand"
-    ):
+    if is_simulated and (robot or origin.camera or cell != Cell()):
         raise InvalidInput("--source sim: the simulated cell has its own arm, gripper, camera, table and workspace")
+    options: PlanArguments = {**cell.options(), "target": target_of(target), "seed": seed, "details": bool(picture)}
     arm: Robot | None
     with ExitStack() as stack:
-        if source == "sim":
-            from graspd_sim.cell import OPTIONS, Cell
+        if is_simulated:
+            from graspd_sim.cell import Cell as SimulatedCell
             from graspd_sim.physics.world import World
 
-            cell = Cell(stack.enter_context(World()), scene, objects, seed, wrist)
-            arm, eye, options = cell.robot, cell.camera, options | OPTIONS
+            simulated = SimulatedCell(stack.enter_context(World()), scene, objects, seed, wrist)
+            arm, eye, options = simulated.robot, simulated.camera, options | simulated.options
         else:
             arm = make(robot, "--robot", "pick", stack) if robot else None
             eye = stack.enter_context(origin.opened(arm))
@@ -124,8 +71,8 @@ def pick(
         else:
             plans = stack.enter_context(closing(follow(client, eye, origin.is_live, options)))
             _show(islice(((frame, plan, None) for frame, plan in plans), frames), as_json, picture)
-        if source == "sim":
-            typer.echo(f"cleared {cell.in_tray()} of {len(cell.world.objects)}", err=as_json)
+        if is_simulated:
+            typer.echo(f"cleared {simulated.in_tray()} of {len(simulated.world.objects)}", err=as_json)
 
 
 def _show(steps: Iterator[tuple[Frame, Plan, Pick | None]], as_json: bool, picture: Picture) -> None:

@@ -7,35 +7,25 @@ from graspd import Container, InvalidInput, Plan
 from graspd.rpc.saved_calls import saved_plan
 from graspd.values.containers import describe
 from graspd.values.options import PlanArguments, PlanOptions
+from graspd_cli.cell import Cell
 from graspd_cli.common import (
-    Approach,
     AsJson,
     CameraFile,
     CloudInWorld,
     Color,
     DepthBuffer,
     DepthScale,
-    GripperChoice,
-    LevelContainer,
     MaxMass,
     ModeChoice,
     Models,
-    Obstacles,
     Picture,
     PoseError,
     RayDepth,
-    Reach,
     Rectified,
     Seed,
     Server,
-    TableHeight,
     Target,
-    Workspace,
-    box_of,
     check_container_has_world,
-    container_of,
-    limits_of,
-    load_gripper,
     open_planner,
     starting_up,
     target_of,
@@ -46,6 +36,7 @@ from graspd_tools.plan_json import json_of
 @starting_up()
 def plan(
     depth: Annotated[Path, typer.Argument(help="PNG, TIFF, EXR, npy, npz, PCD or PLY. Integers are mm, floats m.")],
+    cell: Cell,
     camera: CameraFile = None,
     color: Color = None,
     depth_scale: DepthScale = None,
@@ -57,14 +48,7 @@ def plan(
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own label image, in place of detection.")
     ] = None,
-    gripper: GripperChoice = "franka_hand",
     mode: ModeChoice = "free",
-    table_height: TableHeight = None,
-    workspace: Workspace = None,
-    container: LevelContainer = None,
-    approach: Approach = None,
-    reach: Reach = None,
-    obstacle: Obstacles = None,
     min_score: Annotated[float, typer.Option(help="Leave out grasps less likely than this.")] = 0.5,
     max_grasps: Annotated[int, typer.Option(help="Offer up to this many, spread over objects and directions.")] = 16,
     max_mass: MaxMass = PlanOptions.max_mass,
@@ -92,20 +76,16 @@ def plan(
         cloud_in_world=cloud_in_world,
     )
     options: PlanArguments = {
-        "gripper": load_gripper(gripper),
+        **cell.options(),
         "mode": mode,
         "target": target_of(target),
         "labels": None if labels is None else read_labels(labels, camera, rectified),
-        "table_height": table_height,
-        "workspace": box_of(workspace),
-        "container": container_of(container),
         "min_score": min_score,
         "max_grasps": max_grasps,
         "max_mass": max_mass,
         "pose_error": pose_error,
         "seed": seed,
         "details": picture is not None,
-        **limits_of(approach, reach, obstacle),
     }
     check_container_has_world(frame, options)
     if (
@@ -152,4 +132,8 @@ def _as_table(result: Plan) -> str:
         position = " ".join(f"{value:6.3f}" for value in grasp.pose[:3, 3])
         approach = " ".join(f"{value:5.2f}" for value in grasp.pose[:3, 2])
         lines.append(f"{grasp.score:5.3f}  {grasp.object_id:6}  {grasp.opening:7.3f}  {position}  {approach}")
+    if (best := result.grasps[0]).joints is not None:
+        lines.append(f"The arm's path to the first, in {len(best.joints)} rows (--json gives them all):")
+        for what, row in (("begins", 0), ("closes", best.closes_at), ("ends", -1)):
+            lines.append(f"  {what:6}  " + " ".join(f"{value:6.3f}" for value in best.joints[row]))
     return "\n".join(lines)

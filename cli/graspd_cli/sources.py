@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from graspd import Camera, Frame, InvalidInput
+from graspd_cli.common import CameraFile, CloudInWorld, DepthBuffer, DepthScale, RayDepth, Rectified
 
 _RECORDINGS = (".bag", ".db3", ".mcap")
 _SOURCES = "realsense, realsense:SERIAL, sim, a folder of frames, a .bag, .db3 or .mcap recording, or module:factory"
@@ -23,16 +24,16 @@ ColorTopic = Annotated[str | None, typer.Option(metavar="TOPIC|none", help="For 
 
 @dataclass(frozen=True)
 class Source:
-    name: str
-    camera: Path | None = None
-    depth_scale: float | None = None
-    rectified: bool = False
-    world_frame: str | None = None
-    depth_topic: str | None = None
-    color_topic: str | None = None
-    ray_depth: bool = False
-    depth_buffer: tuple[float, float] | None = None
-    cloud_in_world: bool = False
+    name: SourceChoice
+    camera: CameraFile = None
+    depth_scale: DepthScale = None
+    rectified: Rectified = False
+    world_frame: WorldFrame = None
+    depth_topic: DepthTopic = None
+    color_topic: ColorTopic = None
+    ray_depth: RayDepth = False
+    depth_buffer: DepthBuffer = None
+    cloud_in_world: CloudInWorld = False
 
     @property
     def kind(self) -> str:

@@ -8,27 +8,12 @@ import typer
 
 from graspd import InvalidInput
 from graspd.picking import MAX_AGE
-from graspd.values.options import PlanArguments, PlanOptions
+from graspd.values.options import PlanOptions
+from graspd_cli.cell import Cell
 from graspd_cli.common import (
-    Approach,
     CameraFile,
-    CloudInWorld,
-    DepthBuffer,
-    DepthScale,
-    GripperChoice,
-    LevelContainer,
     Models,
-    Obstacles,
-    RayDepth,
-    Reach,
-    Rectified,
     Server,
-    TableHeight,
-    Workspace,
-    box_of,
-    container_of,
-    limits_of,
-    load_gripper,
     open_planner,
     starting_up,
 )
@@ -44,7 +29,7 @@ from graspd_cli.listening import (
     security_for,
     start_logging,
 )
-from graspd_cli.sources import ColorTopic, DepthTopic, Source, SourceChoice, WorldFrame
+from graspd_cli.sources import Source
 
 if TYPE_CHECKING:
     from graspd.files import Calibration
@@ -53,30 +38,15 @@ READY = "graspd station is serving on"
 
 
 def station(
-    source: SourceChoice,
-    workspace: Workspace = None,
-    camera: CameraFile = None,
+    origin: Source,
+    cell: Cell,
     http_port: Annotated[int, typer.Option(min=0, max=65535, help="For JSON; 0 takes any free port.")] = 8750,
     tcp_port: Annotated[int, typer.Option(min=0, max=65535, help="For lines of text; 0 takes any free port.")] = 8751,
-    gripper: GripperChoice = "franka_hand",
-    table_height: TableHeight = None,
-    container: LevelContainer = None,
-    approach: Approach = None,
-    reach: Reach = None,
-    obstacle: Obstacles = None,
     options: Annotated[str, typer.Option(metavar="JSON", help="Any other options, in the form of a pick's.")] = "{}",
     max_age: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long a frame's grasps are handed out for.")
     ] = MAX_AGE,
     latency: Annotated[float, typer.Option(metavar="SECONDS", help="How much older a frame may be than it says.")] = 0,
-    depth_scale: DepthScale = None,
-    rectified: Rectified = False,
-    ray_depth: RayDepth = False,
-    depth_buffer: DepthBuffer = None,
-    cloud_in_world: CloudInWorld = False,
-    world_frame: WorldFrame = None,
-    depth_topic: DepthTopic = None,
-    color_topic: ColorTopic = None,
     server: Server = None,
     models: Models = None,
     log_level: LogLevel = "info",
@@ -89,21 +59,7 @@ def station(
 ) -> None:
     """Own a camera, and tell a robot controller or a PLC what to pick next, over HTTP or one line of TCP."""
     security = security_for(host, tls_cert, tls_key, client_ca, token_file, insecure)
-    origin = Source(
-        source,
-        camera,
-        depth_scale,
-        rectified,
-        world_frame,
-        depth_topic,
-        color_topic,
-        ray_depth,
-        depth_buffer,
-        cloud_in_world,
-    )
-    cell: PlanArguments = {"gripper": load_gripper(gripper), "table_height": table_height}
-    cell |= {"workspace": box_of(workspace), "container": container_of(container)}
-    cell |= limits_of(approach, reach, obstacle)
+    described = cell.options()
 
     from rich.console import Console
 
@@ -115,11 +71,11 @@ def station(
     from graspd_tools.station.parsing import json_object
 
     more = read_options(json_object(os.fsencode(options), "--options"))
-    own = PlanOptions.of(narrowed(PlanOptions.of(cell), more))
+    own = PlanOptions.of(narrowed(PlanOptions.of(described), more))
     check_workspace(own)
-    if origin.kind == "realsense" and camera is None:  # It may not be plugged in yet, for a frame to show this.
+    if origin.kind == "realsense" and origin.camera is None:  # It may not be plugged in yet, for a frame to show this.
         raise InvalidInput("--camera: a station needs the camera's pose; graspd calibrate finds it")
-    wrist = _on_wrist(camera)
+    wrist = _on_wrist(origin.camera)
     with ExitStack() as stack:
         eye = stack.enter_context(origin.opened(mount=wrist is None))
         frames = LiveFrames(eye, latency) if origin.is_live else SavedFrames(eye)

@@ -9,57 +9,26 @@ import typer
 from graspd import Frame, Plan
 from graspd.values.memory import Memory
 from graspd.values.options import PlanArguments, PlanOptions
+from graspd_cli.cell import Cell
 from graspd_cli.common import (
-    Approach,
-    CameraFile,
-    CloudInWorld,
-    DepthBuffer,
-    DepthScale,
-    GripperChoice,
-    LevelContainer,
     Models,
-    Obstacles,
-    RayDepth,
-    Reach,
-    Rectified,
     Server,
-    TableHeight,
     Target,
-    Workspace,
-    box_of,
     check_container_has_world,
     connected,
-    container_of,
-    limits_of,
-    load_gripper,
     target_of,
 )
-from graspd_cli.sources import ColorTopic, DepthTopic, RobotChoice, Source, SourceChoice, WorldFrame, make
+from graspd_cli.sources import RobotChoice, Source, make
 
 if TYPE_CHECKING:
     from graspd_tools.viewer.feeds import Feed
 
 
 def view(
-    source: SourceChoice,
-    camera: CameraFile = None,
+    origin: Source,
+    cell: Cell,
     port: Annotated[int, typer.Option(min=1, max=65535, help="On loopback; the next free one if it is taken.")] = 8080,
-    gripper: GripperChoice = "franka_hand",
     target: Target = None,
-    table_height: TableHeight = None,
-    workspace: Workspace = None,
-    container: LevelContainer = None,
-    approach: Approach = None,
-    reach: Reach = None,
-    obstacle: Obstacles = None,
-    depth_scale: DepthScale = None,
-    rectified: Rectified = False,
-    ray_depth: RayDepth = False,
-    depth_buffer: DepthBuffer = None,
-    cloud_in_world: CloudInWorld = False,
-    world_frame: WorldFrame = None,
-    depth_topic: DepthTopic = None,
-    color_topic: ColorTopic = None,
     robot: RobotChoice = None,
     server: Server = None,
     models: Models = None,
@@ -69,21 +38,7 @@ def view(
     from graspd_tools.viewer.page import open_page
     from graspd_tools.viewer.planning import keep_planning
 
-    origin = Source(
-        source,
-        camera,
-        depth_scale,
-        rectified,
-        world_frame,
-        depth_topic,
-        color_topic,
-        ray_depth,
-        depth_buffer,
-        cloud_in_world,
-    )
-    options: PlanArguments = {"gripper": load_gripper(gripper), "details": True, "target": target_of(target)}
-    options |= {"table_height": table_height, "workspace": box_of(workspace), "container": container_of(container)}
-    options |= limits_of(approach, reach, obstacle)
+    options: PlanArguments = {**cell.options(), "details": True, "target": target_of(target)}
     checked = PlanOptions.of(options)
     with ExitStack() as stack:
         feed = _open_feed(origin, robot, stack)

@@ -1,6 +1,5 @@
 """A grasp in the forms that arms and other tools take. Those for an arm refuse a grasp in the camera's frame."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
@@ -9,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_number, as_numbers, invert, make_pose, pose_from, quat_xyzw_of, unit
+from graspd.geometry import Array, about_z, as_number, as_numbers, invert, make_pose, quat_xyzw_of, unit
 from graspd.values.grippers import FRANKA_HAND
 from graspd.values.plan import APPROACH_DISTANCE, HALF_TURN, Grasp
 
 Link = Literal["tcp", "flange"]
 Moment = Literal["pregrasp", "pose", "retreat"]
-LETTING_GO = 0.005  # Metres over a surface, so that an error in the load's shape does not press it in.
+LETTING_GO = 0.007  # Metres over a surface, so that an error in the load's shape does not press it in.
 FINGER_SECONDS = 1
 GRIP_FORCE = 20.0  # Newtons a finger, which is what scores assume.
 
@@ -45,8 +44,7 @@ def place_pose(grasp: Grasp, surface: ArrayLike, yaw: float = 0) -> Array:
     pose, spot = tcp_pose(grasp), as_numbers(surface, "surface", (3,))
     if grasp.load is None:
         raise InvalidInput("grasp: it has no load; expected one of a plan's grasps")
-    half_turn = as_number(yaw, "yaw") / 2
-    rotation = pose_from((0, 0, 0), (0, 0, math.sin(half_turn), math.cos(half_turn)), "yaw")[:3, :3] @ pose[:3, :3]
+    rotation = about_z(as_number(yaw, "yaw")) @ pose[:3, :3]
     x, y, _ = rotation @ grasp.load.pose[:3, 3]
     return make_pose(rotation, spot + np.array([-x, -y, grasp.hang + LETTING_GO]))
 

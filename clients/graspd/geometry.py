@@ -80,6 +80,18 @@ def pose_from(position: ArrayLike, quat_xyzw: ArrayLike, field: str) -> Array:
     return make_pose(np.eye(3) + 2 * (quaternion[3] * skew + skew @ skew), as_numbers(position, field, (3,)))
 
 
+def level_pose(numbers: ArrayLike, field: str) -> Array:
+    """From x, y, z and a yaw in degrees, as people measure a thing that stands level."""
+    *position, degrees = as_numbers(numbers, field, (4,))
+    return make_pose(about_z(math.radians(degrees)), position)
+
+
+def about_z(angle: float) -> Array:
+    """A 3×3 rotation."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+
+
 def quat_xyzw_of(pose: Array) -> Array:
     """scipy's conversion is not in the bare client, and takes as long as a physics step."""
     (a, b, c), (d, e, f), (g, h, i) = pose[:3, :3].tolist()

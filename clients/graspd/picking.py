@@ -38,6 +38,8 @@ def clear_table(
     """Pick until three looks in a row end in no grasp or a failed one. The arm never moves on a repeated frame, or
     on one that is `max_age` seconds old. A planner with a `report` method is told each outcome.
 
+    With an `arm`, a robot that has a `joints` method is asked where it is before each look.
+
     A robot that raises `CannotReach` is offered the next grasp, for as long as the frame is young enough.
 
     The loop's end does not mean that nothing is left: only a last plan whose `status` is "empty" says so.
@@ -47,6 +49,8 @@ def clear_table(
     room = max(MAX_AVOIDED - len(always_avoided), 0)
     clock, report = FrameClock(), getattr(planner, "report", None)
     while fruitless < MAX_FAILURES_IN_A_ROW:
+        if options.get("arm") and (where := getattr(robot, "joints", None)):
+            options["joints"] = where()
         frame = camera.read()
         taken = clock.fresh(frame, max_age)
         if frame.world_from_camera is None:

@@ -18,7 +18,7 @@ from graspd_models.perception import Perception
 from graspd_models.runtime.clock import Clock
 from graspd_models.runtime.deadline import Deadline
 from graspd_models.scene.bowing import check_not_bowed
-from graspd_models.scene.boxes import boxes_of
+from graspd_models.scene.boxes import box_around, resting_shapes
 from graspd_models.scene.fusion import fuse
 from graspd_models.scene.percept import Bearing, Percept
 from graspd_models.scene.reduction import reduce_frame
@@ -145,9 +145,10 @@ def _plan_of(
     """In the caller's frame and with the caller's ids."""
     first, pose = percepts[0], scene.result_from_table
     name: FrameName = "camera" if first.frame.world_from_camera is None else "world"
-    boxes = {label: box.moved(pose) for label, box in boxes_of(scene).items()}
+    shapes = resting_shapes(scene)
+    boxes = {label: box_around(cloud, scene.doubts_of(label)).moved(pose) for label, cloud in shapes.items()}
     up = pose[2, :3] if name == "world" else np.array([0, 0, 1])
-    lowest = {label: float((scene.shapes[label] @ up).min()) for label in {each.object_id for each in found.grasps}}
+    lowest = {label: float((up @ shapes[label]).min()) for label in {each.object_id for each in found.grasps}}
     grasps = [
         replace(
             each,

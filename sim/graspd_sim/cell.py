@@ -12,7 +12,7 @@ from graspd.values.grippers import FRANKA_HAND
 from graspd.values.options import PlanArguments
 from graspd_sim.benchmark.table import CENTRE, TABLE_HEIGHT, SceneKind, Table
 from graspd_sim.physics.world import World
-from graspd_sim.robots.panda import SHOULDER_HEIGHT, Panda
+from graspd_sim.robots.panda import Panda
 from graspd_sim.scenes.layouts import bin_walls
 from graspd_sim.sensors.depth_camera import Sensor
 from graspd_sim.sensors.pinhole import INTRINSICS, SIZE
@@ -29,13 +29,7 @@ TRAY_COLOR = (0.35, 0.4, 0.5)
 _AIM = CENTRE + np.array([0.03, 0, 0])  # Away from the arm, whose base then stays out of the picture too.
 OVER_TABLE = orbit(_AIM, 0.72, np.radians(30), np.radians(90))
 OVER_TOTE = orbit(_AIM, 0.72, np.radians(8), np.radians(90))
-OPTIONS: PlanArguments = {
-    "workspace": (CENTRE - (0.22, 0.22, 0.05), CENTRE + np.array([0.22, 0.22, 0.3])),
-    "table_height": TABLE_HEIGHT,
-    "approach": ((0, 0, -1), np.radians(40)),
-    "reach": (BASE + np.array([0, 0, SHOULDER_HEIGHT]), 0.75),
-}
-"""What keeps grasps where this arm can make them."""
+WORKSPACE = CENTRE - (0.22, 0.22, 0.05), CENTRE + np.array([0.22, 0.22, 0.3])
 _TCP_FROM_CAMERA = make_pose([[0, -1, 0], [1, 0, 0], [0, 0, 1]], (0.06, 0, -0.05))
 
 
@@ -62,11 +56,13 @@ class Cell:
         self.tray = _add_tray(world)
         self.arm, mounting = Panda(world, BASE), FRANKA_HAND.flange_from_tcp()
         pointing_down = make_pose(np.diag([1, -1, -1]), (0, 0, 0)) @ invert(mounting)
-        home = CENTRE + ((-0.06, 0, 0.47) if wrist else (-0.2, 0.45, 0.35))
-        self.robot = TrayRobot(
-            self.arm, shifted(pointing_down, home), shifted(pointing_down, TRAY + np.eye(3)[2] * 0.3)
-        )
-        self.arm.move_straight(self.robot.home)
+        home = CENTRE + ((-0.06, 0, 0.47) if wrist else (-0.2, 0.45, 0.38))
+        postures = []
+        for place in (TRAY + np.array([0, 0, 0.38]), home):
+            self.arm.move_straight(shifted(pointing_down, place))
+            postures.append(self.arm.joints())
+        self.robot = TrayRobot(self.arm, home=postures[1], over_tray=postures[0])
+        self.options: PlanArguments = {"workspace": WORKSPACE, "table_height": TABLE_HEIGHT, "arm": self.arm.model}
         usual_pose = OVER_TOTE if scene == "bin" else OVER_TABLE
         self._fixed_pose = usual_pose if world_from_camera is None else world_from_camera
         self._flange_from_camera = mounting @ _TCP_FROM_CAMERA

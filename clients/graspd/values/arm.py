@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_number, as_numbers, as_pose, exactly_rigid
+from graspd.geometry import Array, about_z, as_number, as_numbers, as_pose, exactly_rigid, make_pose
 
 MAX_JOINTS, MAX_SPHERES = 12, 128  # The second is for each link.
 LONGEST_LINK, FURTHEST_BASE = 5.0, 50.0  # Metres. More is millimetres.
@@ -38,8 +38,7 @@ class Joint:
             raise InvalidInput(f"{what}: expected a lower limit under the upper, in radians or metres; got {limits}")
 
     def pose_at(self, position: float) -> Array:
-        cos, sin = (1, 0) if self.slides else (np.cos(position), np.sin(position))
-        motion = [[cos, -sin, 0, 0], [sin, cos, 0, 0], [0, 0, 1, position * self.slides], [0, 0, 0, 1]]
+        motion = make_pose(np.eye(3), (0, 0, position)) if self.slides else make_pose(about_z(position), (0, 0, 0))
         pose: Array = self.origin @ motion
         return pose
 

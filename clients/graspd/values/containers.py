@@ -1,6 +1,5 @@
 """Bins, totes and cartons: those that a plan found, or the one that a caller states."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_numbers, as_pose, pose_from
+from graspd.geometry import Array, as_numbers, as_pose, level_pose
 
 MAX_CONTAINERS = 16
 MAX_DIVIDERS = 32
@@ -58,8 +57,7 @@ class Container:
 def level_container(numbers: ArrayLike, field: str) -> Container:
     """From the middle of its inner floor, its yaw in degrees, and its inner size."""
     values = as_numbers(numbers, field, (7,))
-    position, half_yaw, size = values[:3], math.radians(values[3]) / 2, values[4:]
-    return Container(pose_from(position, (0, 0, math.sin(half_yaw), math.cos(half_yaw)), field), size)
+    return Container(level_pose(values[:4], field), values[4:])
 
 
 def describe(status: Status) -> str:

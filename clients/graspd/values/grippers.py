@@ -1,6 +1,5 @@
 """Parallel grippers, measured in the grasp frame: the TCP at the origin, +z the approach, y the closing axis."""
 
-import math
 from dataclasses import MISSING, dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_boxes, as_number, make_pose
+from graspd.geometry import Array, about_z, as_boxes, as_number, make_pose
 from graspd.values.gripper_file import read_settings
 from graspd.values.solid import JawSolid
 
@@ -125,8 +124,7 @@ class Gripper:
                 f"gripper: where {self.name} sits on the flange depends on your coupling; "
                 "set tcp_offset and flange_yaw in its gripper file, and plan with that"
             )
-        cos, sin = math.cos(self.flange_yaw), math.sin(self.flange_yaw)
-        return make_pose(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]), (0, 0, self.tcp_offset))
+        return make_pose(about_z(self.flange_yaw), (0, 0, self.tcp_offset))
 
     def contains(self, points: Array, opening: float) -> Array:
         """Which of N×3 points, in the grasp frame, are inside any part of the gripper."""

@@ -11,7 +11,7 @@ from graspd_models.collision.points import Metres, f32
 
 MARGIN = f32(0.005)  # Beyond what the spheres stand out by.
 PERSON_MARGIN = f32(0.05)
-SHOULDER_LINKS = 2  # These hardly leave the place where the arm is seen to be, so unseen space does not stop them.
+SHOULDER_LINKS = 2  # Neither the table nor unseen space stops these: they are there already, or the elbow is first.
 
 
 class Body(NamedTuple):
@@ -94,7 +94,7 @@ def _meets_scene(link: int, start: int, stop: int, solids: Solids, placed: Place
     spheres, table, lowest = placed.spheres, solids.table, f32(10)
     for i in range(np.uint32(start), np.uint32(stop)):
         lowest = least(lowest, spheres[2, i] - spheres[3, i])
-    for i in range(start, stop if lowest < MARGIN else start):
+    for i in range(start, stop if lowest < MARGIN and link > SHOULDER_LINKS else start):
         x, y, z, radius = spheres[0, i], spheres[1, i], spheres[2, i], spheres[3, i] + MARGIN
         if max(table[0, 0] - x, x - table[1, 0], table[0, 1] - y, y - table[1, 1], z) < radius:
             return True

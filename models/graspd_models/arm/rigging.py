@@ -6,6 +6,7 @@ from graspd.geometry import Array, cross, invert, make_pose, unit
 from graspd.values.arm import ArmModel
 from graspd.values.kinds import Kind
 from graspd.values.options import PlanOptions
+from graspd.values.plan import APPROACH_DISTANCE
 from graspd_kernels import fast_kernel
 from graspd_models.arm.clearance import Body, Solids, first_collision, placed_for
 from graspd_models.arm.kinematics import LEVER, Chain, solve, unwind, work_for
@@ -13,9 +14,9 @@ from graspd_models.arm.moves import Rig
 from graspd_models.collision.points import f32
 from graspd_models.collision.surroundings import Surroundings
 
-RESTARTS, MOST_BRANCHES = 24, 3
+RESTARTS, MOST_BRANCHES = 24, 4
 AS_GOOD, OTHER_BRANCH = 0.02, 0.8  # Metres of error; and radians between two postures.
-FAR_BRANCH = 3.0  # Radians further than the nearest. Getting to such a one would swing the whole arm.
+FAR_BRANCH = 5.0  # Radians further than the nearest: the wrist may turn over, but not the whole arm.
 OVER_TARGETS = 0.1  # Metres above them, where the branches are sought.
 SUNK, TABLE_SKIN, UNSEEN_TABLE = 0.02, 0.01, 0.1  # Metres.
 ELBOW_ROOM = 0.4
@@ -34,6 +35,13 @@ def rig_of(
     goal = make_pose(np.column_stack([cross(side, approach), side, approach]), place - OVER_TARGETS * approach)
     rig = Rig(chain, body, solids, now[None], now, 1 + options.gripper.is_symmetric)
     return rig._replace(starts=_branches(rig, goal))
+
+
+def drawn_back(rig: Rig, spare: float = 0) -> Rig:
+    """The same arm with a longer tool, so that it is at the pre-grasp when the tool's end is at the grasp."""
+    origins = rig.chain.origins.copy()
+    origins[-1, :3, 3] += (APPROACH_DISTANCE + spare) * origins[-1, :3, 2]
+    return rig._replace(chain=rig.chain._replace(origins=origins))
 
 
 def bounds_of(arm: ArmModel, table_from_world: Array) -> Array:
@@ -80,7 +88,7 @@ def _solids_of(around: Surroundings, obstacles: Array, base: Array) -> Solids:
 
 
 def _table_of(around: Surroundings, base: Array) -> Array:
-    """Endless; but an arm that stands lower than it shows that it is not, and it is then a little more than was seen."""
+    """Endless; unless the arm stands lower than it. It is then a little more than was seen."""
     if base[2, 3] > -SUNK:
         return np.array([(-1e3, -1e3), (1e3, 1e3)], f32)
     places = [around.clouds[:, :2].mean(2)]

@@ -11,7 +11,9 @@ from graspd_models.arm.ways import Ways
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.scene.scan import Detected, Labelled
 
-TURNTABLE = ArmModel([Joint("turn", np.eye(4), -1, 1)], np.eye(4), np.full((2, 1, 4), 0.1), np.zeros((2, 2)), np.eye(4))
+TURNTABLE = ArmModel(
+    [Joint("turn", np.eye(4), -1, 1)], np.eye(4), [np.full((1, 4), 0.1)] * 2, np.zeros((2, 2)), np.eye(4)
+)
 OPTIONS = PlanOptions(arm=TURNTABLE, joints=np.zeros(1))
 
 
@@ -20,7 +22,7 @@ def compile_masking(view: Labelled) -> None:
 
 
 def compile_moves(around: Surroundings) -> None:
-    tool, poses = OPTIONS.gripper.solid.envelope, np.diag(np.float32([1, -1, -1, 1]))[None]
+    tool, poses = OPTIONS.gripper.solid.envelope, np.diag([1, -1, -1, 1]).astype(np.float32)[None]
     rig = rig_of(TURNTABLE, OPTIONS, tool, around, np.ones(3), np.array([0, 0, -1.0]))
     ways, way = Ways(around, rig.solids), np.diag([0, 0, 1.0])
     list(ways.of(poses[0], tool.astype(np.float32), 0))

@@ -13,6 +13,7 @@ from graspd_models.grasp.space import Space
 
 LOYALTY = 0.08  # A rival must beat the last frame's best by this. Noise moves a score by a few hundredths.
 MAX_KEPT_OFFSET = 0.006  # Metres from the object's middle. Further off, the object has moved.
+TRIES_EACH = 2  # Paths that are sought for each grasp that is wanted.
 
 
 def recall(space: Space) -> Candidates | None:
@@ -54,7 +55,9 @@ def rank(space: Space, seen: Candidates, kept: Candidates | None) -> Ranked:
     paths: dict[int, Path | None] = {}
     # One that the arm has no path to makes way for another, which may have been left out for being like it.
     while space.arm and len(new := best.where(~np.isin(best.rows, list(paths)))):
-        paths |= dict(zip(new.rows.tolist(), space.arm.paths(new), strict=True))
+        paths |= dict(zip(new.rows.tolist(), space.arm.has_path.paths(new), strict=True))
         good = good.where(~np.isin(good.rows, [row for row, path in paths.items() if path is None]))
+        if len(paths) > TRIES_EACH * options.max_grasps:
+            good = good.where(np.isin(good.rows, list(paths)))
         best = good.spread(priority[good.rows], options.max_grasps)
     return Ranked(best, priority[best.rows], [path for row in best.rows if (path := paths.get(row))])

@@ -15,19 +15,13 @@ from graspd_models.grasp.tool import Tool
 SPARE = 1.05  # More poses than seem needed go in each batch: a short batch more costs as much as a few poses too many.
 
 NEAR_MISS = 0.012  # Metres. Only these are tried on their paths, and all that are not clear there count this much more.
-STEERINGS = 2
 
 
 class Sieve:
-    def __init__(
-        self,
-        tool: Tool,
-        pose_checks: Sequence[Check],
-        path_checks: Sequence[Check],
-        steer: Callable[[Array], None] | None = None,
-    ) -> None:
-        """`steer` turns poses, in place, to ones that an arm of few joints can reach."""
-        self._tool, self._pose_checks, self._path_checks, self._steer = tool, pose_checks, path_checks, steer
+    def __init__(self, tool: Tool, pose_checks: Sequence[Check], path_checks: Sequence[Check]) -> None:
+        self._tool, self._pose_checks, self._path_checks = tool, pose_checks, path_checks
+        self.steerings: Sequence[Callable[[Array], None]] = ()
+        """Each turns poses, in place, to ones that an arm of few joints can reach."""
         self.tally = np.zeros(len(Reason), int)
         """How many poses have met each reason so far. `NONE` counts those that passed."""
 
@@ -69,13 +63,21 @@ class Sieve:
         """Count some that had passed as having failed after all."""
         self.tally[[Reason.NONE, reason]] += -count, count
 
+    def take_on(self, checks: Sequence[Check], passed: Candidates) -> Candidates:
+        """Apply more checks from now on, and to some that have passed without them."""
+        self._path_checks = [*self._path_checks, *checks]
+        for check in checks:
+            passes = check.passes(passed)
+            self.reject(int(np.count_nonzero(~passes)), check.reason)
+            passed = passed.where(passes)
+        return passed
+
     def _fit_to_object(self, candidates: Candidates) -> tuple[Candidates, Array]:
         """Fitting moves a pose, which changes the angles that the arm can have there. The moves soon die away."""
         candidates, verdicts = self._tool.fit_to_object(candidates)
-        for _ in range(STEERINGS):
-            if self._steer:
-                self._steer(candidates.poses)
-                candidates, verdicts = self._tool.fit_to_object(candidates)
+        for steer in self.steerings:
+            steer(candidates.poses)
+            candidates, verdicts = self._tool.fit_to_object(candidates)
         return candidates, verdicts
 
     def _sift(self, candidates: Candidates) -> tuple[Candidates, Array]:

@@ -1,7 +1,6 @@
 """One tool's search space in one scene: where poses are drawn, sifted, scored and put in order."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -9,12 +8,9 @@ from numpy.random import Generator
 from graspd.geometry import Array, unit
 from graspd.values.constraints import Cone
 from graspd.values.reasons import Reason
-from graspd_models.arm.moves import steer
-from graspd_models.arm.rigging import rig_of
-from graspd_models.arm.ways import Ways
 from graspd_models.collision.surroundings import Surroundings
+from graspd_models.grasp.arm_guide import ArmGuide
 from graspd_models.grasp.candidates import Candidates, alike
-from graspd_models.grasp.checks.arm import ArmHasPath, ArmHasRoom, ArmReaches
 from graspd_models.grasp.checks.constraints import may_hold, pose_checks
 from graspd_models.grasp.checks.paths import path_checks
 from graspd_models.grasp.cone import aim, cone_of
@@ -27,7 +23,6 @@ from graspd_models.stages import Search
 PROPOSALS_AT_ONCE, MAX_BATCHES = 600, 5
 FROM_THE_CAMERA = 0.6  # Radians about the line of sight, within which most proposals then come.
 OBJECT_REACH = 0.04  # An earlier grasp belongs to the object with a surface this close to its TCP.
-FREE_JOINTS = 6  # An arm with fewer cannot have every angle.
 
 
 class Space:
@@ -36,16 +31,10 @@ class Space:
         options, scene = search.options, around.scene
         self.cone = cone_of(options, scene.result_from_table)
         self.targets = np.flatnonzero(np.isin(around.labels, wanted_labels(scene, search)))
-        of_poses, of_paths = pose_checks(options, scene.result_from_table), path_checks(options, tool, around)
-        self.arm: ArmHasPath | None = None
-        steering = None
-        if options.arm:
-            middle = np.median(around.clouds[self.targets, :, 0], axis=0).astype(float)
-            rig = rig_of(options.arm, options, tool.envelope, around, middle, self.cone.direction)
-            self.arm = ArmHasPath(rig, Ways(around, rig.solids), tool)
-            of_paths += [ArmReaches(rig), ArmHasRoom(rig)]
-            steering = partial(steer, rig) if len(rig.now) < FREE_JOINTS and options.mode == "free" else None
-        self.sieve = Sieve(tool, of_poses, of_paths, steering)
+        self.sieve = Sieve(tool, pose_checks(options, scene.result_from_table), path_checks(options, tool, around))
+        self.arm = (
+            ArmGuide(options.arm, options, tool, around, self.sieve, self.targets, self.cone) if options.arm else None
+        )
         self.failed_objects = [self.object_at(pose) for pose in search.avoid]
 
     def draw(self, wanted: int, rng: Generator) -> Candidates:
@@ -77,14 +66,7 @@ class Space:
         if not len(candidates):
             return candidates
         scored = replace(candidates, scores=self.tool.score(candidates))
-        return self._led_by_one_with_a_path(scored, self.arm) if self.arm else scored
-
-    def _led_by_one_with_a_path(self, scored: Candidates, arm: ArmHasPath) -> Candidates:
-        order, failed = np.argsort(-self.priority(scored), kind="stable"), 0
-        while failed < len(order) and not arm.passes(scored[order[failed : failed + 1]])[0]:
-            failed += 1
-        self.sieve.reject(failed, arm.reason)
-        return scored[np.sort(order[failed:])]
+        return self.arm.led_by_one_with_a_path(scored, self.priority) if self.arm else scored
 
     def evaluate(self, poses: Array, objects: Array, offsets: Array) -> tuple[Candidates, Array]:
         """The scored candidates among S poses for each of M objects, and M×S values for the cross-entropy method."""

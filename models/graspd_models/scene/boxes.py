@@ -8,17 +8,33 @@ from graspd_kernels import fast_kernel, greatest, least
 from graspd_models.scene.scene import Scene
 
 f32 = np.float32
-PADDING, DOUBTS = 0.001, 0.6  # Metres around each point, and this many times its doubt.
+PADDING, DOUBTS = 0.002, 1.0  # Metres around each point, and this many times its doubt.
+LEAST_GAP, WIDEST_GAP = 0.006, 0.04  # Nothing fits under the first, and over the second something unseen may.
+_MAIN_FLOOR = np.eye(4)[:3, 2:]
 FITTED_POINTS = 128  # The box is turned to fit these, and then grown over all.
-TURNS = tuple(np.radians(np.float32((28, 14, 7, 3, 1.5))))
+TURNS = tuple(np.radians((28, 14, 7, 3, 1.5)).astype(f32))
 
 
-def boxes_of(scene: Scene) -> dict[int, Box]:
-    """By label, in the table frame."""
-    boxes = {}
-    for label, cloud in scene.shapes.items():
-        boxes[label] = Box(*_box_around(np.ascontiguousarray(cloud.T), scene.doubts_of(label)))
-    return boxes
+def resting_shapes(scene: Scene) -> dict[int, Array]:
+    """As 3×K, by label. One that hovers with nothing under it is stretched down to its support."""
+    if not scene.shapes:
+        return {}
+    clouds = np.ascontiguousarray(np.stack(list(scene.shapes.values())).transpose(0, 2, 1))
+    lows, highs = clouds.min(2), clouds.max(2)
+    overlaps = (lows[:, None, :2] < highs[:, :2]).all(2) & (highs[:, None, :2] > lows[:, :2]).all(2)
+    is_borne = (overlaps & (lows[:, 2] < lows[:, None, 2]) & (highs[:, 2] < highs[:, None, 2])).any(1)
+    floors = {label: floor.table_from_floor[:3, 2:] for floor in scene.floors for label in floor.labels}
+    for cloud, label, borne in zip(clouds, scene.shapes, is_borne.tolist(), strict=True):
+        up, origin = floors.get(label, _MAIN_FLOOR).T.astype(f32)
+        heights = up @ cloud - up @ origin
+        bottom, top = heights.min(), heights.max()
+        if 0 < bottom < min(LEAST_GAP if borne else WIDEST_GAP, top):
+            cloud -= up[:, None] * (bottom * (top - heights) / (top - bottom))
+    return dict(zip(scene.shapes, clouds, strict=True))
+
+
+def box_around(cloud: Array, doubts: Array) -> Box:
+    return Box(*_box_around(cloud, doubts))
 
 
 @fast_kernel
@@ -26,7 +42,7 @@ def _box_around(points: Array, doubts: Array) -> tuple[Array, Array]:
     few, stride = np.empty((3, FITTED_POINTS), f32), points.shape[1] / FITTED_POINTS
     for axis in range(3):
         for i in range(FITTED_POINTS):
-            few[axis, i] = points[axis, int(i * stride) + i % max(int(stride), 1)]
+            few[axis, i] = points[axis, int(i * stride) + i % max(int(stride), 1)]  # Four in a row share an anchor.
     axes, sides = np.eye(3, dtype=f32), np.empty(3, f32)
     for axis in range(3):
         sides[axis] = _width(few, axes, axis, (axis + 1) % 3, f32(1), f32(0))

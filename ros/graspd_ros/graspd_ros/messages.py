@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
-from std_msgs.msg import ColorRGBA, Header
+from std_msgs.msg import ColorRGBA, Float64MultiArray, Header, MultiArrayDimension
 from visualization_msgs.msg import Marker, MarkerArray
 
-from graspd import Grasp
+from graspd import Box, Grasp
 from graspd.geometry import Array, pose_from, quat_xyzw_of
 
 LINE_WIDTH, TEXT_HEIGHT = 0.003, 0.015  # Metres.
@@ -32,11 +32,24 @@ def pose_in(message: Any) -> Array:
     return pose_from((place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w), "pose")
 
 
+def path_message(grasps: Sequence[Grasp]) -> Any:
+    """The best grasp's joints. It is no trajectory, which a controller would run without closing the gripper."""
+    message = Float64MultiArray()
+    if grasps and (joints := grasps[0].joints) is not None:
+        message.data = joints.ravel().tolist()
+        message.layout.dim = [
+            MultiArrayDimension(label="rows", size=len(joints), stride=joints.size),
+            MultiArrayDimension(label="joints", size=joints.shape[1], stride=joints.shape[1]),
+        ]
+    return message
+
+
 def markers_of(grasps: Sequence[Grasp], header: Any) -> Any:
-    """They replace the last plan's: a hand for each grasp, and the best one's score and opening."""
+    """They replace the last plan's: a hand for each grasp, and the best one's score, opening and load."""
     markers = [Marker(header=header, action=Marker.DELETEALL)]
     markers += [_hand(grasp, rank, header) for rank, grasp in enumerate(grasps)]
     markers += [_label(grasp, header) for grasp in grasps[:1]]
+    markers += [_load(grasp.load.moved(grasp.pose), header) for grasp in grasps[:1] if grasp.load]
     return MarkerArray(markers=markers)
 
 
@@ -54,6 +67,17 @@ def _hand(grasp: Grasp, rank: int, header: Any) -> Any:
         scale=Vector3(x=LINE_WIDTH),
         color=ColorRGBA(**(_OTHER if rank else _BEST)),
         points=[_point(end) for end in ends],
+    )
+
+
+def _load(box: Box, header: Any) -> Any:
+    return Marker(
+        header=header,
+        ns="load",
+        type=Marker.CUBE,
+        pose=pose_message(box.pose),
+        scale=Vector3(**dict(zip("xyz", box.size.tolist(), strict=True))),
+        color=ColorRGBA(**_BEST | {"a": 0.25}),
     )
 
 

@@ -20,7 +20,8 @@ from graspd import Camera, Client, Credentials, Grasp, GraspdError, GraspPlanner
 from graspd.cameras.mounts import mounted
 from graspd.files import read_calibration
 from graspd_ros.camera import TopicCamera
-from graspd_ros.messages import header_of, markers_of, pose_in, pose_message
+from graspd_ros.joints import JointStates
+from graspd_ros.messages import header_of, markers_of, path_message, pose_in, pose_message
 from graspd_ros.parameters import Parameters, Wiring
 from graspd_tools.plan_json import json_of
 from graspd_tools.station.codes import code_of, fault_json, message_of
@@ -29,7 +30,9 @@ from graspd_tools.station.frames import LiveFrames
 
 READY = "graspd is ready"
 SAME_POSE = 1e-4  # Metres, and about radians.
-_OUTPUTS = {"grasps": PoseArray, "scores": Float64MultiArray, "openings": Float64MultiArray, "markers": MarkerArray}
+_OUTPUTS = {"grasps": PoseArray, "markers": MarkerArray} | dict.fromkeys(
+    ("scores", "openings", "path"), Float64MultiArray
+)
 
 
 class StationNode:
@@ -39,6 +42,7 @@ class StationNode:
         # A simulator's time may run fast. The camera then compares each stamp with /clock itself.
         frames = LiveFrames(_camera(node, wiring), wiring.latency, may_queue=not node.get_clock().ros_time_is_active)
         self._station = Station(frames, _planner(wiring, stack), options, max_age=wiring.max_age)
+        self._joints = JointStates(node, wiring.joint_states_topic, options.arm) if options.arm else None
         self._offer: Offer | None = None
         # Not latched: a node that starts later must not be handed an old plan.
         self._outputs = {name: node.create_publisher(kind, f"~/{name}", 1) for name, kind in _OUTPUTS.items()}
@@ -63,7 +67,7 @@ class StationNode:
     def _plan(self) -> Offer:
         try:
             self._station.options = self._parameters.options()
-            return self._station.pick({})
+            return self._station.pick({"joints": self._joints.now()} if self._joints else {})
         except GraspdError:
             raise
         except Exception:  # rclpy would end the node.
@@ -75,6 +79,7 @@ class StationNode:
         self._outputs["scores"].publish(Float64MultiArray(data=[float(grasp.score) for grasp in grasps]))
         self._outputs["openings"].publish(Float64MultiArray(data=[float(grasp.opening) for grasp in grasps]))
         self._outputs["grasps"].publish(PoseArray(header=header, poses=[pose_message(each.pose) for each in grasps]))
+        self._outputs["path"].publish(path_message(grasps))
         self._outputs["markers"].publish(markers_of(grasps, header))
 
     def _failed(self, message: Any) -> None:

@@ -7,12 +7,16 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 
-from graspd import Gripper, InvalidInput
+from graspd import ArmModel, Gripper, InvalidInput
+from graspd.geometry import level_pose
 from graspd.picking import MAX_AGE
 from graspd.values.options import PlanOptions
+from graspd_tools.station import options as station_options
 from graspd_tools.station.codes import message_of
 from graspd_tools.station.core import check_workspace
-from graspd_tools.station.options import OPTIONS, narrowed, read_options
+from graspd_tools.station.options import narrowed, read_options
+
+OPTIONS = [name for name in station_options.OPTIONS if name != "joints"]  # Those come from a topic.
 
 
 class Wiring(BaseModel):
@@ -24,6 +28,10 @@ class Wiring(BaseModel):
     camera: str = ""
     depth_scale: float | None = Field(None, gt=0)
     gripper_file: str = ""
+    arm_urdf: str = ""
+    flange: str = ""
+    base: list[float] = Field([0, 0, 0, 0], min_length=4, max_length=4)
+    joint_states_topic: str = "/joint_states"
     server: str = ""
     models: str = ""
     max_age: float = MAX_AGE
@@ -41,14 +49,18 @@ class Parameters:
             self.wiring = Wiring(**_given(node.get_parameters(list(Wiring.model_fields))))
         except ValidationError as error:
             raise InvalidInput("; ".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())) from None
-        file = self.wiring.gripper_file
-        self._defaults = PlanOptions(gripper=Gripper.read(file)) if file else PlanOptions()
+        wiring = self.wiring
+        hand = Gripper.read(wiring.gripper_file) if wiring.gripper_file else PlanOptions.gripper
+        self._defaults = PlanOptions(gripper=hand)
+        self._arm = (
+            ArmModel.read(wiring.arm_urdf, wiring.flange, level_pose(wiring.base, "base")) if wiring.arm_urdf else None
+        )
         node.add_on_set_parameters_callback(self._check)
 
     def options(self, changes: Iterable[Any] = ()) -> PlanOptions:
         """As they are now, or as they would be after those changes."""
         values = _given([*self._node.get_parameters(list(OPTIONS)), *changes])
-        options = PlanOptions.of(narrowed(self._defaults, read_options(values)))
+        options = PlanOptions.of(narrowed(self._defaults, read_options(values)) | {"arm": self._arm})
         check_workspace(options)
         return options
 

@@ -9,7 +9,7 @@ from graspd.values.kinds import Kind
 from graspd.values.memory import Memory
 from graspd_models.arm.warming import compile_masking
 from graspd_models.scene.bowing import check_not_bowed
-from graspd_models.scene.boxes import boxes_of
+from graspd_models.scene.boxes import box_around
 from graspd_models.scene.reduction import expand_labels, reduce_frame, reduce_labels
 from graspd_models.scene.scan import Detected, Labelled
 from graspd_models.scene.scene import Scene
@@ -31,6 +31,6 @@ def block_on_a_table() -> Labelled:
     view = survey(scan.depth, Detected(read, labels, scan.camera_from_table[:3, 2]), None).graspable
     squarest_turn(view.scan.points[0].astype(float))
     track(Scene([view], {}), Memory())
-    boxes_of(Scene([view], {1: view.scan.points[view.labels == 1]}))
+    box_around(np.eye(3, 128, dtype=np.float32), np.zeros(128, np.float32))
     compile_masking(view)
     return view

@@ -50,6 +50,8 @@ class Station:
         max_age: float = MAX_AGE,
     ) -> None:
         check_workspace(options)
+        if wrist and options.joints is not None:
+            raise InvalidInput("joints: the camera is on the wrist, so each pick must give its own")
         if not 0 < max_age <= LONGEST_AGE:
             raise InvalidInput(f"max_age: expected over 0 and up to {LONGEST_AGE} s, got {max_age:g}")
         self.options = options
@@ -60,6 +62,11 @@ class Station:
     def pick(self, asked: Mapping[str, Any], world_from_flange: Array | None = None) -> Offer:
         """A plan for a new frame. `asked` has the caller's options, as keywords of `PlanOptions`."""
         options = narrowed(self.options, asked)
+        if arm := self.options.arm:
+            if options["joints"] is None:
+                raise InvalidInput("joints: the station has an arm, so each pick must say where it is")
+            if self._wrist and world_from_flange is None:
+                world_from_flange = arm.world_from_flange(options["joints"])
         world_from_camera = self._wrist_pose(world_from_flange)
         self._current = None
         frame, taken = self._frames.look()

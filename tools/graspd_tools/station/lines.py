@@ -3,24 +3,22 @@
 import asyncio
 import re
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
-from scipy.spatial.transform import Rotation
-
 from graspd import GraspdError, InvalidInput, Plan, Unauthenticated
-from graspd.exports import Moment, tcp_pose
 from graspd_services.server.security import Security
 from graspd_tools.station.codes import Code, Stale, message_of
 from graspd_tools.station.connections import Connections
 from graspd_tools.station.core import Offer
 from graspd_tools.station.desk import Desk, record
-from graspd_tools.station.parsing import flange_pose
+from graspd_tools.station.parsing import flange_pose, numbers_in
+from graspd_tools.station.rows import numbers_of
 
 MAX_LINE = 8192  # Bytes: room for the longest token.
 LINE_SECONDS = 5.0  # Of silence in the middle of a line, or to take an answer.
-QUESTIONS = ("pick", "next", "pregrasp", "retreat", "report", "why", "token")
-_MOMENTS: dict[str, Moment] = {"pregrasp": "pregrasp", "retreat": "retreat"}
+QUESTIONS = ("pick", "next", "pregrasp", "retreat", "path", "joints", "load", "place", "report", "why", "token")
+REPLY_NUMBERS = 7
 _OUTCOMES = {"1": True, "true": True, "0": False, "false": False}
 # A web page can make a browser send lines of its choosing here, but only after a request line or a binary header.
 _OTHER_PROTOCOL = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]| HTTP/\d")
@@ -66,12 +64,13 @@ class _Conversation:
             return self._why + "\n"
         try:
             plan = await self._ask(question, rest)
+            numbers = numbers_of(plan.grasps[0], question, rest) if plan and plan.grasps else []
         except GraspdError as error:
             self._why = message_of(error)
             return _reply(record("tcp", question if question in QUESTIONS else "unknown", error))
         code = record("tcp", question, plan)
         self._why = " ".join(plan.reason.split()) if plan and plan.reason else code.word
-        return _reply(code, plan, _MOMENTS.get(question, "pose"))
+        return _reply(code, numbers)
 
     async def _ask(self, question: str, rest: str) -> Plan | None:
         match question:
@@ -79,18 +78,19 @@ class _Conversation:
                 return None
             case "pick":
                 self._offer, self.has_picked = None, True
-                self._offer = await self._desk.pick({}, flange_pose(rest) if rest else None)
+                joints = {"joints": numbers_in(rest, "joints")} if rest and self._desk.has_arm else {}
+                self._offer = await self._desk.pick(joints, flange_pose(rest) if rest and not joints else None)
                 return self._offer.plan
             case "report":
                 if rest.lower() not in _OUTCOMES:
                     raise InvalidInput("report: expected 1 if the object was lifted, or 0 if not")
                 await self._desk.report(self._own_offer(), _OUTCOMES[rest.lower()])
                 return None
-            case "next" | "pregrasp" | "retreat" if rest:
+            case "next" | "pregrasp" | "retreat" | "path" | "load" if rest:
                 raise InvalidInput(f"{question}: expected nothing after it, got {rest!r:.40}")
             case "next":
                 return await self._desk.next(self._own_offer())
-            case "pregrasp" | "retreat":
+            case "pregrasp" | "retreat" | "path" | "joints" | "load" | "place":
                 return await self._desk.current(self._own_offer())
         raise InvalidInput(f"line: no question {question or rest!r:.40}; known: {', '.join(QUESTIONS)}")
 
@@ -100,12 +100,9 @@ class _Conversation:
         return self._offer
 
 
-def _reply(code: Code, plan: Plan | None = None, at: Moment = "pose") -> str:
-    """Always eight numbers, since a controller reads a fixed count."""
-    numbers = [0.0] * 7
-    if plan and plan.grasps:
-        pose = tcp_pose(plan.grasps[0], at)
-        numbers = [*pose[:3, 3], *Rotation.from_matrix(pose[:3, :3]).as_rotvec(), plan.grasps[0].opening]
+def _reply(code: Code, numbers: Sequence[float] = ()) -> str:
+    """Eight numbers, since a controller reads a fixed count. Only an arm of over seven joints needs more."""
+    numbers = [*numbers, *[0.0] * (REPLY_NUMBERS - len(numbers))]
     return f"({code.value},{','.join(f'{number:z.6f}' for number in numbers)})\n"
 
 

@@ -59,7 +59,10 @@ _POSE = _list(_list(_NUMBER), "4×4, of the TCP in the world")
 _GRASP = _object(
     {
         **dict.fromkeys(("pose", "pregrasp", "retreat"), _POSE),
-        **dict.fromkeys(("opening", "width", "score"), _NUMBER),
+        **dict.fromkeys(("opening", "width", "score", "hang"), _NUMBER),
+        "load": _object({"pose": _list(_list(_NUMBER), "4×4, in the grasp frame"), "size": _list(_NUMBER)}),
+        "joints": _list(_list(_NUMBER), "With an arm: the way in and out, a row for each posture"),
+        "closes_at": {"type": "integer", "description": "The row of joints at the grasp"},
         "object_id": {"type": "integer"},
     }
 )

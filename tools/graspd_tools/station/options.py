@@ -12,8 +12,9 @@ from graspd.values.containers import level_container
 from graspd.values.options import PlanOptions
 from graspd_tools.station.parsing import numbers_in
 
-# A caller has not seen the frame that labels are drawn on, and the station keeps the failures itself.
-_NOT_OFFERED = ("labels", "avoid", "memory", "details")
+# A caller has not seen the frame that labels are drawn on, the station keeps the failures itself, and its arm is
+# read from files at its start.
+_NOT_OFFERED = ("labels", "avoid", "memory", "details", "arm")
 OPTIONS = {option.name: option for option in fields(PlanOptions) if option.name not in _NOT_OFFERED}
 FIXED = ("container", "approach", "reach", "table_height")
 """Where the station was started with one of these, it describes the cell, and no request changes it."""
@@ -35,6 +36,7 @@ SHAPES = {
     "obstacles": Shape("x0, y0, z0, x1, y1, z1 for each box", _boxes),
     "approach": Shape("x, y, z, radians", lambda row: (row[:-1], row[-1])),
     "reach": Shape("x, y, z, radius", lambda row: (row[:-1], row[-1])),
+    "joints": Shape("radians for each of the arm's joints, from its base out", lambda row: row),
     "container": Shape("x, y, z, yaw in degrees, length, width, height", lambda row: level_container(row, "container")),
 }
 
@@ -80,6 +82,8 @@ def narrowed(own: PlanOptions, asked: Mapping[str, Any]) -> dict[str, Any]:
     for name in FIXED:
         if name in asked and getattr(own, name) is not None:
             raise InvalidInput(f"{name}: the station was started with its own, which a request cannot change")
+    if own.arm and asked.get("gripper", own.gripper.name.lower()) != own.gripper.name.lower():
+        raise InvalidInput("gripper: the station's arm has its own, which a request cannot change")
     if asked.get("gripper") == own.gripper.name.lower():
         asked = {**asked, "gripper": own.gripper}
     checked = PlanOptions.of({**vars(own), **asked})

@@ -9,5 +9,6 @@ OLD_PLAN = (130, 130, 130)
 TARGET = (0, 0, 0)
 CONTAINER = pictures.CONTAINER
 WORKSPACE = (200, 0, 200)
+ARM = (90, 130, 200)
 OBSTACLE = (150, 0, 0)
 AXES = [(204, 0, 0), (0, 204, 0), (0, 0, 204)]  # viser's own.

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import viser
 from scipy.spatial import ConvexHull
+from trimesh.creation import icosphere
 
 from graspd.geometry import Array, invert, quat_xyzw_of, transform
 from graspd.values.frame import Frame
 from graspd.values.options import PlanOptions
-from graspd.values.plan import Plan
+from graspd.values.plan import Grasp, Plan
 from graspd_tools.outlines import box_edges, container_edges
 from graspd_tools.pictures import SHOWN_GRASPS
 from graspd_tools.tool_drawing import drawing_of
@@ -25,6 +26,7 @@ ABOVE_POINTS = 0.004  # Metres. A line that lies in a surface is hidden by its p
 GLASS = 0.12  # Opacity.
 POINT_OVERLAP = 1.5  # So that a surface looks closed from the side too.
 TARGET_MARGIN = 0.004
+_BALL = np.array(icosphere(2).vertices)
 
 Node = viser.SceneNodeHandle
 
@@ -70,6 +72,7 @@ class Scene:
             nodes += self._bounds(frame, state.seen)
             nodes += self._marks(state, layers)
             nodes += self._tools(state, is_old) if layers.grippers else ()
+            nodes += self._arm(state.grasp) if layers.grippers else ()
         names = {node.name for node in nodes}
         for node in self._nodes:
             if node.name not in names:  # The others have been replaced.
@@ -159,9 +162,27 @@ class Scene:
         for number, corners in enumerate(tool.body):
             yield self._solid(f"body_{number}", corners, color, GLASS)
         yield self._lines("edges", tool.edges, color)
+        if load := state.grasp.load:
+            edges = box_edges((-load.size / 2, load.size / 2))
+            yield self._lines("load", transform(state.grasp.pose @ load.pose, edges), color, pixels=1)
         if state.chosen is None and (rivals := state.plan.grasps[1:SHOWN_GRASPS]):
             sketches = np.concatenate([drawing_of(each).sketch for each in rivals])
             yield self._lines("rivals", sketches, rival_color, pixels=3)
+
+    def _arm(self, grasp: Grasp | None) -> Iterator[Node]:
+        """Its spheres at the grasp, and the TCP's way in and out. With no grasp, where it stands."""
+        arm, joints = self._options.arm, self._options.joints
+        if arm and grasp and grasp.joints is not None:
+            joints, flange_from_tcp = grasp.joints[grasp.closes_at], grasp.gripper.flange_from_tcp()
+            way = np.array([(arm.world_from_flange(row) @ flange_from_tcp)[:3, 3] for row in grasp.joints])
+            yield self._lines("way", np.stack([way[:-1], way[1:]], axis=1), colors.ARM, pixels=3)
+        if arm and joints is not None:
+            spheres = arm.spheres_at(joints)
+            corners = spheres[:, None, :3] + spheres[:, None, 3:] * _BALL
+            faces = _outward_faces(_BALL) + len(_BALL) * np.arange(len(spheres))[:, None, None]
+            yield self._api.add_mesh_simple(
+                f"{STAGE}/arm", corners.reshape(-1, 3), faces.reshape(-1, 3), color=colors.ARM, cast_shadow=False
+            )
 
     def _points(self, name: str, cloud: Cloud, size: float) -> Node:
         return self._api.add_point_cloud(

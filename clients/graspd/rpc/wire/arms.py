@@ -11,7 +11,7 @@ from graspd.values.arm import MAX_JOINTS, MAX_SPHERES, ArmModel, Joint
 
 def encode_arm(arm: ArmModel) -> pb.Arm:
     return pb.Arm(
-        chain=[pb.ArmJoint(**vars(joint) | {"origin": encode_pose(joint.origin)}) for joint in arm.chain],
+        chain=map(_encode_joint, arm.chain),
         links=[
             pb.ArmLink(spheres=spheres.ravel().tolist(), overlaps=overlaps.tolist())
             for spheres, overlaps in zip(arm.spheres, arm.overlaps, strict=True)
@@ -19,6 +19,11 @@ def encode_arm(arm: ArmModel) -> pb.Arm:
         link_from_flange=encode_pose(arm.link_from_flange),
         world_from_base=encode_pose(arm.world_from_base),
     )
+
+
+def _encode_joint(joint: Joint) -> pb.ArmJoint:
+    origin = encode_pose(joint.origin)
+    return pb.ArmJoint(name=joint.name, origin=origin, lower=joint.lower, upper=joint.upper, slides=joint.slides)
 
 
 def decode_arm(message: pb.Arm) -> ArmModel:

@@ -7,6 +7,7 @@ from graspd.capture import SPACING, Capture
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_number
 from graspd.rpc.wire import values
+from graspd.rpc.wire.grasps import decode_grasp, encode_grasp
 from graspd.v1 import embedding_pb2 as pb
 from graspd.values.cloth import DIMENSIONS, MAX_SKETCH, Located, Sketch, checked_cloud, checked_rows
 from graspd.values.frame import MAX_VIEWS
@@ -67,7 +68,7 @@ def decode_sketch(message: pb.Sketch) -> Sketch:
 
 def encode_located(located: Located) -> pb.LocateResponse:
     marks = [
-        pb.FoundMark(point=point, confidence=confidence, pinch=values.encode_grasp(pinch) if pinch else None)
+        pb.FoundMark(point=point, confidence=confidence, pinch=encode_grasp(pinch) if pinch else None)
         for point, confidence, pinch in zip(
             located.points.tolist(), located.confidence.tolist(), located.pinches, strict=True
         )
@@ -79,9 +80,6 @@ def decode_located(response: pb.LocateResponse, gripper: Gripper) -> Located:
     return Located(
         np.array([mark.point for mark in response.marks]),
         np.array([mark.confidence for mark in response.marks]),
-        [
-            values.decode_grasp(mark.pinch, gripper=gripper) if mark.HasField("pinch") else None
-            for mark in response.marks
-        ],
+        [decode_grasp(mark.pinch, gripper=gripper) if mark.HasField("pinch") else None for mark in response.marks],
         decode_sketch(response.sketch),
     )

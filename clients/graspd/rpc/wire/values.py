@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graspd.errors import InvalidInput
-from graspd.geometry import Array, as_numbers, as_pose
+from graspd.geometry import Array, as_pose
 from graspd.v1 import types_pb2 as pb
 from graspd.values.frame import DEPTH_STEPS_PER_METRE, DepthSteps, Frame, Intrinsics, as_views, check_views
 from graspd.values.grippers import DIMENSIONS, GRIP, GRIPPERS, MAX_BOXES, MOUNTING, Gripper

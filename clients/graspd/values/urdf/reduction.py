@@ -94,11 +94,10 @@ def _pieces(tree: Tree, moving: list[Element], flange: str, meshes: Meshes) -> l
 def _usual_overlaps(chain: list[Joint], spheres: list[Array]) -> Array:
     """Links whose spheres overlap in most postures are only close neighbours. They may overlap as much as is usual."""
     links = np.repeat(np.arange(len(spheres)), [len(each) for each in spheres])
-    limits = np.array([(joint.lower, joint.upper) for joint in chain])
+    lower, upper = np.array([(joint.lower, joint.upper) for joint in chain]).T
+    postures = np.random.default_rng(0).uniform(lower, upper, (POSTURES, len(chain)))
     deepest = np.zeros((POSTURES, len(spheres), len(spheres)))
-    for row, positions in zip(
-        deepest, np.random.default_rng(0).uniform(*limits.T, (POSTURES, len(chain))), strict=True
-    ):
+    for row, positions in zip(deepest, postures, strict=True):
         placed = placed_spheres(spheres, link_poses(chain, positions, np.eye(4)))
         overlaps = placed[:, 3] + placed[:, 3, None] - cdist(placed[:, :3], placed[:, :3])
         np.maximum.at(row, (links[:, None], links), overlaps)

@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 from graspd.geometry import Array
 
 CENTRES, SAMPLES = 1500, 2000  # That are tried; and of the surface, that they must cover.
-MOST_SPHERES = 32
+MOST_SPHERES = 40
+CENTRINGS, ANOTHER_FACE = 2, 0.3  # The second is one less the cosine between two normals.
 SPARE = 0.85  # Of the tolerance. The rest is for the surface between samples.
 FLATTEST = 1e-4  # Metres. A flat piece has no hull.
 
@@ -24,7 +25,7 @@ def spheres_around(pieces: list[Array], tolerance: float) -> Array:
     depths = np.max([-(centres @ hull.equations[:, :3].T + hull.equations[:, 3]).max(1) for hull in hulls], axis=0)
     beyond = cdist(centres, samples) - depths[:, None]
     while (chosen := _cover(beyond <= SPARE * tolerance)) is None:
-        tolerance *= 1.2
+        tolerance *= 1.15
     return _grown_over(surface, centres[chosen], depths[chosen], tolerance)
 
 
@@ -36,12 +37,17 @@ def _hull_of(corners: Array) -> ConvexHull:
 
 
 def _inside(hull: ConvexHull, count: int, rng: np.random.Generator) -> Array:
-    """Blends of a few corners, some near the middle and some near the surface."""
-    corners = hull.points[hull.vertices]
-    blends = np.einsum(
-        "nk,nkj->nj", rng.dirichlet((0.6,) * 3, count), corners[rng.integers(len(corners), size=(count, 3))]
-    )
-    return np.asarray(blends)
+    """Random points, each moved away from the nearest face until another is as near. Its ball only grows."""
+    corners, normals = hull.points[hull.vertices], hull.equations[:, :3]
+    picked = corners[rng.integers(len(corners), size=(count, 3))]
+    points: Array = np.einsum("nk,nkj->nj", rng.dirichlet((0.6,) * 3, count), picked)
+    for _ in range(CENTRINGS):
+        depths = -(points @ normals.T + hull.equations[:, 3])
+        inward = -normals[depths.argmin(1)]
+        closing = 1 + inward @ normals.T
+        room = (depths - depths.min(1, keepdims=True)) / np.maximum(closing, ANOTHER_FACE)
+        points = points + inward * np.where(closing > ANOTHER_FACE, room, np.inf).min(1, keepdims=True)
+    return points
 
 
 def _cover(covers: Array) -> list[int] | None:
@@ -57,7 +63,8 @@ def _cover(covers: Array) -> list[int] | None:
 
 def _grown_over(surface: trimesh.Trimesh, centres: Array, depths: Array, longest_edge: float) -> Array:
     """Each small triangle goes whole into the sphere that it swells least, so that all of the surface is held."""
-    vertices, faces = trimesh.remesh.subdivide_to_size(surface.vertices, surface.faces, longest_edge, max_iter=20)
+    fine = surface.subdivide_to_size(longest_edge, max_iter=20)
+    vertices, faces = fine.vertices, fine.faces
     distances = cdist(vertices, centres).astype(np.float32)[faces].max(1)
     owners, radii = (distances - depths).argmin(1), np.maximum(depths, 0)
     np.maximum.at(radii, owners, distances[np.arange(len(faces)), owners] + 1e-6)
