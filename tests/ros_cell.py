@@ -28,7 +28,8 @@ from visualization_msgs.msg import MarkerArray
 
 PERIOD, PATIENCE = 0.1, 120
 LAG = 10**9 // 2  # Nanoseconds by which the images are behind /clock.
-OUTPUTS = {"grasps": PoseArray, "scores": Float64MultiArray, "openings": Float64MultiArray, "markers": MarkerArray}
+ROWS = ("scores", "openings", "path")
+OUTPUTS = {"grasps": PoseArray, "markers": MarkerArray} | dict.fromkeys(ROWS, Float64MultiArray)
 NODE = [sys.executable, "-m", "graspd_ros", "--ros-args"]
 
 
@@ -112,7 +113,7 @@ class Caller:
             "stamp": grasps.header.stamp.sec + grasps.header.stamp.nanosec / 1e9,
             "poses": [row_of(pose) for pose in grasps.poses],
             "hands": [row_of(each.pose) for each in self.heard["markers"].markers if each.points],
-            **{name: list(self.heard[name].data) for name in ("scores", "openings")},
+            **{name: list(self.heard[name].data) for name in ROWS},
         }
 
     def set(self, name, value):
@@ -124,7 +125,22 @@ def row_of(pose):
     return [*(getattr(pose.position, axis) for axis in "xyz"), *(getattr(pose.orientation, axis) for axis in "xyzw")]
 
 
-def main(bag, params, camera, workspace):
+def pick_with_an_arm(node, arguments, joints):
+    """Before the arm's driver has spoken, and after. It lists the joints in an order of its own."""
+    with subprocess.Popen([*NODE, *arguments, "-r", "__ns:=/armed"]) as process:
+        try:
+            armed = Caller(node, "/armed/graspd")
+            silent = armed.pick()
+            states = node.create_publisher(sensor_msgs.JointState, "/joint_states", 1)
+            message = sensor_msgs.JointState(name=sorted(joints), position=[joints[name] for name in sorted(joints)])
+            node.create_timer(PERIOD, lambda: states.publish(message))
+            armed.until(lambda: armed.pick()["success"])
+            return silent, armed.pick()
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def main(bag, params, camera, workspace, urdf, joints):
     rclpy.init()
     node, seen = rclpy.create_node("cell"), {}
     player = Player(node, Path(bag))
@@ -152,6 +168,9 @@ def main(bag, params, camera, workspace):
         seen["refusals"] = [by_tf.set("min_score", 2.0), by_tf.set("workspace", ""), by_tf.set("gripper", "wsg50")]
         player.clock, player.shift = time.time_ns, 0.1
         seen["moved"] = by_tf.pick()
+        arm = ["-p", f"arm_urdf:={urdf}", "-p", "flange:=tool0", "-p", "base:=[0.0, -0.55, 0.0, 90.0]"]
+        player.shift = 0.0
+        seen["no_joints"], seen["armed"] = pick_with_an_arm(node, common + arm, json.loads(joints))
         player.clock = None
         seen["stopped"] = by_tf.pick()
     print(json.dumps(seen | {"exits": [each.returncode for each in nodes]}))

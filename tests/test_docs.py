@@ -11,12 +11,14 @@ import pytest
 import trustme
 import typer
 
+from arm_suite.cells import CELLS
 from graspd import Client, EndOfFrames, Gripper
 from graspd.files import read_frame
 from graspd_cli.app import app
 from staging import INTRINSICS, SHEET, photograph, save_frame, set_table
 
 ROOT = Path(__file__).parents[1]
+PANDA = CELLS["panda"]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 # These need hardware, a network, an old folder or many minutes, or never end.
 # Their options are checked, and other tests run them.
@@ -72,6 +74,7 @@ def test_python(code, folder, server, client, frame, world):
         "metres": frame.depth, "rgb": frame.color, "pose": frame.world_from_camera, "mask": labels > 0,
         "camera": SimpleNamespace(read=read), "robot": SimpleNamespace(pick=bool), "token": "x" * 16,
         "points": SHEET, "later": SHEET + 0.01, "corners": SHEET[:2], "first": frame.color, "current": frame.color,
+        "base": PANDA.world_from_base, "now": PANDA.home, "urdf": PANDA.urdf,
         "images": np.zeros((999, 1, 8, 8), np.uint8), "weights": np.ones((999, 1)), "targets": np.arange(999) % 2,
     }  # fmt: skip
     code = code.replace("127.0.0.1:50051", server.address).replace("Client()", f"Client({server.address!r})")

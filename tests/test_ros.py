@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 import typer
 
+from arm_suite.cells import CELLS
 from bags import Bag, compressed_depth
 from graspd.cameras.ros_transforms import NoPose, Transforms
 from graspd.geometry import pose_from
@@ -21,6 +22,7 @@ from graspd_cli.app import app
 from staging import BLOCKS, at, save_frame
 from stations import WORKSPACE
 
+UR5 = CELLS["ur5"]
 TESTS = Path(__file__).parent
 PACKAGE = TESTS.parent / "ros/graspd_ros"
 # DDS finds its peers by multicast and shared memory, so it gets a loopback and a /dev/shm of its own.
@@ -67,6 +69,8 @@ def seen(frame, folder):
         PACKAGE / "config/cell.yaml",
         camera,
         workspace,
+        UR5.urdf,
+        json.dumps(dict(zip(UR5.model.joint_names, map(float, UR5.home), strict=True))),
     ]
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, timeout=600, check=True)
     return json.loads(done.stdout.splitlines()[-1])
@@ -89,6 +93,14 @@ def test_a_played_recording_gives_the_grasps_of_graspd_plan(seen, folder, capsys
         np.testing.assert_allclose(poses, [grasp["pose"] for grasp in expected], atol=0.001, rtol=0)
     for name in ("score", "opening"):
         assert answer[f"{name}s"] == pytest.approx([grasp[name] for grasp in expected], abs=0.001)
+
+
+def test_with_an_arm_a_pick_needs_its_joint_states_and_gives_its_path(seen, pipeline, frame):
+    assert "/joint_states has not given shoulder_pan_joint" in seen["no_joints"]["reply"]["error"]
+    best = seen["armed"]["reply"]["grasps"][0]
+    assert seen["armed"]["path"] == np.ravel(best["joints"]).tolist()
+    expected = pipeline.plan(frame, workspace=WORKSPACE, arm=UR5.model, joints=UR5.home).grasps[0]
+    assert best["joints"] == pytest.approx(expected.joints, abs=0.01)
 
 
 def test_a_failed_grasp_is_avoided(seen):

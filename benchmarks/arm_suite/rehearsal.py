@@ -7,7 +7,7 @@ import numpy as np
 
 from arm_suite.cells import ArmCell
 from graspd import Grasp
-from graspd.geometry import Array, pose_from
+from graspd.geometry import Array, make_pose, pose_from
 from graspd_sim.physics.hand import FloatingHand
 from graspd_sim.physics.solids import Solid
 from graspd_sim.physics.world import World, pb, to_bullet
@@ -15,14 +15,15 @@ from graspd_sim.physics.world import World, pb, to_bullet
 STEP = 0.02  # Radians between the postures that are looked at.
 MARGINS = 0.001  # By which PyBullet grows a mesh.
 NEAR_ENOUGH = 0.002, 0.015  # Metres and radians from the grasp.
+AWAY = make_pose(np.eye(3), (0, 0, -9))
 
 
 class Rehearsal:
     def __init__(self, world: World, cell: ArmCell, walls: Sequence[tuple[Array, Array]] = ()) -> None:
         self._world, self._cell = world, cell
-        self._arm = world.call("loadURDF", str(cell.urdf), *to_bullet(cell.world_from_base), useFixedBase=True)
+        self.body = world.call("loadURDF", str(cell.urdf), *to_bullet(cell.world_from_base), useFixedBase=True)
         joints = [
-            world.call("getJointInfo", self._arm, index) for index in range(world.call("getNumJoints", self._arm))
+            world.call("getJointInfo", self.body, index) for index in range(world.call("getNumJoints", self.body))
         ]
         index_of, link_index = ({each[column].decode(): each[0] for each in joints} for column in (1, 12))
         self._moving, self._flange = [index_of[name] for name in cell.model.joint_names], link_index[cell.flange]
@@ -34,9 +35,10 @@ class Rehearsal:
                 beyond.add(index)
             elif joints[index][12].decode() not in cell.replaced:
                 self._ranks[index] = self._ranks.get(parent, len(self._moving)) + (index in self._moving)
+        self.links = [link for link in self._ranks if link >= 0]
         self._fixed = {world.add_table(side=3): "floor"} | {world.add_block(*wall): "wall" for wall in walls}
         self._hand = FloatingHand.generated(world, cell.gripper)
-        self._hand.appear(np.eye(4), 0)
+        self._hand.appear(AWAY, 0)
         self._loose: dict[int, int] = {}
 
     def show(self, number: int, solid: Solid, pose: Array | None) -> None:
@@ -45,12 +47,12 @@ class Rehearsal:
             solid.write_obj(mesh := self._world.folder / f"loose{id(solid)}.obj")
             shape = self._world.call("createCollisionShape", pb.GEOM_MESH, fileName=str(mesh))
             self._loose[number] = self._world.call("createMultiBody", 0, shape)
-        self._world.place(self._loose[number], pose_from((0, 0, -9), (0, 0, 0, 1), "") if pose is None else pose)
+        self._world.place(self._loose[number], AWAY if pose is None else pose)
 
     def tcp_at(self, joints: Array) -> Array:
         for index, position in zip(self._moving, joints, strict=True):
-            self._world.call("resetJointState", self._arm, index, position)
-        state = self._world.call("getLinkState", self._arm, self._flange, computeForwardKinematics=True)
+            self._world.call("resetJointState", self.body, index, position)
+        state = self._world.call("getLinkState", self.body, self._flange, computeForwardKinematics=True)
         pose: Array = pose_from(state[4], state[5], "flange") @ self._cell.gripper.flange_from_tcp()
         return pose
 
@@ -73,15 +75,15 @@ class Rehearsal:
             return [point[3] for point in self._world.call("getClosestPoints", body, other, 0) if point[8] < -depth]
 
         for body, name in (self._fixed | dict.fromkeys(self._loose.values(), "object")).items():
-            if any(self._ranks.get(link, 0) > 1 for link in links_near(self._arm, body)):
+            if any(self._ranks.get(link, 0) > 1 for link in links_near(self.body, body)):
                 yield f"arm into {name}"
             if name != "object" and links_near(self._hand.body, body, MARGINS):
                 yield f"hand into {name}"
-        if any(self._ranks.get(link, 99) < len(self._moving) - 1 for link in links_near(self._arm, self._hand.body)):
+        if any(self._ranks.get(link, 99) < len(self._moving) - 1 for link in links_near(self.body, self._hand.body)):
             yield "hand into arm"
         for one, other in combinations(self._ranks, 2):
             is_apart = abs(self._ranks[one] - self._ranks[other]) > 1
-            if is_apart and self._world.call("getClosestPoints", self._arm, self._arm, 0, one, other):
+            if is_apart and self._world.call("getClosestPoints", self.body, self.body, 0, one, other):
                 yield "arm into itself"
 
 

@@ -8,7 +8,7 @@ from graspd_kernels import fast_kernel, greatest, least
 from graspd_models.scene.scene import Scene
 
 f32 = np.float32
-PADDING, DOUBTS = 0.002, 1.0  # Metres around each point, and this many times its doubt.
+PADDING, MOST_ROOM = 0.0025, f32(0.004)  # Metres around each point; and more for its doubt, up to this.
 LEAST_GAP, WIDEST_GAP = 0.006, 0.04  # Nothing fits under the first, and over the second something unseen may.
 _MAIN_FLOOR = np.eye(4)[:3, 2:]
 FITTED_POINTS = 128  # The box is turned to fit these, and then grown over all.
@@ -60,7 +60,7 @@ def _box_around(points: Array, doubts: Array) -> tuple[Array, Array]:
     for axis in range(3):
         low, high, (a, b, c) = f32(1e3), f32(-1e3), axes[axis]
         for i in range(points.shape[1]):
-            along, room = a * points[0, i] + b * points[1, i] + c * points[2, i], f32(DOUBTS) * doubts[i]
+            along, room = a * points[0, i] + b * points[1, i] + c * points[2, i], min(doubts[i], MOST_ROOM)
             low, high = least(low, along - room), greatest(high, along + room)
         size[axis] = high - low + 2 * PADDING
         for k in range(3):
