@@ -1,4 +1,4 @@
-"""How well each engine's trials foretell the full carry, and what each costs, on the shipped planner's grasps.
+"""How well each kind of trial foretells the full carry, and what each costs, on the shipped planner's grasps.
 
 python benchmarks/labels.py [--scenes 60]
 """
@@ -26,6 +26,7 @@ from graspd_sim.scenes.layouts import Layout, make_layout
 from graspd_sim.sensors.shots import shoot
 from graspd_sim.trials.bullet_bench import BulletBench
 from graspd_sim.trials.conditions import Conditions, Heft
+from graspd_sim.trials.lone_trial import LoneBench
 from graspd_sim.trials.mujoco_bench import MujocoBench
 from graspd_sim.trials.trial import Bench, try_grasp
 
@@ -46,7 +47,11 @@ def main(scenes: int = 60, seed: int = 0) -> None:
             layout = _moved(layout, mujoco.item_poses)
             bullet = BulletBench(world, layout, hefts, FRANKA_HAND, conditions)
             benches: dict[str, Bench] = {"MuJoCo": mujoco, "PyBullet": bullet}
-            for grasp in _grasps_on(layout, planner, rng):
+            alone = [LoneBench(each.item, each.pose, FRANKA_HAND, layout.walls) for each in layout.objects]
+            for grasp, index in _grasps_on(layout, planner, rng):
+                start = time.process_time()
+                verdicts["alone"].append(alone[index].try_grasp(grasp, hefts[index], conditions).verdict)
+                seconds["alone"] += time.process_time() - start
                 start = time.process_time()
                 verdicts["the carry"].append(_carry(layout, hefts, grasp))
                 seconds["the carry"] += time.process_time() - start
@@ -66,15 +71,18 @@ def _moved(layout: Layout, poses: list[Array]) -> Layout:
     return replace(layout, objects=[replace(each, pose=pose) for each, pose in zip(layout.objects, poses, strict=True)])
 
 
-def _grasps_on(layout: Layout, planner: GraspPlanner, rng: Generator) -> list[Grasp]:
+def _grasps_on(layout: Layout, planner: GraspPlanner, rng: Generator) -> list[tuple[Grasp, int]]:
+    """Each with the index of its true object."""
     cell = plain_cell(layout, rng)
     shot = shoot(cell, (240, 320), 2, False, "exact", rng)
     frame = Frame(shot.depth, shot.intrinsics, world_from_camera=cell.world_from_camera)
     try:
-        grasps = planner.plan(frame, min_score=0).grasps
+        plan = planner.plan(frame, min_score=0, details=True)
     except InvalidInput:  # A rolled camera that sees only a wall looks like a wrong pose.
         return []
-    return [grasps[index] for index in rng.permutation(len(grasps))[:GRASPS_PER_SCENE]]
+    grasps = [plan.grasps[index] for index in rng.permutation(len(plan.grasps))[:GRASPS_PER_SCENE]]
+    owners = [int(np.bincount(shot.labels[plan.labels == grasp.object_id]).argmax()) for grasp in grasps]
+    return [(grasp, owner - 1) for grasp, owner in zip(grasps, owners, strict=True) if owner]
 
 
 def _carry(layout: Layout, hefts: list[Heft], grasp: Grasp) -> str:

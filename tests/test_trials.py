@@ -13,6 +13,7 @@ from graspd_sim.physics.objects import CARTON, make_object
 from graspd_sim.scenes.layouts import Layout, Placed
 from graspd_sim.trials.bullet_bench import BulletBench
 from graspd_sim.trials.conditions import Conditions, Heft
+from graspd_sim.trials.lone_trial import LoneBench
 from graspd_sim.trials.mujoco_bench import MujocoBench
 from graspd_sim.trials.trial import ROOMY, clearance_of, try_grasp
 
@@ -88,6 +89,29 @@ def test_toppling_a_neighbour_fails(bench_of):
     tilted = replace(tilted, pose=tilted.pose @ make_pose(Rotation.from_euler("y", 0.35).as_matrix(), (0, 0, 0)))
     assert verdicts(bench_of(LYING, mass=0.1), tilted) == ["steady"]
     assert verdicts(bench_of(LYING, tower, mass=0.1), tilted) == ["toppled"]
+
+
+def alone(bench, grasp, mass=0.2, off_centre=0.0, **conditions):
+    return bench.try_grasp(grasp, Heft(mass, np.array([off_centre, 0, 0]), 0.5), Conditions(**conditions))
+
+
+def test_a_lone_trial_has_the_verdicts_of_a_whole_one():
+    bench = LoneBench(LYING.item, LYING.pose, FRANKA_HAND)
+    grasps = from_above(), from_above(y=0.1), from_above(y=0.02), from_above()
+    assert [alone(bench, grasp).verdict for grasp in grasps] == ["steady", "dropped", "crashed", "steady"]
+    assert alone(bench, from_above(0.06), mass=1, off_centre=0.06).verdict == "steady"
+    assert alone(bench, from_above(-0.06), mass=1, off_centre=0.06).verdict in ("swung", "dropped")
+    weak = LoneBench(LYING.item, LYING.pose, replace(FRANKA_HAND, grip_force=12))
+    assert [alone(weak, from_above(), 0.9, pad_friction=each).verdict for each in (1, 0.3)] == ["steady", "dropped"]
+
+
+def test_the_reserve_is_what_friction_leaves_and_falls_with_the_lever():
+    bench = LoneBench(LYING.item, LYING.pose, FRANKA_HAND)
+    for mass in (0.3, 1):
+        limit = 2 * 40 * 0.7 / (mass * np.hypot(9.8, 4.7))
+        assert limit / 3 < alone(bench, from_above(), mass).reserve <= limit
+    middle, between, end = (alone(bench, from_above(x)).reserve for x in (0, 0.03, 0.075))
+    assert middle > between > end > 0
 
 
 def test_drawn_conditions_bound_the_masses_and_give_the_stated_pose_error():
