@@ -115,6 +115,15 @@ def test_the_arm_in_the_picture_is_neither_an_object_nor_an_obstacle(pipeline, w
     assert not any(map(rehearsal.fault_of, plan.grasps))
 
 
+def test_a_place_that_the_arm_hides_is_not_called_empty(pipeline, world):
+    set_table(world, [])
+    rehearsal, box = Rehearsal(world, PANDA), ((-0.12, -0.12, -0.01), (0.12, 0.12, 0.2))
+    for joints, status in ((PANDA.home, "empty"), ((0, 0.3, 0, -2.1, 0, 2.4, 0.785), "unsure")):
+        rehearsal.tcp_at(joints)
+        frame, _ = photograph(world, tilt=30, azimuth=90)
+        assert pipeline.plan(frame, workspace=box, **options_of(PANDA, joints=joints)).status == status
+
+
 def test_services_apart_give_the_same_paths(pipeline, split, frame):
     with Client(split["gateway"].address) as apart:
         here, there = (each.plan(frame, **options_of(UR5)).grasps for each in (pipeline, apart))

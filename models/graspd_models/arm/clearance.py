@@ -40,6 +40,8 @@ class Solids(NamedTuple):
     """The pose of those axes."""
     table: Array
     """The low and high x and y of the support. Beyond them, the arm may be lower."""
+    bottom: Metres
+    """Of the table or of the arm's base, whichever is lower. Something is there."""
     top: Metres
     """No point is higher."""
 
@@ -94,6 +96,8 @@ def _meets_scene(link: int, start: int, stop: int, solids: Solids, placed: Place
     spheres, table, lowest = placed.spheres, solids.table, f32(10)
     for i in range(np.uint32(start), np.uint32(stop)):
         lowest = least(lowest, spheres[2, i] - spheres[3, i])
+    if lowest < solids.bottom + MARGIN and link > SHOULDER_LINKS:
+        return True
     for i in range(start, stop if lowest < MARGIN and link > SHOULDER_LINKS else start):
         x, y, z, radius = spheres[0, i], spheres[1, i], spheres[2, i], spheres[3, i] + MARGIN
         if max(table[0, 0] - x, x - table[1, 0], table[0, 1] - y, y - table[1, 1], z) < radius:

@@ -84,7 +84,7 @@ def _solids_of(around: Surroundings, obstacles: Array, base: Array) -> Solids:
     frames = np.repeat([pose for _, pose in groups], [len(boxes) for boxes, _ in groups], axis=0)
     clouds = occupancy.occupied, occupancy.people, occupancy.shadow_edges
     top = max((each.centres[2] + each.radii).max(initial=0) for each in clouds)
-    return Solids(*clouds, boxes, frames, _table_of(around, base), f32(top))
+    return Solids(*clouds, boxes, frames, _table_of(around, base), f32(min(base[2, 3], 0)), f32(top))
 
 
 def _table_of(around: Surroundings, base: Array) -> Array:
