@@ -22,6 +22,7 @@ from graspd_models.stages import Search
 
 PROPOSALS_AT_ONCE, MAX_BATCHES = 600, 5
 FROM_THE_CAMERA = 0.6  # Radians about the line of sight, within which most proposals then come.
+ODDS_AFTER_FAILURE = 0.3  # In simulated totes, half of such retries held where the critic gave 84%.
 OBJECT_REACH = 0.04  # An earlier grasp belongs to the object with a surface this close to its TCP.
 
 
@@ -65,8 +66,16 @@ class Space:
         """Less any that would be the best, but that the arm has no path to."""
         if not len(candidates):
             return candidates
-        scored = replace(candidates, scores=self.tool.score(candidates))
+        scored = replace(candidates, scores=self._after_failures(self.tool.score(candidates), candidates.objects))
         return self.arm.led_by_one_with_a_path(scored, self.priority) if self.arm else scored
+
+    def _after_failures(self, scores: Array, objects: Array) -> Array:
+        """An object that has got away is heavier or more awkward than it looks, wherever it is held."""
+        if not self.failed_objects:
+            return scores
+        odds = ODDS_AFTER_FAILURE ** np.isin(objects, self.failed_objects)
+        lowered: Array = odds * scores / (1 - scores + odds * scores)
+        return lowered
 
     def evaluate(self, poses: Array, objects: Array, offsets: Array) -> tuple[Candidates, Array]:
         """The scored candidates among S poses for each of M objects, and M×S values for the cross-entropy method."""

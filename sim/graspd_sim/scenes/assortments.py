@@ -28,7 +28,7 @@ def _on_a_table(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
     set_table(world, [])
     builder = Builder(world, seeds, rng, rng.uniform(0.04, 0.11))
     for _ in range(rng.integers(2, 9)):
-        builder.add(*_product(seeds, rng), Rotation.random(None, rng), on_top=True)
+        builder.add(*draw_product(seeds, rng), Rotation.random(None, rng), on_top=True)
         world.step(15)
     return Layout("pile", builder.finish(), [], builder.radius)
 
@@ -36,7 +36,7 @@ def _on_a_table(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
 def _in_a_tote(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
     def fill(builder: Builder, half: Array) -> None:
         for _ in range(rng.integers(2, 15)):
-            drop(builder, *_product(seeds, rng), Rotation.random(None, rng), half, outward=rng.uniform(0.5, 1.3))
+            drop(builder, *draw_product(seeds, rng), Rotation.random(None, rng), half, outward=rng.uniform(0.5, 1.3))
 
     half, height = rng.uniform((0.17, 0.13), (0.3, 0.2)), rng.uniform(0.1, 0.28)
     return filled("bin", Builder(world, seeds, rng, float(half.max())), half, height, 0, fill)
@@ -53,7 +53,7 @@ def _standing(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
     return Layout("packed", builder.finish(), [], builder.radius)
 
 
-def _product(seeds: Sequence[int], rng: Generator) -> tuple[int, float]:
+def draw_product(seeds: Sequence[int], rng: Generator) -> tuple[int, float]:
     """A seed and a scale."""
     seed, chance = draw_object(seeds, rng), rng.random()
     if chance < DISH_SHARE:

@@ -16,7 +16,7 @@ from graspd_models.grasp.checks.check import CLEARANCE
 from graspd_models.grasp.tool import Tool
 from graspd_models.scene.scene import Enclosure
 
-WRIST_RADIUS, WRIST_LENGTH = 0.04, 0.15  # Metres. About a small arm's last link.
+WRIST_RADIUS, WRIST_LENGTH = 0.045, 0.2  # Metres. About a Panda's last two links, or a UR5's.
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.random import Generator
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
@@ -17,6 +18,7 @@ from graspd import Frame, GraspPlanner, Plan
 from graspd.geometry import Array
 from graspd.values.options import PlanArguments
 from graspd_models.detection.detector import Detector
+from graspd_models.grasp.free_search import SERVING
 from graspd_models.grasp.planner import Planner
 from graspd_models.naming.namer import Namer
 from graspd_models.pipeline import Pipeline
@@ -26,13 +28,17 @@ from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 from graspd_sim.benchmark.clearing import Clearing
 from graspd_sim.benchmark.places import PLACES
+from graspd_sim.physics.items import Item
+from graspd_sim.physics.objects import HELD_OUT_OBJECTS
+from graspd_sim.scenes.assortments import draw_product
+from graspd_sim.scenes.layouts import Placed
 from graspd_sim.trials.conditions import Conditions
 
 SHARDS = 6
-ROUNDS_PER_SHARD = {"table": 10, "tote": 6}
+ROUNDS_PER_SHARD = {"table": 8, "tote": 10}
 FITTING, SCORING = 0, 1  # Added to seeds that are multiples of ten, so that the two never share a scene.
 BINS = 10
-BEST_SHARE = 0.8
+BEST_SHARE = 0.9
 HOPELESS = 0.4  # One line cannot fit the scores below this too, and no robot acts on them.
 PRIOR = 1.0  # The pull toward the scores as they are, in attempts. It keeps a fit to a handful sane.
 
@@ -51,6 +57,14 @@ class AnyGrasp:
         order = np.arange(len(plan.grasps)) if rng.random() < BEST_SHARE else rng.permutation(len(plan.grasps))
         grasps = (plan.grasps[index] for index in order[:1])
         return replace(plan, grasps=[replace(each, pose=Conditions().reached(each.pose, rng)) for each in grasps])
+
+
+class Assorted(Clearing):
+    """Held-out things of every kind that the critic learns on, up to as wide as the hand opens. Easier ones would
+    hardly show how far a long search overrates its best."""
+
+    def draw(self, rng: Generator) -> Item:
+        return Placed(*draw_product(HELD_OUT_OBJECTS, rng), np.eye(4)).item
 
 
 def outcomes(trial: Clearing, make_planner: Callable[[], GraspPlanner], rounds: int, jobs: int = 1) -> Array:
@@ -108,11 +122,11 @@ def calibrate(run: Run, critic: Path | None, **fields: Any) -> Manifest:
 def _play(run: Run, critic: Path | None, purpose: int) -> Array:
     """Two rows: the scores of attempts on held-out objects, and whether each succeeded."""
     manifest, partners = Model("grasp", critic).manifest, run.partner_hashes("detection", "shape")
-    own = run.depending_on(manifest.sha256, str(manifest.calibration), *partners.values())
+    own = run.depending_on(manifest.sha256, str(manifest.calibration), str(SERVING), *partners.values())
     planner, shards = partial(_pipeline, run.partners, critic), run.rooted(SHARDS)
     first = 1000 * (run.seed + 1) + purpose
     makers = [
-        partial(outcomes, Clearing(PLACES[place], seed=seed), planner, run.rooted(rounds))
+        partial(outcomes, Assorted(PLACES[place], seed=seed), planner, run.rooted(rounds))
         for seed in range(first, first + 10 * shards, 10)
         for place, rounds in ROUNDS_PER_SHARD.items()
     ]
