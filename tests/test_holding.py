@@ -33,11 +33,12 @@ def odds_against(score):
     return (1 - score) / score
 
 
-def test_a_long_thing_that_may_be_heavy_is_taken_near_its_middle(pipeline, world):
+def test_a_long_thing_is_taken_near_its_middle_with_a_deep_bite(pipeline, world):
     frame = frame_of(world, BAR)
     for seed in range(4):
-        best = pipeline.plan(frame, seed=seed, max_mass=5).grasps[0]
-        assert abs(best.pose[0, 3]) < BAR[0] / 6
+        best = pipeline.plan(frame, seed=seed).grasps[0]
+        assert abs(best.pose[0, 3]) < BAR[0] / 8
+        assert best.pose[2, 3] < BAR[2] - 0.005
 
 
 @pytest.mark.parametrize(
@@ -45,10 +46,11 @@ def test_a_long_thing_that_may_be_heavy_is_taken_near_its_middle(pipeline, world
     [
         {"gripper": replace(FRANKA, grip_force=6)},
         {"gripper": replace(FRANKA, pad_friction=0.2, grip_force=15)},
+        {"gripper": replace(FRANKA, pad_friction=0.25)},
         {"max_mass": 8},
         {"pose_error": 0.01},
     ],
-    ids=["a weak grip", "light, slippery pads", "heavy things", "a poor arm"],
+    ids=["a weak grip", "light, slippery pads", "slippery pads", "heavy things", "a poor arm"],
 )
 def test_scores_fall_with_what_a_caller_states(client, pipeline, world, harder):
     frame = frame_of(world, BRICK)

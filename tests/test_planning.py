@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from graspd import Frame, GraspdError, Intrinsics
+from graspd import GRIPPERS, Frame, GraspdError, Intrinsics
 from graspd.geometry import make_pose
 from graspd.values.grippers import FRANKA_HAND
 from graspd.values.options import PlanOptions
@@ -174,6 +174,18 @@ def test_avoid_prefers_other_objects_then_other_places(pipeline, frame):
     assert block_held(pipeline.plan(frame, avoid=[failed]).grasps[0]) != block_held(failed)
     again = pipeline.plan(frame, avoid=[failed], target=failed.object_id).grasps[0]
     assert not alike(again.pose[None], failed.pose)[0]
+
+
+@pytest.mark.parametrize("gripper", GRIPPERS)
+def test_a_failure_is_held_against_its_object_however_shallow_its_bite_or_long_the_fingers(pipeline, frame, gripper):
+    grasps = pipeline.plan(frame, gripper=gripper, min_score=0, max_grasps=64).grasps
+    for failed in sorted(grasps, key=lambda grasp: -grasp.pose[2, 3])[:3]:
+        assert pipeline.plan(frame, gripper=gripper, avoid=[failed]).grasps[0].object_id != failed.object_id
+        first, again = (
+            pipeline.plan(frame, gripper=gripper, target=failed.object_id, avoid=avoid, min_score=0).grasps[0].score
+            for avoid in ([], [failed])
+        )
+        assert 1 - again > 1.5 * (1 - first)
 
 
 def test_min_score_leaves_a_reason(pipeline, frame):

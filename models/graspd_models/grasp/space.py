@@ -23,7 +23,7 @@ from graspd_models.stages import Search
 PROPOSALS_AT_ONCE, MAX_BATCHES = 600, 5
 FROM_THE_CAMERA = 0.6  # Radians about the line of sight, within which most proposals then come.
 ODDS_AFTER_FAILURE = 0.3  # In simulated totes, half of such retries held where the critic gave 84%.
-OBJECT_REACH = 0.04  # An earlier grasp belongs to the object with a surface this close to its TCP.
+OBJECT_REACH = 0.005  # An earlier grasp's object has a surface within the fingers' reach, or this far beyond it.
 
 
 class Space:
@@ -99,9 +99,10 @@ class Space:
 
     def object_at(self, pose: Array) -> int:
         """The index of the object that an earlier grasp was for; −1 if it is gone."""
-        offsets = self.around.clouds[..., ::4] - pose[:3, 3, None].astype(np.float32)
-        distances = np.linalg.norm(offsets, axis=1).min(1)
-        return int(distances.argmin()) if distances.min() < OBJECT_REACH else -1
+        gripper = self.search.options.gripper
+        between_tips = (pose[:3, 3] + gripper.tip_reach * pose[:3, 2]).astype(np.float32)
+        distances = np.linalg.norm(self.around.clouds - between_tips[:, None], axis=1).min(1)
+        return int(distances.argmin()) if distances.min() < gripper.max_opening / 2 + OBJECT_REACH else -1
 
 
 def wanted_labels(scene: Scene, search: Search) -> list[int]:

@@ -78,5 +78,5 @@ def pose_checks(options: PlanOptions, result_from_table: Array) -> list[Check]:
 
 def may_hold(checks: list[Check], cloud: Array, slack: float) -> bool:
     """Whether a K×3 cloud comes within `slack` of where the TCP may be."""
-    inside = [check.holds(cloud[::8], slack) for check in checks if isinstance(check, InWorkspace | InReach)]
+    inside = [check.holds(cloud[::7], slack) for check in checks if isinstance(check, InWorkspace | InReach)]
     return bool(np.all(inside, axis=0).any())
