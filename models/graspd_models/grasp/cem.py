@@ -9,6 +9,7 @@ from numpy.random import Generator
 from graspd.geometry import Array
 
 MIN_SPREAD = 0.3  # Of the first round's.
+HINT_SPREAD = 0.25
 _SKEWS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 
 
@@ -23,15 +24,22 @@ class Schedule(NamedTuple):
 
 
 def refine(
-    seed_values: Array, value_of: Callable[[Array], Array], schedule: Schedule, rng: Generator
+    seed_values: Array,
+    value_of: Callable[[Array], Array],
+    schedule: Schedule,
+    rng: Generator,
+    hints: Array | None = None,
 ) -> Iterator[None]:
     """Climb from each of M seeds, pausing after each round. `value_of` maps M×S×6 steps from the seeds to M×S values,
-    −inf for an impossible pose, and keeps whatever it wants of what it is shown."""
+    −inf for an impossible pose, and keeps whatever it wants of what it is shown. The first round's
+    first H samples are about M×H×6 `hints`, and not about the seeds."""
     steps, values = np.zeros((len(seed_values), 1, 6)), seed_values[:, None]
     first, scales = np.array(schedule.spread), np.resize(schedule.scales, (schedule.samples, 1))
     mean, spread = steps, first
-    for _ in range(schedule.rounds):
+    for number in range(schedule.rounds):
         drawn = mean + spread * scales * rng.standard_normal((len(steps), schedule.samples, 6))
+        if hints is not None and number == 0:
+            drawn[:, : hints.shape[1]] = hints + HINT_SPREAD * drawn[:, : hints.shape[1]]
         steps, values = np.concatenate([steps, drawn], axis=1), np.concatenate([values, value_of(drawn)], axis=1)
         yield
         best = np.arange(len(steps))[:, None], np.argsort(-values, axis=1, kind="stable")[:, : schedule.elites]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array
@@ -16,13 +17,15 @@ from graspd_models.grasp.space import Space
 CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 10, 170
 CRAMPED = 0.5  # With under this share of the candidates wanted, drawing again finds less than seeking gaps does.
 # Some steps are short, or none would stay inside a tight fit.
-SCHEDULE = Schedule(rounds=2, samples=24, elites=5, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
+SCHEDULE = Schedule(rounds=4, samples=16, elites=3, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
+# The share of the way to the object's middle, and metres deeper.
+HINTS = np.array([(1, 0), (1, 0.012), (0.6, 0), (0.6, 0.006), (1, 0.006), (0, 0.012)])
 
 
 @dataclass(frozen=True)
 class Effort:
-    first_candidates: int = 75
-    seeds: int = 4
+    first_candidates: int = 40
+    seeds: int = 3
     schedule: Schedule = SCHEDULE
     beyond_bettering: float = 0.98
     """With such a score, another round could add little."""
@@ -71,6 +74,15 @@ def _has_enough(space: Space, seen: Candidates) -> bool:
     return len(good.distinct(good.scores, options.max_grasps)) == options.max_grasps
 
 
+def _towards_middles(space: Space, seeds: Candidates) -> Array:
+    """M×H×6 steps along each object to its middle, and deeper. Random ones are too short to get there."""
+    offsets = space.around.clouds[seeds.objects].mean(2) - seeds.poses[:, :3, 3]
+    steps = np.zeros((len(seeds), len(HINTS), 6))
+    steps[..., 0] = np.einsum("mi,mi->m", offsets, seeds.poses[:, :3, 0])[:, None] * HINTS[:, 0]
+    steps[..., 2] = HINTS[:, 1]
+    return steps
+
+
 def _climb(space: Space, seen: Candidates, rng: Generator, effort: Effort) -> Candidates:
     seeds = seen.distinct(space.priority(seen), effort.seeds)
     found = [seen]
@@ -83,7 +95,7 @@ def _climb(space: Space, seen: Candidates, rng: Generator, effort: Effort) -> Ca
         found.append(scored)
         return values
 
-    rounds = refine(space.priority(seeds), value_of, effort.schedule, rng)
+    rounds = refine(space.priority(seeds), value_of, effort.schedule, rng, _towards_middles(space, seeds))
     for _ in range(effort.schedule.rounds):
         if space.search.deadline.is_near():
             break
