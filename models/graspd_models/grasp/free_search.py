@@ -29,7 +29,7 @@ class Effort:
     schedule: Schedule = SCHEDULE
     beyond_bettering: float = 0.98
     """With such a score, another round could add little."""
-    good_enough: tuple[float, ...] = (0.94, 0.88, 0.75, 0, 0)
+    good_enough: tuple[float, ...] = (0.9, 0.88, 0.75, 0, 0)
     """The best score that ends the search, after each pass, if it is acceptable. Hard scenes get more."""
 
 
