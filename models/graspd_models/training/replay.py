@@ -13,6 +13,7 @@ from graspd.geometry import Array
 from graspd_models.training.loop import DEVICE, Batch, on_device
 
 Sample = dict[str, Array]
+STEPS_IN_WINDOW = 300  # A sample's uses are spread over this many steps.
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,11 @@ class Replay:
     """
 
     def __init__(
-        self,
-        make: Callable[[Generator], list[Sample]],
-        seed: int,
-        batch: int,
-        jobs: int,
-        uses: int = 5,
-        span: int = 300,
+        self, make: Callable[[Generator], list[Sample]], seed: int, batch: int, jobs: int, uses: int = 5
     ) -> None:
-        """Each sample is drawn `uses` times on average, over `span` steps."""
+        """Each sample is drawn `uses` times, on average."""
         self.batch, self._chunks, self._workers = batch, _Chunks(make, seed, batch), jobs - 1
-        self._uses, self._slots = uses, span // uses
+        self._uses, self._slots = uses, STEPS_IN_WINDOW // uses
         self._window: Batch = {}
         self._coming: Iterator[Batch] | None = None
         self._next = 0

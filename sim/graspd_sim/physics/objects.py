@@ -16,7 +16,7 @@ TRAINING_OBJECTS = range(4000)
 HELD_OUT_OBJECTS = range(1_000_000, 1_000_400)
 UNFAMILIAR_OBJECTS = range(2_000_000, 2_000_400)  # Brackets, a kind that no shipped model trains on.
 # Added to a seed, these name a product of that kind.
-CARTON, HARDWARE, PACK, DISH, TURNED, MOULDED, STUFFED = range(10_000_000, 80_000_000, 10_000_000)
+CARTON, HARDWARE, PACK, DISH, TURNED, MOULDED = range(10_000_000, 70_000_000, 10_000_000)
 
 
 def _box(rng: Generator) -> list[Array]:
@@ -276,24 +276,6 @@ def _moulded(rng: Generator) -> list[Array]:
     return parts
 
 
-def _stuffed(rng: Generator) -> list[Array]:
-    """A carton, tub or packet as it is when full. It is widest below its top, where its far side cannot be seen."""
-    half_depth, height = rng.uniform(0.018, 0.04), rng.uniform(0.04, 0.2)
-    aspect = 1 if rng.random() < 0.3 else half_depth / rng.uniform(half_depth, 0.07)
-    shoulder, bulge = min(rng.uniform(0.002, 0.014), 0.2 * height), rng.uniform(0, 0.004)
-    heights = np.array(
-        [0, shoulder / 2, 0.3 * height, 0.6 * height, height - shoulder, height - 0.3 * shoulder, height]
-    )
-    insets = shoulder * np.array([0.4, 0, 0, 0, 0, 0.3, 1]) + bulge * (2 * heights / height - 1) ** 2
-    insets += rng.normal(0, 0.003) * (heights / height - 0.5)
-    ring = loft([(half_depth / aspect, 0)], aspect, 2 if aspect == 1 and rng.random() < 0.6 else rng.uniform(4, 14), 32)
-    halves = np.abs(ring).max(0) + np.array([0, 0, 1])
-    points = np.vstack([ring * (1 - inset / halves) + (0, 0, z) for inset, z in zip(insets, heights, strict=True)])
-    points[:, :2] += points[:, 2:] * rng.normal(0, 0.012, 2)  # It leans.
-    points[:, 1] += points[:, 0] * rng.normal(0, 0.02)  # And is out of square.
-    return [points]
-
-
 # Each kind's maker, and its weight in the mix.
 KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "box": (_box, 24),
@@ -314,7 +296,6 @@ KINDS: dict[str, tuple[Callable[[Generator], list[Array]], int]] = {
     "dish": (_dish, 0),
     "turned": (_turned, 0),
     "moulded": (_moulded, 0),
-    "stuffed": (_stuffed, 0),
 }
 STANDING_KINDS = ("box", "can", "bottle", "mug")
 _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
@@ -322,7 +303,7 @@ _MIX = [kind for kind, (_, weight) in KINDS.items() for _ in range(weight)]
 
 def kind_of(seed: int) -> str:
     if seed >= CARTON:
-        return ("carton", "hardware", "pack", "dish", "turned", "moulded", "stuffed")[seed // CARTON - 1]
+        return ("carton", "hardware", "pack", "dish", "turned", "moulded")[seed // CARTON - 1]
     return "bracket" if int(seed) in UNFAMILIAR_OBJECTS else _MIX[seed % len(_MIX)]
 
 

@@ -7,15 +7,13 @@ from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array
 from graspd.values.grippers import FRANKA_HAND
-from graspd_sim.physics.objects import DISH, MOULDED, STANDING_KINDS, STUFFED, TURNED, draw_object, graspable_scale
+from graspd_sim.physics.objects import DISH, MOULDED, STANDING_KINDS, TURNED, draw_object, graspable_scale
 from graspd_sim.physics.world import World
 from graspd_sim.scenes.layouts import Builder, Layout, set_table, tight_layout
 from graspd_sim.scenes.totes import drop, filled
 
 STYLES = {"pile": 0.34, "bin": 0.36, "packed": 0.15, "tight": 0.15}
-FAMILIES = {0: 0.42, TURNED: 0.17, MOULDED: 0.22, STUFFED: 0.15, DISH: 0.04}  # What is added to a seed, and how often.
-STANDING_FAMILIES = {0: 0.55, TURNED: 0.1, STUFFED: 0.35}
-SHRUNK_SHARE = 0.4
+TURNED_SHARE, MOULDED_SHARE, DISH_SHARE, SHRUNK_SHARE = 0.2, 0.25, 0.03, 0.4
 DISHES = 200  # They are slow to make.
 
 
@@ -48,7 +46,7 @@ def _standing(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
     set_table(world, [])
     builder = Builder(world, seeds, rng, rng.uniform(0.06, 0.1))
     for _ in range(rng.integers(2, 13)):
-        seed = draw_object(seeds, rng, STANDING_KINDS) + _family(STANDING_FAMILIES, rng)
+        seed = draw_object(seeds, rng, STANDING_KINDS) + TURNED * (rng.random() < TURNED_SHARE / 2)
         scale = graspable_scale(seed, rng.uniform(0.045, 0.08), standing=True, most=1.3)
         if world.touches_an_object(body := builder.add(seed, scale, builder.yaw())):
             world.remove(body)
@@ -57,11 +55,12 @@ def _standing(world: World, seeds: Sequence[int], rng: Generator) -> Layout:
 
 def draw_product(seeds: Sequence[int], rng: Generator) -> tuple[int, float]:
     """A seed and a scale."""
-    seed, family = draw_object(seeds, rng), _family(FAMILIES, rng)
-    seed = family + (seed % DISHES if family == DISH else seed)
+    seed, chance = draw_object(seeds, rng), rng.random()
+    if chance < DISH_SHARE:
+        seed = DISH + seed % DISHES
+    elif chance < DISH_SHARE + TURNED_SHARE:
+        seed += TURNED
+    elif chance < DISH_SHARE + TURNED_SHARE + MOULDED_SHARE:
+        seed += MOULDED
     scale = graspable_scale(seed, rng.uniform(0.06, 0.078), standing=False, most=1.2)
     return seed, scale * (rng.uniform(0.5, 1) if rng.random() < SHRUNK_SHARE else 1)
-
-
-def _family(shares: dict[int, float], rng: Generator) -> int:
-    return int(rng.choice(list(shares), p=list(shares.values())))

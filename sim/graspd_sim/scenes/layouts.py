@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from graspd.geometry import Array, make_pose, transform
 from graspd_sim.physics.items import Item
-from graspd_sim.physics.objects import STANDING_KINDS, STUFFED, draw_object, graspable_scale, kind_of, make_object
+from graspd_sim.physics.objects import STANDING_KINDS, draw_object, graspable_scale, kind_of, make_object
 from graspd_sim.physics.world import World
 
 Block = tuple[Array, Array]
@@ -17,7 +17,6 @@ Block = tuple[Array, Array]
 
 # Each style's share of the mix. Piles, packs and bins hold objects that a hand can close on.
 STYLES = {"pile": 0.3, "packed": 0.2, "bin": 0.12, "spread": 0.16, "heap": 0.14, "rows": 0.08}
-STUFFED_SHARE = 0.4  # Of things that stand to be picked.
 FEW_PRODUCTS_SHARE = 0.4  # Of bins and heaps, that hold many of the same things, as in a warehouse.
 SQUARE_TURNS = Rotation.create_group("O")
 
@@ -94,7 +93,6 @@ def tight_layout(world: World, seeds: Sequence[int], opening: float, rng: Genera
     builder = Builder(world, seeds, rng, 0.08)
     for _ in range(rng.integers(1, 5)):
         seed = builder.draw(("box", "can", "fruit", "bottle")[: rng.choice([2, 2, 4])])
-        seed += STUFFED * (rng.random() < STUFFED_SHARE)
         turn = SQUARE_TURNS[int(rng.integers(24))] if rng.random() < 0.4 else Rotation.identity()
         size = np.abs(turn.apply(make_object(seed).extents))
         scale = opening * rng.triangular(0.75, 0.9, 1.2) / size[:2].min()

@@ -9,7 +9,7 @@ from graspd_models.training.loop import Batch
 NEEDED_CLEARANCE = 0.0008  # Metres, at which half of a perfect arm's attempts touch: real faces are not flat.
 ROUGHNESS = 0.0006  # Likewise, as a pose error that every arm has.
 LOGISTIC_SCALE = 0.36  # Of a pose error, along the one direction in which there is least room.
-SWOLLEN_SHARE, SWELLING = 0.33, 0.0025  # Some things, and hands, are larger than they seem.
+SWOLLEN_SHARE, SWELLING = 0.25, 0.0025  # Some things, and hands, are larger than they seem.
 STRAINED_SHARE = 0.25  # Of grips with no reserve, that meet a heavier load than was drawn. Reserve divides it.
 CARRY_WEIGHT = 3  # They are few.
 

@@ -18,8 +18,8 @@ from graspd_models.training.export import to_trainable
 from graspd_models.training.loop import fit, low_precision, on_device
 from graspd_models.training.run import Run
 
-ROUNDS = ((16, 800), (32, 2000), (64, 12_000))  # Shards to collect, then steps to train.
-BATCH, LEARNING_RATE = 2048, 3e-3
+ROUNDS = ((6, 1000), (18, 2500), (36, 5000), (60, 36_000))  # Shards to collect, then steps to train.
+BATCH, LEARNING_RATE = 512, 2e-3
 DECAYS = 4  # How many times over a run weight decay alone would shrink a weight by e.
 LIMITS = (
     "Rigid objects of up to 10 kg; grippers that open 5 to 16 cm and press with 5 to 150 N, on pads with friction 0.2 "

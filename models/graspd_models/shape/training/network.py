@@ -14,7 +14,7 @@ from graspd_models.training.export import to_onnx
 from graspd_models.training.layers import Residual, Up, conv, mlp
 from graspd_models.training.loop import Batch, low_precision
 
-MAPS, GLANCES = 8, 16
+MAPS = 6
 
 
 class ShapeNetwork(nn.Module):
@@ -28,10 +28,7 @@ class ShapeNetwork(nn.Module):
         self.code_to_map, self.code_to_point = nn.Linear(256, 64), nn.Linear(256, 2 * 96)
         self.mix, self.up = conv(64, 64), Up(64, 32)
         self.local_to_point = nn.Linear(32 + 48, 96)
-        self.glance_head = nn.Linear(96, GLANCES)
-        self.rethink = nn.Sequential(mlp(256 + 2 * 96 + 9 * GLANCES, 384), Residual(mlp(384, 384)), mlp(384, 256))
-        self.code_to_growth = nn.Linear(256, 2 * 96)
-        self.deepen, self.grow = nn.Linear(96, 96), mlp(96, 64)
+        self.grow = mlp(96, 96, 64)
         self.map_head = nn.Linear(256, 4 * 3 * MAPS)
         self.head = nn.Linear(64, (4 + MAPS) * POINTS_PER_ANCHOR)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -40,8 +37,7 @@ class ShapeNetwork(nn.Module):
         """N×K×4: each point, and how far it is likely to be from the true surface."""
         fine = self.to_16(crop)
         coarse = self.to_8(fine)
-        bounded = anchors.clamp(-3, 3)
-        places = self.outline(bounded)
+        places = self.outline(anchors.clamp(-3, 3))
         outline = places.mean(1), places.max(1).values
         code = self.with_camera(torch.cat([self.to_code(coarse), *outline, camera.to(places.dtype)], 1))
         fine = self.up(self.mix(coarse + self.code_to_map(code)[:, :, None, None]), fine)
@@ -50,9 +46,6 @@ class ShapeNetwork(nn.Module):
         local = nn.functional.embedding(cells + each * rows.shape[1], rows.flatten(0, 1))
         gain, shift = self.code_to_point(code)[:, None].chunk(2, 2)
         hidden = torch.relu(torch.addcmul(shift, self.local_to_point(torch.cat([local, places], 2)), 1 + gain))
-        code = code + self.rethink(torch.cat([code, self._survey(hidden, bounded)], 1))
-        gain, shift = self.code_to_growth(code)[:, None].chunk(2, 2)
-        hidden = torch.relu(torch.addcmul(shift, self.deepen(hidden), 1 + gain))
         # From here the anchors are the last axis, along which the arithmetic vectorises.
         grown = self.head(self.grow(hidden)).mT.float().contiguous().unflatten(1, (POINTS_PER_ANCHOR, -1))
         offsets, doubts, blend = grown.split([3, 1, MAPS], 2)
@@ -61,18 +54,6 @@ class ShapeNetwork(nn.Module):
         blended = ((3 * blend).softmax(2)[:, :, :, None] * moves.unflatten(1, (1, MAPS, 3))).sum(2)
         points = starts[:, None] + blended + 0.3 * offsets
         return torch.cat([points, (doubts.clamp(max=4) - 3).exp()], 2).permute(0, 3, 1, 2).flatten(1, 2)
-
-    def _survey(self, hidden: Tensor, anchors: Tensor) -> Tensor:
-        """A second look at all the anchors, now that each knows what it is part of. Each glance picks some out, such
-        as one face or one edge, and gives their mean and their spread, from which a plane or a width follows."""
-        weights = self.glance_head(hidden).float().mT.softmax(2)
-        x, y, z = anchors.unbind(2)
-        with torch.autocast(anchors.device.type, enabled=False):
-            moments = weights @ torch.stack([x, y, z, x * x, y * y, z * z, x * y, y * z, z * x], 2)
-        means, squares, products = moments.chunk(3, 2)
-        spreads = 3 * torch.cat([squares - means * means, products - means * means[..., [1, 2, 0]]], 2)
-        glances = torch.cat([means, spreads], 2).flatten(1).to(hidden.dtype)
-        return torch.cat([hidden.mean(1), hidden.max(1).values, glances], 1)
 
 
 def predict(network: ShapeNetwork, batch: Batch, rng: Generator) -> Tensor:

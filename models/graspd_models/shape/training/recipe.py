@@ -20,8 +20,8 @@ from graspd_sim.physics.objects import TRAINING_OBJECTS
 from graspd_sim.scenes.displays import with_displays
 from graspd_sim.scenes.layouts import STYLES, Layout
 
-STEPS, BATCH, LEARNING_RATE = 20_000, 384, 2e-3
-USES, SPAN = 16, 2000  # Of each sample, and the steps that they span. Sixteen cores then keep up with one GPU.
+STEPS, BATCH, LEARNING_RATE = 36_000, 64, 3e-3
+USES = 10  # Of each sample. One core then renders about as fast as another learns.
 LIMITS = "Household shapes of 1 to 30 cm. The hidden side is a guess from one view. Trained in simulation only."
 
 
@@ -38,8 +38,7 @@ def learn_shapes(run: Run, layouts: list[Layout]) -> ShapeNetwork:
     # Displays are thinned: each holds many objects, and most grasps are made on open tables.
     layouts = [each for index, each in enumerate(layouts) if each.style in STYLES or index % 3 == 0]
     network = ShapeNetwork()
-    make = partial(make_samples, layouts, run.partners)
-    replay = Replay(make, run.seed, run.rooted(BATCH, least=8), run.jobs, USES, run.rooted(SPAN, least=USES))
+    replay = Replay(partial(make_samples, layouts, run.partners), run.seed, run.rooted(BATCH, least=8), run.jobs, USES)
     checkpoint = run.depending_on(*run.partner_hashes("detection").values()).checkpoint("")
     fit(network, partial(supervised_loss, network, replay), run.rooted(STEPS), LEARNING_RATE, checkpoint, run.seed)
     return network

@@ -30,8 +30,7 @@ COLOR_SHARE, DETECTED_SHARE = 0.7, 0.65
 def supervised_loss(network: ShapeNetwork, replay: Replay, step: int, rng: Generator) -> Tensor:
     batch = replay.draw(step, rng)
     losses = surface_loss(predict(network, batch, rng), batch["true"], batch["spacing"])
-    # By the root, so that what can be known exactly is not drowned by what can only be guessed.
-    return torch.mean(10 * losses.clamp(min=1e-3).sqrt() * batch["weight"])
+    return torch.mean(10 * losses * batch["weight"])
 
 
 _detector = cache(Detector)
