@@ -1,5 +1,5 @@
-# PyBullet has a wheel only for Python 3.11 on x86-64 Linux. Elsewhere demo and test-all compile it; test does without.
-PYTHON ?= $(shell for python in python3.11 python3; do $$python -c '' 2>/dev/null && echo $$python && break; done)
+# PyBullet has no wheel: demo and test-all compile it, and test does without.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PROTO_OUT ?= clients
 ifneq ($(wildcard .venv-ros/.ready),)
@@ -30,8 +30,8 @@ lint: .venv/.train
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 
-protos: .venv-protos/.ready
-	PATH="$(CURDIR)/.venv-protos/bin:$$PATH" python -m grpc_tools.protoc -I protos \
+protos: .venv/.dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -I protos \
 		--python_out=$(PROTO_OUT) --grpc_python_out=$(PROTO_OUT) --mypy_out=quiet:$(PROTO_OUT) protos/graspd/v1/*.proto
 
 check-protos:
@@ -50,12 +50,6 @@ $(BIN)/python:
 .venv/.train: EXTRAS := train,names,dev,pybullet
 .venv/.demo .venv/.dev .venv/.train: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e ".[$(EXTRAS)]"
-	touch $@
-
-# Code from this generator runs on protobuf 4.25 and later; code from newer ones does not.
-.venv-protos/.ready:
-	$(PYTHON) -m venv .venv-protos
-	.venv-protos/bin/python -m pip install grpcio-tools==1.62.3 mypy-protobuf==3.6.0 "setuptools<80"
 	touch $@
 
 # A third party's wheels of ROS 2 Jazzy, for tests/test_ros.py. They restart any Python that has them, so they stay apart.

@@ -1,6 +1,6 @@
 # docker build -f deploy/Dockerfile -t graspd .
 # docker build -f deploy/Dockerfile -t graspd:gpu --build-arg EXTRAS=gpu --build-arg DEVICE=cuda .
-ARG BASE_IMAGE=python:3.11-slim
+ARG BASE_IMAGE=python:3.14-slim
 
 FROM ${BASE_IMAGE} AS build
 ARG EXTRAS=cpu

@@ -13,33 +13,27 @@ from graspd_cli import how_to_install
 from staging import PaperTable, photograph, set_table
 
 EXTRAS = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 LINUX, ARM_LINUX, MAC = ("linux", "x86_64"), ("linux", "aarch64"), ("darwin", "arm64")
-# Of the packages that lack a wheel somewhere, the Pythons that have one.
-WHEELS = {
-    "pybullet": {LINUX: ("3.11",)},
-    "pyrealsense2": {LINUX: PYTHONS, ARM_LINUX: ("3.12",)},
-    "onnxruntime-gpu": {LINUX: PYTHONS, ARM_LINUX: PYTHONS},
-}
+# Of the packages that lack a wheel somewhere, the platforms that have one.
+WHEELS = {"pybullet": (), "pyrealsense2": (LINUX,), "onnxruntime-gpu": (LINUX, ARM_LINUX)}
 
 
-def installed(extras, platform, python):
-    environment = {"sys_platform": platform[0], "platform_machine": platform[1], "python_version": python}
+def installed(extras, platform):
+    environment = {"sys_platform": platform[0], "platform_machine": platform[1]}
     names = set()
     for wanted in (Requirement(line) for extra in extras for line in EXTRAS[extra]):
         if wanted.marker is None or wanted.marker.evaluate(environment):
-            names |= installed(wanted.extras, platform, python) if wanted.name == "graspd" else {wanted.name}
+            names |= installed(wanted.extras, platform) if wanted.name == "graspd" else {wanted.name}
     return names
 
 
-@pytest.mark.parametrize("python", PYTHONS)
 @pytest.mark.parametrize("platform", [LINUX, ARM_LINUX, MAC], ids="-".join)
-def test_a_platform_gets_what_has_a_wheel_and_compiles_only_on_request(platform, python):
-    with_wheels = {name for name, where in WHEELS.items() if python in where.get(platform, ())}
-    assert installed(EXTRAS.keys() - {"pybullet"}, platform, python) & WHEELS.keys() == with_wheels
-    assert {"pybullet", "mujoco"} <= installed(["pybullet"], platform, python)
-    assert "rosbags" in installed(["cameras"], platform, python)
-    assert len(installed(["gpu"], platform, python) & {"onnxruntime", "onnxruntime-gpu"}) == 1
+def test_a_platform_gets_what_has_a_wheel_and_compiles_only_on_request(platform):
+    with_wheels = {name for name, where in WHEELS.items() if platform in where}
+    assert installed(EXTRAS.keys() - {"pybullet"}, platform) & WHEELS.keys() == with_wheels
+    assert {"pybullet", "mujoco"} <= installed(["pybullet"], platform)
+    assert "rosbags" in installed(["cameras"], platform)
+    assert len(installed(["gpu"], platform) & {"onnxruntime", "onnxruntime-gpu"}) == 1
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ _EXTRA_OF_MODULE = {
     "h5py": "sim",
     "joblib": "sim",
     "mujoco": "sim",
-    "trimesh": "sim",
     "vhacdx": "sim",
     "pyrealsense2": "cameras",
     "ray": "ray",
@@ -20,11 +19,8 @@ _EXTRA_OF_MODULE = {
     "viser": "view",
 }
 _WHERE_NO_WHEEL = {
-    "pybullet": "That needs a C++ compiler, except on x86-64 Linux with Python 3.11",
-    "pyrealsense2": (
-        "That has it only on x86-64 Linux and Windows, and on ARM Linux with Python 3.12; "
-        "elsewhere, build librealsense with its Python bindings"
-    ),
+    "pybullet": "That needs a C++ compiler",
+    "pyrealsense2": "That has it only on x86-64 Linux and Windows; elsewhere, build librealsense with its bindings",
 }
 
 
