@@ -46,7 +46,7 @@ class Notes:
     seconds: list[tuple[float, float]] = field(default_factory=list)
     """For a plan with the arm, and the same without."""
 
-    def extend(self, other: "Notes") -> None:
+    def extend(self, other: Notes) -> None:
         for name, values in vars(other).items():
             getattr(self, name).extend(values)
 

@@ -8,7 +8,7 @@ from pycpd import DeformableRegistration
 
 from graspd.geometry import Array, evenly
 
-Describe = Callable[[Array, Array], tuple[Array, Array]]
+type Describe = Callable[[Array, Array], tuple[Array, Array]]
 DRIFT_POINTS = 512  # It is cubic in these. The warp that it finds then moves every point.
 
 

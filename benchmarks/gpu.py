@@ -16,7 +16,7 @@ from graspd_services.process import running_server
 from graspd_sim.stacking.cell import HOME_POSE
 from scenes import frames_of
 
-Call = Callable[[Client, Frame], Any]
+type Call = Callable[[Client, Frame], Any]
 
 
 def main(scenes: int = 12, repeats: int = 3, device: str = "cuda") -> None:
@@ -29,7 +29,7 @@ def main(scenes: int = 12, repeats: int = 3, device: str = "cuda") -> None:
         "complete": (frames, _one_shape, _numbers),
         "embed": (frames[:2], lambda client, _: client.embed(cloud), _numbers),
         "flow": (frames[:2], lambda client, _: client.flow(cloud, cloud + 0.01), _numbers),
-        "goal": (frames, lambda client, frame: client.goal(frame.color, frame.color, HOME_POSE, "grab red"), _numbers),
+        "goal": (frames, _goal, _numbers),
     }
     with (
         running_server() as first,
@@ -58,6 +58,11 @@ def _one_shape(client: Client, frame: Frame) -> Array:
     labels = np.zeros(frame.depth.shape, np.int32)
     labels[220:280, 290:350] = 1
     return client.complete(frame, labels)[1]
+
+
+def _goal(client: Client, frame: Frame) -> Array:
+    assert frame.color is not None
+    return client.goal(frame.color, frame.color, HOME_POSE, "grab red")
 
 
 def _numbers(ones: list[Array], others: list[Array]) -> str:

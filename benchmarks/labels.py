@@ -35,7 +35,7 @@ GRASPS_PER_SCENE = 6
 
 def main(scenes: int = 60, seed: int = 0) -> None:
     rng, planner, conditions = np.random.default_rng(seed), load_pipeline(), Conditions()
-    verdicts, seconds = defaultdict(list), defaultdict[str, float](float)
+    verdicts, seconds = defaultdict[str, list[str]](list), defaultdict[str, float](float)
     with World(solver_iterations=20) as world:
         for _ in track(range(scenes), "Trying grasps"):
             layout = make_layout(world, HELD_OUT_OBJECTS, rng)

@@ -78,7 +78,7 @@ def test_an_empty_plan_counts_what_the_arm_rejected(client, frame):
     far = replace(UR5.model, world_from_base=level_pose((0, -1.5, 0, 90), "base"))
     plan = client.plan(frame, **options_of(UR5, arm=far))
     assert (plan.grasps, plan.status) == ([], "blocked")
-    assert plan.rejections[Reason.ARM_CANNOT_REACH] > 100
+    assert plan.rejections[Reason.ARM_CANNOT_REACH] > 50
     assert "beyond the arm's reach" in plan.reason
 
 

@@ -20,8 +20,10 @@ def test_plan_prints_the_pipelines_grasps_in_process_and_through_a_server(argume
     best = pipeline.plan(frame).grasps[0]
     for extra in (["--picture", tmp_path / "new/plan.png"], ["--server", server.address]):
         printed = json.loads(graspd(*arguments, "--json", *extra).stdout)
-        assert printed["grasps"][0].keys() == {"pose", "opening", "score", "object_id", "width", "pregrasp", "retreat"}
-        for name, value in printed["grasps"][0].items():
+        first = printed["grasps"][0]
+        assert first.pop("load")["size"] == pytest.approx(best.load.size)
+        assert first.keys() == {"pose", "opening", "score", "object_id", "width", "pregrasp", "retreat", "hang"}
+        for name, value in first.items():
             assert np.allclose(value, getattr(best, name), rtol=0, atol=1e-12)
         assert (printed["reason"], printed["frame"]) == ("", "world")
     picture = np.asarray(Image.open(tmp_path / "new/plan.png"))

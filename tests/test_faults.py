@@ -62,7 +62,7 @@ def test_at_any_deadline_an_answer_is_whole_or_marked(client, apart, frame):
             assert counts.total() < 1000, counts
             try:
                 plan = planner.plan(frame, timeout=timeout)
-            except (DeadlineExceeded, Overloaded):
+            except DeadlineExceeded, Overloaded:
                 kind = "late"
             else:
                 kind = "marked" if plan.partial else "whole"

@@ -83,7 +83,7 @@ def test_max_grasps_gives_that_many_over_every_object(client, frame, count):
 def test_a_spread_keeps_the_best_and_gives_every_object_a_turn(seed, count):
     rng = np.random.default_rng(seed)
     turns, places = Rotation.random(40, rng).as_matrix(), rng.permutation(40)[:, None] * (0.03, 0, 0)
-    poses = np.array(list(map(make_pose, turns, places)), np.float32)
+    poses = np.array(list(map(make_pose, turns, places, strict=True)), np.float32)
     candidates, priority = Candidates.at(poses, rng.integers(0, 6, 40), np.zeros(40)), rng.random(40)
     chosen = candidates.spread(priority, count)
     assert len(chosen) == count

@@ -119,7 +119,7 @@ def release(tmp_path):
             tree = f"{RELEASE}:models/graspd_models/{name}/weights"
             for file in git("ls-tree", "--name-only", tree).decode().split():
                 (folder / file).write_bytes(git("show", f"{tree}/{file}"))
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         pytest.skip(f"the released weights are read with git from commit {RELEASE[:7]}, which is not here")
     return tmp_path / "release"
 

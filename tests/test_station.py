@@ -296,7 +296,7 @@ def test_the_page_lists_every_option_that_a_pick_takes(cell):
     described = cell.post("/openapi.json", method="GET").body
     body = described["paths"]["/pick"]["post"]["requestBody"]["content"]["application/json"]["schema"]
     left_out = {option.name for option in fields(PlanOptions)} - body["properties"].keys()
-    assert left_out == {"labels", "avoid", "memory", "details"}
+    assert left_out == {"labels", "avoid", "memory", "details", "arm"}
     page = cell.post("/docs", method="GET").body
     assert all(f"<td>{name}<" in page for name in OPTIONS)
     assert "<script" not in page

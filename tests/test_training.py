@@ -94,9 +94,13 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatc
     assert torch.equal(resumed, run("whole.pt"))
 
 
+def random_samples(rng):
+    return [{"value": rng.random(2)}]
+
+
 def test_a_replay_draws_the_same_after_a_restart_and_with_any_jobs():
     def draws(first, jobs):
-        replay = Replay(lambda rng: [{"value": rng.random(2)}], 0, 4, jobs)
+        replay = Replay(random_samples, 0, 4, jobs)
         return [replay.draw(step, np.random.default_rng(step))["value"].tolist() for step in range(first, 500)]
 
     unbroken = draws(0, 1)

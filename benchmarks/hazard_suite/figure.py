@@ -27,7 +27,7 @@ class Figure(NamedTuple):
 def figure(rng: Generator, posture: Posture) -> Figure:
     skin = PALEST + rng.random() * (DARKEST - PALEST)
     glove = GLOVES[rng.integers(len(GLOVES))] if rng.random() < 0.7 else any_color(rng)
-    scale, side = rng.uniform(0.85, 1.15), rng.choice([-1, 1])
+    scale, side = rng.uniform(0.85, 1.15), int(rng.choice([-1, 1]))
     hand = _hand(rng, Body(HAND, glove if rng.random() < 0.45 else skin), posture, scale, side)
 
     if posture == "raised":

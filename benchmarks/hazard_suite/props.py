@@ -11,7 +11,7 @@ from graspd.geometry import Array
 from hazard_suite.contact import gap
 from hazard_suite.solids import Body, Solid, Surface, ball, block, corners_of, moved, placed, rested, rod, upright
 
-Maker = Callable[[Generator], list[Solid]]
+type Maker = Callable[[Generator], list[Solid]]
 """Makes one object, near the origin."""
 
 TRIES = 12  # To find room for one object.

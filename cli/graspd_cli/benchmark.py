@@ -112,7 +112,7 @@ def benchmark(
 
 
 @contextmanager
-def _planners(planner: str, server: str | None, models: Path | None, ray: str | None) -> Iterator["MakePlanner"]:
+def _planners(planner: str, server: str | None, models: Path | None, ray: str | None) -> Iterator[MakePlanner]:
     """What makes a planner in each process that plays, with any server and cluster that it needs."""
     with cluster(ray):
         if planner != "graspd":

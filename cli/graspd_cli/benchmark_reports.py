@@ -3,14 +3,13 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from graspd import InvalidInput
 
 if TYPE_CHECKING:
     from graspd_sim.benchmark import carries, scores
 
-Played = TypeVar("Played")
 
 _NAMES = {
     "gsr": "grasp success rate",
@@ -24,7 +23,7 @@ _NAMES = {
 }
 
 
-def watch(playing: Iterable[Played], title: str, total: int) -> Iterable[Played]:
+def watch[Played](playing: Iterable[Played], title: str, total: int) -> Iterable[Played]:
     from rich.console import Console
     from rich.progress import track
 
@@ -34,8 +33,8 @@ def watch(playing: Iterable[Played], title: str, total: int) -> Iterable[Played]
 
 
 def watch_carries(
-    playing: Iterable["carries.Round"], title: str, total: int, pictures: Path | None
-) -> list["carries.Round"]:
+    playing: Iterable[carries.Round], title: str, total: int, pictures: Path | None
+) -> list[carries.Round]:
     """Failures are drawn as they come, so that their frames do not pile up in memory."""
     from graspd_tools.failure_pictures import draw_failure
     from graspd_tools.pictures import save_pictures
@@ -52,7 +51,7 @@ def watch_carries(
     return rounds
 
 
-def report_clutter(rounds: Sequence["scores.Round"], as_json: bool) -> None:
+def report_clutter(rounds: Sequence[scores.Round], as_json: bool) -> None:
     from graspd_sim.benchmark.scores import count_faults, score
 
     rates, faults = score(rounds), count_faults(rounds)
@@ -63,7 +62,7 @@ def report_clutter(rounds: Sequence["scores.Round"], as_json: bool) -> None:
     print("faults:", _list_counts(faults) or "none")
 
 
-def report_clearing(rounds: Sequence["carries.Round"], as_json: bool) -> None:
+def report_clearing(rounds: Sequence[carries.Round], as_json: bool) -> None:
     summary = _summarise(rounds, "cleared")
     if as_json:
         print(json.dumps(summary))
@@ -71,7 +70,7 @@ def report_clearing(rounds: Sequence["carries.Round"], as_json: bool) -> None:
         _print_summary(summary)
 
 
-def report_twins(rounds: Sequence["carries.Round"], as_json: bool) -> None:
+def report_twins(rounds: Sequence[carries.Round], as_json: bool) -> None:
     from graspd_sim.benchmark.twins import group_of
 
     groups: dict[str, list[carries.Round]] = {}
@@ -86,7 +85,7 @@ def report_twins(rounds: Sequence["carries.Round"], as_json: bool) -> None:
         _print_summary(summary, indent="  ")
 
 
-def _summarise(rounds: Sequence["carries.Round"], taken: str) -> dict[str, Any]:
+def _summarise(rounds: Sequence[carries.Round], taken: str) -> dict[str, Any]:
     from graspd_sim.benchmark.carries import count_outcomes, score
 
     return {
@@ -102,7 +101,7 @@ def _print_summary(summary: Mapping[str, Any], indent: str = "") -> None:
     print(f"{indent}outcomes: {_list_counts(summary['outcomes'])}; {summary['nothing_offered']} looks with no grasp")
 
 
-def _print_rates(rates: Mapping[str, "scores.Rate"], indent: str = "") -> None:
+def _print_rates(rates: Mapping[str, scores.Rate], indent: str = "") -> None:
     for name, rate in rates.items():
         print(
             "{}{}: {percent:.1f}% of {of} (95% interval {low:.1f} to {high:.1f})".format(indent, _NAMES[name], **rate)

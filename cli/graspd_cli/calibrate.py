@@ -71,7 +71,7 @@ def calibrate(
     print(f"wrote {out}; pass it as --camera")
 
 
-def _print(board: "Board", path: Path) -> None:
+def _print(board: Board, path: Path) -> None:
     import io
 
     from PIL import Image, ImageOps
@@ -85,7 +85,7 @@ def _print(board: "Board", path: Path) -> None:
     print(f"wrote {path}; print it at 100%, fix it to something flat, and check that a square is {board.square:g} m")
 
 
-def _simulate(folder: Path, board: "Board", mount: Literal["fixed", "wrist"], seed: int) -> None:
+def _simulate(folder: Path, board: Board, mount: Literal["fixed", "wrist"], seed: int) -> None:
     import numpy as np
 
     from graspd.arms.handeye.folder import add_view
@@ -98,7 +98,7 @@ def _simulate(folder: Path, board: "Board", mount: Literal["fixed", "wrist"], se
     print("the simulated camera is at {:.4f} {:.4f} {:.4f}".format(*TRUE_POSES[mount][:3, 3]))
 
 
-def _capture(folder: Path, board: "Board", origin: Source, robot: str | None) -> None:
+def _capture(folder: Path, board: Board, origin: Source, robot: str | None) -> None:
     import numpy as np
 
     from graspd.arms.handeye.folder import add_view

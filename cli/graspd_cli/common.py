@@ -86,7 +86,7 @@ def connected(server: str | None, models: Path | None) -> Iterator[Client]:
 
 
 @contextmanager
-def open_planner(server: str | None, models: Path | None) -> Iterator["Client | Pipeline"]:
+def open_planner(server: str | None, models: Path | None) -> Iterator[Client | Pipeline]:
     check_either(server, models)
     if server is None:
         from graspd_models.local import load_pipeline
@@ -116,7 +116,7 @@ def check_container_has_world(frame: Frame, options: PlanArguments) -> None:
         raise InvalidInput(f"--container: it stands level in the world, so it needs the camera's pose; {fix}")
 
 
-def attempts_in(folder: Path) -> list["Attempt"]:
+def attempts_in(folder: Path) -> list[Attempt]:
     from graspd.files.attempts import read_attempts
 
     attempts, skipped = read_attempts(folder)

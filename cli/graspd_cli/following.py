@@ -9,9 +9,7 @@ from graspd.values.options import PlanArguments
 from graspd_cli.common import check_container_has_world
 
 
-def follow(
-    client: Client, camera: Camera, live: bool, options: PlanArguments
-) -> Generator[tuple[Frame, Plan], None, None]:
+def follow(client: Client, camera: Camera, live: bool, options: PlanArguments) -> Generator[tuple[Frame, Plan]]:
     """A live camera's newest frames, or every saved one. `options` may be changed between plans."""
     camera = _CheckedCamera(camera, options)
     if live:

@@ -25,7 +25,7 @@ Insecure = Annotated[bool, typer.Option("--insecure", help="Listen on a network 
 
 def security_for(
     host: str, certificate: TlsCert, key: TlsKey, client_ca: ClientCa, token_file: TokenFile, insecure: bool
-) -> "Security":
+) -> Security:
     from graspd_services.server.security import Security
 
     security = Security(certificate, key, client_ca, read_tokens(token_file) if token_file else ())

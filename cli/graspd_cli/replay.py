@@ -33,7 +33,7 @@ def replay(
         method: Any = descriptor_pool.Default().FindMethodByName(saved.method.replace("/", "."))
         request_type, response_type = map(message_factory.GetMessageClass, (method.input_type, method.output_type))
         request, before = request_type.FromString(saved.request), response_type.FromString(saved.response or b"")
-    except (KeyError, TypeError, DecodeError):
+    except KeyError, TypeError, DecodeError:
         raise InvalidInput(f"{file}: it holds no call that this release knows: {saved.method!r:.80}") from None
     for view in getattr(request, "views", ()):
         if not view.intrinsics.width:  # Release 0.1.0 had no field in which a crop could state its size.

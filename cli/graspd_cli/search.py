@@ -65,7 +65,7 @@ def search(
     )
 
 
-def load_task(dataset: str, data: Path | None, part: Part) -> "Task":
+def load_task(dataset: str, data: Path | None, part: Part) -> Task:
     from graspd_models.search import data_sets
     from graspd_models.search.task import Task
 

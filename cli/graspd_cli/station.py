@@ -98,7 +98,7 @@ def station(
         listener.run()
 
 
-def _on_wrist(camera: CameraFile) -> "Calibration | None":
+def _on_wrist(camera: CameraFile) -> Calibration | None:
     from graspd.files import read_calibration
 
     calibration = read_calibration(camera) if camera else None

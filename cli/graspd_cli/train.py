@@ -94,7 +94,7 @@ def train(
     print(f"wrote {out / model}: " + ", ".join(f"{name} {score:g}" for name, score in manifest.scores.items()))
 
 
-def _adapt_cloth(run: "Run", sequences: Path, garment: str | None) -> None:
+def _adapt_cloth(run: Run, sequences: Path, garment: str | None) -> None:
     from graspd_models.cloth.embedding.training.adaptation import adapt
 
     garment, results = adapt(run, sequences, garment)
@@ -104,7 +104,7 @@ def _adapt_cloth(run: "Run", sequences: Path, garment: str | None) -> None:
         print(f"{name:10} {before:6.4f}  {after:6.4f}  {verdict}")
 
 
-def _adapt_shape(run: "Run", snapshots: Path) -> None:
+def _adapt_shape(run: Run, snapshots: Path) -> None:
     from graspd_models.shape.training.adaptation import adapt
 
     result = adapt(run, snapshots)

@@ -54,7 +54,7 @@ def view(
         keep_planning(desk, feed, planner, lambda fault: print(f"graspd: {fault}", file=sys.stderr, flush=True))
 
 
-def _open_feed(origin: Source, robot: str | None, stack: ExitStack) -> "Feed":
+def _open_feed(origin: Source, robot: str | None, stack: ExitStack) -> Feed:
     from graspd.cameras.folder import Folder
     from graspd_tools.viewer.feeds import LiveFeed, SavedFeed
     from graspd_tools.viewer.reels import FolderReel, RecordingReel

@@ -20,7 +20,7 @@ def as_numbers(values: ArrayLike, field: str, shape: tuple[int, ...]) -> Array:
     """A finite float64 copy of `values`, or an error that names `field`."""
     try:
         array = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InvalidInput(f"{field}: expected numbers of shape {shape}") from None
     if array.shape != shape:
         raise InvalidInput(f"{field}: expected shape {shape}, got {array.shape}")

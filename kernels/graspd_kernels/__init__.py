@@ -4,7 +4,7 @@ Kernels release the GIL and do not check indices. They are cached on disk, until
 """
 
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numba import njit
@@ -12,15 +12,13 @@ from numba.extending import intrinsic
 
 from graspd_kernels.cache import cache_for
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 
 class _Decorator(Protocol):
-    def __call__(self, function: Function, /) -> Function: ...
+    def __call__[Function: Callable[..., Any]](self, function: Function, /) -> Function: ...
 
 
 def _cached(fastmath: bool) -> _Decorator:
-    def decorate(function: Function) -> Function:
+    def decorate[Function: Callable[..., Any]](function: Function) -> Function:
         compiled: Function = njit(function, nogil=True, error_model="numpy", fastmath=fastmath)
         compiled._cache = cache_for(function)  # type: ignore[attr-defined]
         return compiled

@@ -16,7 +16,7 @@ READY = "graspd is serving on"
 class RunningServer:
     address: str
     metrics_url: str
-    process: "subprocess.Popen[str]"
+    process: subprocess.Popen[str]
 
 
 @contextmanager

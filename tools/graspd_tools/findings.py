@@ -14,5 +14,5 @@ class Finding(NamedTuple):
         return "WRONG" if self.wrong else "ok" if self.checked else ""
 
     @classmethod
-    def unchecked(cls, topic: str, reason: str) -> "Finding":
+    def unchecked(cls, topic: str, reason: str) -> Finding:
         return cls(topic, f"not checked: {reason}", checked=False)

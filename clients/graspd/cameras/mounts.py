@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 STILL = 0.001  # Metres, and about radians: the most that any entry of a pose may change.
 
 
-def mounted(camera: Camera, calibration: "Calibration", arm: Arm | None = None) -> Camera:
+def mounted(camera: Camera, calibration: Calibration, arm: Arm | None = None) -> Camera:
     """`camera` with a camera file's pose and table. One on the wrist needs the `arm`."""
     if calibration.world_from_camera is not None:
         return FixedCamera(camera, calibration.world_from_camera, calibration.table_height)

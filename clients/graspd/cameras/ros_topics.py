@@ -142,7 +142,7 @@ class Topics:
     def _decodes(self, topic: str, decode: Callable[[Any], Array | None]) -> bool:
         try:
             return decode(self._first(topic)) is not None
-        except (ValueError, OSError, struct.error):  # A transport may publish rubbish for an encoding it does not suit.
+        except ValueError, OSError, struct.error:  # A transport may publish rubbish for an encoding it does not suit.
             return False
 
     def _matching(self, pattern: str) -> Any:

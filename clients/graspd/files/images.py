@@ -165,5 +165,7 @@ def _from_exr(path: Path, what: str) -> Array:
     image = np.zeros(last - first + 1, used[0].dtype)
     start, stop = np.maximum(low, first), np.minimum(high, last) + 1
     if (start < stop).all():
-        image[tuple(map(slice, start - first, stop - first))] = used[0][tuple(map(slice, start - low, stop - low))]
+        (top, left), (bottom, right) = start - low, stop - low
+        (row, column), shown = start - first, used[0][top:bottom, left:right]
+        image[row : row + shown.shape[0], column : column + shown.shape[1]] = shown
     return image

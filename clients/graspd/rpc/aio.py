@@ -6,24 +6,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from contextvars import copy_context
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, Self, Unpack
+from typing import Any, Concatenate, Self, Unpack
 
 from graspd.errors import GraspdError
 from graspd.protocols import Camera
 from graspd.rpc.calls import cloth, grasping, stacking
-from graspd.rpc.connection import Call, Connection, Result
+from graspd.rpc.connection import Call, Connection
 from graspd.rpc.watching import MAX_AGE, Watch
 from graspd.values.options import PlanArguments
 from graspd.values.plan import Plan
 
-Arguments = ParamSpec("Arguments")
 
-
-def _awaiting(
+def _awaiting[**Arguments, Result](
     prepare: Callable[Concatenate[Connection, Arguments], Call[Result]],
-) -> Callable[Concatenate["AsyncClient", Arguments], Coroutine[Any, Any, Result]]:
+) -> Callable[Concatenate[AsyncClient, Arguments], Coroutine[Any, Any, Result]]:
     @wraps(prepare, ("__doc__",))
-    async def method(self: "AsyncClient", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    async def method(self: AsyncClient, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         return await self.call(prepare(self, *args, **kwargs))
 
     return method
@@ -43,7 +41,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
     locate = _awaiting(cloth.locate)
     goal = _awaiting(stacking.goal)
 
-    async def call(self, call: Call[Result]) -> Result:
+    async def call[Result](self, call: Call[Result]) -> Result:
         loop, done, future = asyncio.get_running_loop(), asyncio.Event(), self.send(call)
 
         def wake(_: object) -> None:
@@ -64,7 +62,7 @@ class AsyncClient(Connection, AbstractAsyncContextManager["AsyncClient"]):
         max_age: float = MAX_AGE,
         on_error: Callable[[GraspdError], object] | None = None,
         **options: Unpack[PlanArguments],
-    ) -> "AsyncWatch":
+    ) -> AsyncWatch:
         """As `Client.watch`, for `async with` and `async for`. The camera is read on a thread of its own."""
         return AsyncWatch(self, camera, max_age, on_error, options)
 

@@ -4,27 +4,25 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial, wraps
-from typing import Concatenate, ParamSpec, Self, Unpack
+from typing import Concatenate, Self, Unpack
 
 from graspd.errors import GraspdError
 from graspd.live.freshness import FrameClock
 from graspd.protocols import Camera
 from graspd.rpc.calls import cloth, grasping, stacking
-from graspd.rpc.connection import Call, Connection, Result
+from graspd.rpc.connection import Call, Connection
 from graspd.rpc.watching import MAX_AGE, Watch
 from graspd.values.frame import Frames, as_views
 from graspd.values.memory import Memory
 from graspd.values.options import PlanArguments
 from graspd.values.plan import Grasp, Plan
 
-Arguments = ParamSpec("Arguments")
 
-
-def _blocking(
+def _blocking[**Arguments, Result](
     prepare: Callable[Concatenate[Connection, Arguments], Call[Result]],
-) -> Callable[Concatenate["Client", Arguments], Result]:
+) -> Callable[Concatenate[Client, Arguments], Result]:
     @wraps(prepare, ("__doc__",))
-    def method(self: "Client", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def method(self: Client, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         return self.call(prepare(self, *args, **kwargs))
 
     return method
@@ -44,11 +42,11 @@ class Client(Connection, AbstractContextManager["Client"]):
     locate = _blocking(cloth.locate)
     goal = _blocking(stacking.goal)
 
-    def call(self, call: Call[Result]) -> Result:
+    def call[Result](self, call: Call[Result]) -> Result:
         method, metadata = self.stub_for(call.method), self.metadata + call.metadata
         return call.answered(partial(method, call.request, call.seconds, metadata), self.address)
 
-    def stream(self) -> "PlanStream":
+    def stream(self) -> PlanStream:
         """For frames that you hand over one at a time."""
         return PlanStream(self)
 

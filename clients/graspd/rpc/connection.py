@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from google.protobuf.message import Message
 
@@ -18,12 +18,11 @@ from graspd.rpc.transport import FRAME_AGE, FRAMES_DROPPED, Metadata, open_chann
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 10.0
-Result = TypeVar("Result")
 _LAST_CALL = ContextVar[SavedCall]("graspd's last call")
 
 
 @dataclass(frozen=True)
-class Call(Generic[Result]):
+class Call[Result]:
     method: str
     request: bytes
     decode: Callable[[bytes], Result]
@@ -72,7 +71,7 @@ class Connection:
         """A gRPC future of the answer's bytes."""
         return self.stub_for(call.method).future(call.request, call.seconds, self.metadata + call.metadata)
 
-    def prepare(
+    def prepare[Result](
         self, method: str, request: Message, decode: Callable[[bytes], Result], timeout: float | None
     ) -> Call[Result]:
         seconds = self.timeout if timeout is None else checked_seconds(timeout)

@@ -3,137 +3,160 @@
 isort:skip_file
 The detection stage. types.proto defines the frames."""
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.message
-import graspd.v1.types_pb2
-import typing
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from graspd.v1 import types_pb2 as _types_pb2
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class DetectRequest(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class DetectRequest(_message.Message):
     """A scene to find objects in."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SCENE_FIELD_NUMBER: builtins.int
-    @property
-    def scene(self) -> graspd.v1.types_pb2.Scene:
+    SCENE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def scene(self) -> _types_pb2.Scene:
         """Required."""
 
     def __init__(
         self,
         *,
-        scene: graspd.v1.types_pb2.Scene | None = ...,
+        scene: _types_pb2.Scene | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["scene", b"scene"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["scene", b"scene"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["scene", b"scene"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["scene", b"scene"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___DetectRequest = DetectRequest
+Global___DetectRequest: _TypeAlias = DetectRequest  # noqa: Y015
 
-@typing.final
-class DetectResponse(google.protobuf.message.Message):
+@_typing.final
+class DetectResponse(_message.Message):
     """The objects found."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    LABELS_FIELD_NUMBER: builtins.int
-    SCENE_FIELD_NUMBER: builtins.int
-    UP_FIELD_NUMBER: builtins.int
-    @property
-    def labels(self) -> graspd.v1.types_pb2.Image:
+    LABELS_FIELD_NUMBER: _builtins.int
+    SCENE_FIELD_NUMBER: _builtins.int
+    UP_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def labels(self) -> _types_pb2.Image:
         """One little-endian int32 for each of the scene's pixels: 0 for background, then 1, 2, ..."""
 
-    @property
-    def scene(self) -> graspd.v1.types_pb2.Scene:
+    @_builtins.property
+    def scene(self) -> _types_pb2.Scene:
         """The request's scene with its depth repaired and with kinds, and without its colour."""
 
-    @property
-    def up(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def up(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Which way is up in the optical frame, from the look of the scene: x, y and z."""
 
     def __init__(
         self,
         *,
-        labels: graspd.v1.types_pb2.Image | None = ...,
-        scene: graspd.v1.types_pb2.Scene | None = ...,
-        up: collections.abc.Iterable[builtins.float] | None = ...,
+        labels: _types_pb2.Image | None = ...,
+        scene: _types_pb2.Scene | None = ...,
+        up: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene", "up", b"up"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "scene", b"scene"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "scene", b"scene", "up", b"up"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___DetectResponse = DetectResponse
+Global___DetectResponse: _TypeAlias = DetectResponse  # noqa: Y015
 
-@typing.final
-class NameRequest(google.protobuf.message.Message):
+@_typing.final
+class NameRequest(_message.Message):
     """An image to name objects in."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    COLOR_FIELD_NUMBER: builtins.int
-    @property
-    def color(self) -> graspd.v1.types_pb2.Image:
+    COLOR_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def color(self) -> _types_pb2.Image:
         """Three uint8 a pixel: red, green, blue. At the view's own resolution."""
 
     def __init__(
         self,
         *,
-        color: graspd.v1.types_pb2.Image | None = ...,
+        color: _types_pb2.Image | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["color", b"color"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["color", b"color"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["color", b"color"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["color", b"color"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___NameRequest = NameRequest
+Global___NameRequest: _TypeAlias = NameRequest  # noqa: Y015
 
-@typing.final
-class NamedBox(google.protobuf.message.Message):
+@_typing.final
+class NamedBox(_message.Message):
     """One recognised object."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: builtins.int
-    CORNERS_FIELD_NUMBER: builtins.int
-    name: builtins.str
+    NAME_FIELD_NUMBER: _builtins.int
+    CORNERS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
     """One of the response's classes."""
-    @property
-    def corners(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def corners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Left, top, right and bottom, in pixels from the image's top left corner."""
 
     def __init__(
         self,
         *,
-        name: builtins.str = ...,
-        corners: collections.abc.Iterable[builtins.float] | None = ...,
+        name: _builtins.str = ...,
+        corners: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["corners", b"corners", "name", b"name"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["corners", b"corners", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___NamedBox = NamedBox
+Global___NamedBox: _TypeAlias = NamedBox  # noqa: Y015
 
-@typing.final
-class NameResponse(google.protobuf.message.Message):
+@_typing.final
+class NameResponse(_message.Message):
     """The objects recognised."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    BOXES_FIELD_NUMBER: builtins.int
-    CLASSES_FIELD_NUMBER: builtins.int
-    @property
-    def boxes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___NamedBox]:
+    BOXES_FIELD_NUMBER: _builtins.int
+    CLASSES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def boxes(self) -> _containers.RepeatedCompositeFieldContainer[Global___NamedBox]:
         """Surest first, with no two overlapping by an IoU above 0.5."""
 
-    @property
-    def classes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+    @_builtins.property
+    def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Every class that the model knows."""
 
     def __init__(
         self,
         *,
-        boxes: collections.abc.Iterable[global___NamedBox] | None = ...,
-        classes: collections.abc.Iterable[builtins.str] | None = ...,
+        boxes: _abc.Iterable[Global___NamedBox] | None = ...,
+        classes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["boxes", b"boxes", "classes", b"classes"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boxes", b"boxes", "classes", b"classes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___NameResponse = NameResponse
+Global___NameResponse: _TypeAlias = NameResponse  # noqa: Y015

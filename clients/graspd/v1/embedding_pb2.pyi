@@ -3,359 +3,408 @@
 isort:skip_file
 Dense descriptors for cloth. The gateway serves this too."""
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.message
-import graspd.v1.types_pb2
-import typing
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from graspd.v1 import types_pb2 as _types_pb2
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class Capture(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class Capture(_message.Message):
     """Views taken at one time, to be made into one cloud."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    VIEWS_FIELD_NUMBER: builtins.int
-    BOX_FIELD_NUMBER: builtins.int
-    MASKS_FIELD_NUMBER: builtins.int
-    SPACING_FIELD_NUMBER: builtins.int
-    spacing: builtins.float
+    VIEWS_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    MASKS_FIELD_NUMBER: _builtins.int
+    SPACING_FIELD_NUMBER: _builtins.int
+    spacing: _builtins.float
     """Metres between the points that are kept. The default is 0.005."""
-    @property
-    def views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.View]:
+    @_builtins.property
+    def views(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.View]:
         """One to eight, each with world_from_camera."""
 
-    @property
-    def box(self) -> graspd.v1.types_pb2.Box:
+    @_builtins.property
+    def box(self) -> _types_pb2.Box:
         """Points outside it are dropped. In the world frame. Required without masks."""
 
-    @property
-    def masks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Image]:
+    @_builtins.property
+    def masks(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Image]:
         """None, or one for each view: one uint8 a pixel, not zero on the garment."""
 
     def __init__(
         self,
         *,
-        views: collections.abc.Iterable[graspd.v1.types_pb2.View] | None = ...,
-        box: graspd.v1.types_pb2.Box | None = ...,
-        masks: collections.abc.Iterable[graspd.v1.types_pb2.Image] | None = ...,
-        spacing: builtins.float | None = ...,
+        views: _abc.Iterable[_types_pb2.View] | None = ...,
+        box: _types_pb2.Box | None = ...,
+        masks: _abc.Iterable[_types_pb2.Image] | None = ...,
+        spacing: _builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_spacing", b"_spacing", "box", b"box", "spacing", b"spacing"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_spacing", b"_spacing", "box", b"box", "masks", b"masks", "spacing", b"spacing", "views", b"views"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["_spacing", b"_spacing"]) -> typing.Literal["spacing"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_spacing", b"_spacing", "box", b"box", "spacing", b"spacing"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_spacing", b"_spacing", "box", b"box", "masks", b"masks", "spacing", b"spacing", "views", b"views"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__spacing: _TypeAlias = _typing.Literal["spacing"]  # noqa: Y015
+    _WhichOneofArgType__spacing: _TypeAlias = _typing.Literal["_spacing", b"_spacing"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__spacing) -> _WhichOneofReturnType__spacing | None: ...
 
-global___Capture = Capture
+Global___Capture: _TypeAlias = Capture  # noqa: Y015
 
-@typing.final
-class Cloud(google.protobuf.message.Message):
+@_typing.final
+class Cloud(_message.Message):
     """One garment's points alone, in a world frame with z up."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POINTS_FIELD_NUMBER: builtins.int
-    CAPTURE_FIELD_NUMBER: builtins.int
-    TABLE_HEIGHT_FIELD_NUMBER: builtins.int
-    points: builtins.bytes
+    POINTS_FIELD_NUMBER: _builtins.int
+    CAPTURE_FIELD_NUMBER: _builtins.int
+    TABLE_HEIGHT_FIELD_NUMBER: _builtins.int
+    points: _builtins.bytes
     """Little-endian float32 x, y, z for each of 64 to 2,000,000 points, in metres."""
-    table_height: builtins.float
+    table_height: _builtins.float
     """The table's z, in metres."""
-    @property
-    def capture(self) -> global___Capture:
+    @_builtins.property
+    def capture(self) -> Global___Capture:
         """Frames to make them from."""
 
     def __init__(
         self,
         *,
-        points: builtins.bytes = ...,
-        capture: global___Capture | None = ...,
-        table_height: builtins.float = ...,
+        points: _builtins.bytes = ...,
+        capture: Global___Capture | None = ...,
+        table_height: _builtins.float = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["capture", b"capture", "points", b"points", "source", b"source"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["capture", b"capture", "points", b"points", "source", b"source", "table_height", b"table_height"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["source", b"source"]) -> typing.Literal["points", "capture"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["capture", b"capture", "points", b"points", "source", b"source"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["capture", b"capture", "points", b"points", "source", b"source", "table_height", b"table_height"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["points", "capture"]  # noqa: Y015
+    _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
 
-global___Cloud = Cloud
+Global___Cloud: _TypeAlias = Cloud  # noqa: Y015
 
-@typing.final
-class EmbedRequest(google.protobuf.message.Message):
+@_typing.final
+class EmbedRequest(_message.Message):
     """A cloud to describe."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    CLOUD_FIELD_NUMBER: builtins.int
-    MODEL_FIELD_NUMBER: builtins.int
-    model: builtins.str
+    CLOUD_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
     """"towel" or "tshirt"."""
-    @property
-    def cloud(self) -> global___Cloud:
+    @_builtins.property
+    def cloud(self) -> Global___Cloud:
         """Required."""
 
     def __init__(
         self,
         *,
-        cloud: global___Cloud | None = ...,
-        model: builtins.str = ...,
+        cloud: Global___Cloud | None = ...,
+        model: _builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["cloud", b"cloud"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cloud", b"cloud", "model", b"model"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cloud", b"cloud"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cloud", b"cloud", "model", b"model"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___EmbedRequest = EmbedRequest
+Global___EmbedRequest: _TypeAlias = EmbedRequest  # noqa: Y015
 
-@typing.final
-class EmbedResponse(google.protobuf.message.Message):
+@_typing.final
+class EmbedResponse(_message.Message):
     """Its descriptors."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    DESCRIPTORS_FIELD_NUMBER: builtins.int
-    DIMENSIONS_FIELD_NUMBER: builtins.int
-    POINTS_FIELD_NUMBER: builtins.int
-    descriptors: builtins.bytes
+    DESCRIPTORS_FIELD_NUMBER: _builtins.int
+    DIMENSIONS_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    descriptors: _builtins.bytes
     """Little-endian float32, a row for each point, in the cloud's order. Compare them by Euclidean distance."""
-    dimensions: builtins.int
+    dimensions: _builtins.int
     """The length of a row."""
-    points: builtins.bytes
+    points: _builtins.bytes
     """For a capture: the points that it made, as in Cloud.points."""
     def __init__(
         self,
         *,
-        descriptors: builtins.bytes = ...,
-        dimensions: builtins.int = ...,
-        points: builtins.bytes = ...,
+        descriptors: _builtins.bytes = ...,
+        dimensions: _builtins.int = ...,
+        points: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["descriptors", b"descriptors", "dimensions", b"dimensions", "points", b"points"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["descriptors", b"descriptors", "dimensions", b"dimensions", "points", b"points"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___EmbedResponse = EmbedResponse
+Global___EmbedResponse: _TypeAlias = EmbedResponse  # noqa: Y015
 
-@typing.final
-class MatchRequest(google.protobuf.message.Message):
+@_typing.final
+class MatchRequest(_message.Message):
     """Two clouds of one garment."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SOURCE_FIELD_NUMBER: builtins.int
-    TARGET_FIELD_NUMBER: builtins.int
-    MODEL_FIELD_NUMBER: builtins.int
-    model: builtins.str
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
     """"towel" or "tshirt"."""
-    @property
-    def source(self) -> global___Cloud:
+    @_builtins.property
+    def source(self) -> Global___Cloud:
         """Required."""
 
-    @property
-    def target(self) -> global___Cloud:
+    @_builtins.property
+    def target(self) -> Global___Cloud:
         """Required."""
 
     def __init__(
         self,
         *,
-        source: global___Cloud | None = ...,
-        target: global___Cloud | None = ...,
-        model: builtins.str = ...,
+        source: Global___Cloud | None = ...,
+        target: Global___Cloud | None = ...,
+        model: _builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["source", b"source", "target", b"target"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["model", b"model", "source", b"source", "target", b"target"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "target", b"target"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "source", b"source", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___MatchRequest = MatchRequest
+Global___MatchRequest: _TypeAlias = MatchRequest  # noqa: Y015
 
-@typing.final
-class MatchResponse(google.protobuf.message.Message):
+@_typing.final
+class MatchResponse(_message.Message):
     """One match for each of the source's points, in order."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    INDICES_FIELD_NUMBER: builtins.int
-    POINTS_FIELD_NUMBER: builtins.int
-    CONFIDENCE_FIELD_NUMBER: builtins.int
-    indices: builtins.bytes
+    INDICES_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    indices: _builtins.bytes
     """Little-endian int32 indices into the target."""
-    points: builtins.bytes
+    points: _builtins.bytes
     """Those points of the target, as in Cloud.points."""
-    confidence: builtins.bytes
+    confidence: _builtins.bytes
     """Little-endian float32, from 0 to 1. It is low for a point that is hidden in the target."""
     def __init__(
         self,
         *,
-        indices: builtins.bytes = ...,
-        points: builtins.bytes = ...,
-        confidence: builtins.bytes = ...,
+        indices: _builtins.bytes = ...,
+        points: _builtins.bytes = ...,
+        confidence: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["confidence", b"confidence", "indices", b"indices", "points", b"points"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "indices", b"indices", "points", b"points"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___MatchResponse = MatchResponse
+Global___MatchResponse: _TypeAlias = MatchResponse  # noqa: Y015
 
-@typing.final
-class EstimateFlowRequest(google.protobuf.message.Message):
+@_typing.final
+class EstimateFlowRequest(_message.Message):
     """Two clouds of one garment, close in time."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SOURCE_FIELD_NUMBER: builtins.int
-    TARGET_FIELD_NUMBER: builtins.int
-    @property
-    def source(self) -> global___Cloud:
+    SOURCE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def source(self) -> Global___Cloud:
         """Required."""
 
-    @property
-    def target(self) -> global___Cloud:
+    @_builtins.property
+    def target(self) -> Global___Cloud:
         """Required, with the same table_height."""
 
     def __init__(
         self,
         *,
-        source: global___Cloud | None = ...,
-        target: global___Cloud | None = ...,
+        source: Global___Cloud | None = ...,
+        target: Global___Cloud | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["source", b"source", "target", b"target"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["source", b"source", "target", b"target"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "target", b"target"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "target", b"target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___EstimateFlowRequest = EstimateFlowRequest
+Global___EstimateFlowRequest: _TypeAlias = EstimateFlowRequest  # noqa: Y015
 
-@typing.final
-class EstimateFlowResponse(google.protobuf.message.Message):
+@_typing.final
+class EstimateFlowResponse(_message.Message):
     """The motion."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    FLOW_FIELD_NUMBER: builtins.int
-    flow: builtins.bytes
+    FLOW_FIELD_NUMBER: _builtins.int
+    flow: _builtins.bytes
     """Little-endian float32 x, y, z for each of the source's points, in metres."""
     def __init__(
         self,
         *,
-        flow: builtins.bytes = ...,
+        flow: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["flow", b"flow"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["flow", b"flow"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___EstimateFlowResponse = EstimateFlowResponse
+Global___EstimateFlowResponse: _TypeAlias = EstimateFlowResponse  # noqa: Y015
 
-@typing.final
-class Sketch(google.protobuf.message.Message):
+@_typing.final
+class Sketch(_message.Message):
     """A few of a cloud's points with their descriptors: what carries over from one frame to the next."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POINTS_FIELD_NUMBER: builtins.int
-    DESCRIPTORS_FIELD_NUMBER: builtins.int
-    points: builtins.bytes
+    POINTS_FIELD_NUMBER: _builtins.int
+    DESCRIPTORS_FIELD_NUMBER: _builtins.int
+    points: _builtins.bytes
     """As in Cloud.points: 1 to 1,024 of them."""
-    descriptors: builtins.bytes
+    descriptors: _builtins.bytes
     """As in EmbedResponse."""
     def __init__(
         self,
         *,
-        points: builtins.bytes = ...,
-        descriptors: builtins.bytes = ...,
+        points: _builtins.bytes = ...,
+        descriptors: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["descriptors", b"descriptors", "points", b"points"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["descriptors", b"descriptors", "points", b"points"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Sketch = Sketch
+Global___Sketch: _TypeAlias = Sketch  # noqa: Y015
 
-@typing.final
-class LocateRequest(google.protobuf.message.Message):
+@_typing.final
+class LocateRequest(_message.Message):
     """Marks to find."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    CLOUD_FIELD_NUMBER: builtins.int
-    MODEL_FIELD_NUMBER: builtins.int
-    MARKS_FIELD_NUMBER: builtins.int
-    PREVIOUS_FIELD_NUMBER: builtins.int
-    GRIPPER_FIELD_NUMBER: builtins.int
-    MIN_CONFIDENCE_FIELD_NUMBER: builtins.int
-    model: builtins.str
+    CLOUD_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
+    PREVIOUS_FIELD_NUMBER: _builtins.int
+    GRIPPER_FIELD_NUMBER: _builtins.int
+    MIN_CONFIDENCE_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
     """"towel" or "tshirt"."""
-    marks: builtins.bytes
+    marks: _builtins.bytes
     """The descriptors that Embed gave 1 to 256 points of a reference cloud."""
-    min_confidence: builtins.float
+    min_confidence: _builtins.float
     """A mark found with less confidence gets no pinch. The default is 0.5."""
-    @property
-    def cloud(self) -> global___Cloud:
+    @_builtins.property
+    def cloud(self) -> Global___Cloud:
         """Required."""
 
-    @property
-    def previous(self) -> global___Sketch:
+    @_builtins.property
+    def previous(self) -> Global___Sketch:
         """The last response's. With it each mark stays on its own corner; without, it may be on any symmetric one."""
 
-    @property
-    def gripper(self) -> graspd.v1.types_pb2.Gripper:
+    @_builtins.property
+    def gripper(self) -> _types_pb2.Gripper:
         """For the pinches. The default is the Franka Hand."""
 
     def __init__(
         self,
         *,
-        cloud: global___Cloud | None = ...,
-        model: builtins.str = ...,
-        marks: builtins.bytes = ...,
-        previous: global___Sketch | None = ...,
-        gripper: graspd.v1.types_pb2.Gripper | None = ...,
-        min_confidence: builtins.float | None = ...,
+        cloud: Global___Cloud | None = ...,
+        model: _builtins.str = ...,
+        marks: _builtins.bytes = ...,
+        previous: Global___Sketch | None = ...,
+        gripper: _types_pb2.Gripper | None = ...,
+        min_confidence: _builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_min_confidence", b"_min_confidence", "cloud", b"cloud", "gripper", b"gripper", "min_confidence", b"min_confidence", "previous", b"previous"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_min_confidence", b"_min_confidence", "cloud", b"cloud", "gripper", b"gripper", "marks", b"marks", "min_confidence", b"min_confidence", "model", b"model", "previous", b"previous"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["_min_confidence", b"_min_confidence"]) -> typing.Literal["min_confidence"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "cloud", b"cloud", "gripper", b"gripper", "min_confidence", b"min_confidence", "previous", b"previous"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence", "cloud", b"cloud", "gripper", b"gripper", "marks", b"marks", "min_confidence", b"min_confidence", "model", b"model", "previous", b"previous"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__min_confidence: _TypeAlias = _typing.Literal["min_confidence"]  # noqa: Y015
+    _WhichOneofArgType__min_confidence: _TypeAlias = _typing.Literal["_min_confidence", b"_min_confidence"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_confidence) -> _WhichOneofReturnType__min_confidence | None: ...
 
-global___LocateRequest = LocateRequest
+Global___LocateRequest: _TypeAlias = LocateRequest  # noqa: Y015
 
-@typing.final
-class FoundMark(google.protobuf.message.Message):
+@_typing.final
+class FoundMark(_message.Message):
     """One mark."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POINT_FIELD_NUMBER: builtins.int
-    CONFIDENCE_FIELD_NUMBER: builtins.int
-    PINCH_FIELD_NUMBER: builtins.int
-    confidence: builtins.float
+    POINT_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    PINCH_FIELD_NUMBER: _builtins.int
+    confidence: _builtins.float
     """From 0 to 1. It is low for a hidden mark."""
-    @property
-    def point(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def point(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The x, y and z of the likeliest point, in metres."""
 
-    @property
-    def pinch(self) -> graspd.v1.types_pb2.Grasp:
+    @_builtins.property
+    def pinch(self) -> _types_pb2.Grasp:
         """In the world frame. It clears the table, but nothing else is checked. Absent under min_confidence."""
 
     def __init__(
         self,
         *,
-        point: collections.abc.Iterable[builtins.float] | None = ...,
-        confidence: builtins.float = ...,
-        pinch: graspd.v1.types_pb2.Grasp | None = ...,
+        point: _abc.Iterable[_builtins.float] | None = ...,
+        confidence: _builtins.float = ...,
+        pinch: _types_pb2.Grasp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["pinch", b"pinch"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["confidence", b"confidence", "pinch", b"pinch", "point", b"point"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pinch", b"pinch"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "pinch", b"pinch", "point", b"point"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___FoundMark = FoundMark
+Global___FoundMark: _TypeAlias = FoundMark  # noqa: Y015
 
-@typing.final
-class LocateResponse(google.protobuf.message.Message):
+@_typing.final
+class LocateResponse(_message.Message):
     """The marks, in order."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    MARKS_FIELD_NUMBER: builtins.int
-    SKETCH_FIELD_NUMBER: builtins.int
-    @property
-    def marks(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___FoundMark]:
+    MARKS_FIELD_NUMBER: _builtins.int
+    SKETCH_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedCompositeFieldContainer[Global___FoundMark]:
         """One for each mark."""
 
-    @property
-    def sketch(self) -> global___Sketch:
+    @_builtins.property
+    def sketch(self) -> Global___Sketch:
         """For the next request."""
 
     def __init__(
         self,
         *,
-        marks: collections.abc.Iterable[global___FoundMark] | None = ...,
-        sketch: global___Sketch | None = ...,
+        marks: _abc.Iterable[Global___FoundMark] | None = ...,
+        sketch: Global___Sketch | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["sketch", b"sketch"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["marks", b"marks", "sketch", b"sketch"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sketch", b"sketch"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["marks", b"marks", "sketch", b"sketch"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___LocateResponse = LocateResponse
+Global___LocateResponse: _TypeAlias = LocateResponse  # noqa: Y015

@@ -3,29 +3,29 @@
 isort:skip_file
 What robot controllers call. types.proto defines the frames."""
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.internal.enum_type_wrapper
-import google.protobuf.message
-import graspd.v1.types_pb2
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from graspd.v1 import types_pb2 as _types_pb2
+import builtins as _builtins
 import sys
-import typing
+import typing as _typing
 
-if sys.version_info >= (3, 10):
-    import typing as typing_extensions
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
 else:
-    import typing_extensions
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+DESCRIPTOR: _descriptor.FileDescriptor
 
 class _ResultFrame:
-    ValueType = typing.NewType("ValueType", builtins.int)
-    V: typing_extensions.TypeAlias = ValueType
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
 
-class _ResultFrameEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_ResultFrame.ValueType], builtins.type):
-    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+class _ResultFrameEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ResultFrame.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
     RESULT_FRAME_UNSPECIFIED: _ResultFrame.ValueType  # 0
     """Never sent."""
     RESULT_FRAME_WORLD: _ResultFrame.ValueType  # 1
@@ -42,594 +42,667 @@ RESULT_FRAME_WORLD: ResultFrame.ValueType  # 1
 """The world frame."""
 RESULT_FRAME_CAMERA: ResultFrame.ValueType  # 2
 """The optical frame."""
-global___ResultFrame = ResultFrame
+Global___ResultFrame: _TypeAlias = ResultFrame  # noqa: Y015
 
-@typing.final
-class Pixel(google.protobuf.message.Message):
+@_typing.final
+class Pixel(_message.Message):
     """A place in the first view's image."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    COLUMN_FIELD_NUMBER: builtins.int
-    ROW_FIELD_NUMBER: builtins.int
-    column: builtins.int
+    COLUMN_FIELD_NUMBER: _builtins.int
+    ROW_FIELD_NUMBER: _builtins.int
+    column: _builtins.int
     """In pixels from the left."""
-    row: builtins.int
+    row: _builtins.int
     """In pixels from the top."""
     def __init__(
         self,
         *,
-        column: builtins.int = ...,
-        row: builtins.int = ...,
+        column: _builtins.int = ...,
+        row: _builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["column", b"column", "row", b"row"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["column", b"column", "row", b"row"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Pixel = Pixel
+Global___Pixel: _TypeAlias = Pixel  # noqa: Y015
 
-@typing.final
-class TrackedObject(google.protobuf.message.Message):
+@_typing.final
+class TrackedObject(_message.Message):
     """An object that earlier frames showed."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    ID_FIELD_NUMBER: builtins.int
-    CENTRE_FIELD_NUMBER: builtins.int
-    RADIUS_FIELD_NUMBER: builtins.int
-    UNSEEN_FIELD_NUMBER: builtins.int
-    SPREAD_FIELD_NUMBER: builtins.int
-    MEAN_COLOR_FIELD_NUMBER: builtins.int
-    id: builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    CENTRE_FIELD_NUMBER: _builtins.int
+    RADIUS_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
+    SPREAD_FIELD_NUMBER: _builtins.int
+    MEAN_COLOR_FIELD_NUMBER: _builtins.int
+    id: _builtins.int
     """Positive, and below Memory.next_id."""
-    radius: builtins.float
+    radius: _builtins.float
     """That surface's root-mean-square distance from the centre, in metres."""
-    unseen: builtins.int
+    unseen: _builtins.int
     """The number of plans since it was last seen."""
-    @property
-    def centre(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def centre(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The mean x, y and z of its visible surface, in metres in the result frame."""
 
-    @property
-    def spread(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def spread(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Its whole shape's standard deviations along its own three axes, in metres, the least first. Optional."""
 
-    @property
-    def mean_color(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def mean_color(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Red, green and blue, from 0 to 255. Optional."""
 
     def __init__(
         self,
         *,
-        id: builtins.int = ...,
-        centre: collections.abc.Iterable[builtins.float] | None = ...,
-        radius: builtins.float = ...,
-        unseen: builtins.int = ...,
-        spread: collections.abc.Iterable[builtins.float] | None = ...,
-        mean_color: collections.abc.Iterable[builtins.float] | None = ...,
+        id: _builtins.int = ...,
+        centre: _abc.Iterable[_builtins.float] | None = ...,
+        radius: _builtins.float = ...,
+        unseen: _builtins.int = ...,
+        spread: _abc.Iterable[_builtins.float] | None = ...,
+        mean_color: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["centre", b"centre", "id", b"id", "mean_color", b"mean_color", "radius", b"radius", "spread", b"spread", "unseen", b"unseen"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["centre", b"centre", "id", b"id", "mean_color", b"mean_color", "radius", b"radius", "spread", b"spread", "unseen", b"unseen"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___TrackedObject = TrackedObject
+Global___TrackedObject: _TypeAlias = TrackedObject  # noqa: Y015
 
-@typing.final
-class Memory(google.protobuf.message.Message):
+@_typing.final
+class Memory(_message.Message):
     """What carries over from one frame to the next. Begin with an empty one, then send back each response's."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    OBJECTS_FIELD_NUMBER: builtins.int
-    NEXT_ID_FIELD_NUMBER: builtins.int
-    FAVOURITE_FIELD_NUMBER: builtins.int
-    next_id: builtins.int
+    OBJECTS_FIELD_NUMBER: _builtins.int
+    NEXT_ID_FIELD_NUMBER: _builtins.int
+    FAVOURITE_FIELD_NUMBER: _builtins.int
+    next_id: _builtins.int
     """No object has had this id or a higher one."""
-    @property
-    def objects(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___TrackedObject]:
+    @_builtins.property
+    def objects(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrackedObject]:
         """At most 256."""
 
-    @property
-    def favourite(self) -> graspd.v1.types_pb2.Pose:
+    @_builtins.property
+    def favourite(self) -> _types_pb2.Pose:
         """The last best grasp, in the result frame. It stays the best until it is blocked or clearly beaten."""
 
     def __init__(
         self,
         *,
-        objects: collections.abc.Iterable[global___TrackedObject] | None = ...,
-        next_id: builtins.int = ...,
-        favourite: graspd.v1.types_pb2.Pose | None = ...,
+        objects: _abc.Iterable[Global___TrackedObject] | None = ...,
+        next_id: _builtins.int = ...,
+        favourite: _types_pb2.Pose | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["favourite", b"favourite"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["favourite", b"favourite", "next_id", b"next_id", "objects", b"objects"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["favourite", b"favourite"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["favourite", b"favourite", "next_id", b"next_id", "objects", b"objects"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Memory = Memory
+Global___Memory: _TypeAlias = Memory  # noqa: Y015
 
-@typing.final
-class PlanRequest(google.protobuf.message.Message):
+@_typing.final
+class PlanRequest(_message.Message):
     """A scene, and what to grasp in it."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    VIEWS_FIELD_NUMBER: builtins.int
-    GRIPPER_NAME_FIELD_NUMBER: builtins.int
-    GRIPPER_DESCRIPTION_FIELD_NUMBER: builtins.int
-    TARGET_MASK_FIELD_NUMBER: builtins.int
-    TARGET_PIXEL_FIELD_NUMBER: builtins.int
-    TARGET_OBJECT_ID_FIELD_NUMBER: builtins.int
-    TARGET_NAME_FIELD_NUMBER: builtins.int
-    WORKSPACE_FIELD_NUMBER: builtins.int
-    TABLE_HEIGHT_FIELD_NUMBER: builtins.int
-    DEPTH_SCALE_TOLERANCE_FIELD_NUMBER: builtins.int
-    AVOID_FIELD_NUMBER: builtins.int
-    MIN_SCORE_FIELD_NUMBER: builtins.int
-    SEED_FIELD_NUMBER: builtins.int
-    LABELS_FIELD_NUMBER: builtins.int
-    APPROACH_FIELD_NUMBER: builtins.int
-    OBSTACLES_FIELD_NUMBER: builtins.int
-    REACH_FIELD_NUMBER: builtins.int
-    MODE_FIELD_NUMBER: builtins.int
-    MEMORY_FIELD_NUMBER: builtins.int
-    DETAILS_FIELD_NUMBER: builtins.int
-    CONTAINER_FIELD_NUMBER: builtins.int
-    MAX_GRASPS_FIELD_NUMBER: builtins.int
-    MAX_MASS_FIELD_NUMBER: builtins.int
-    POSE_ERROR_FIELD_NUMBER: builtins.int
-    ARM_FIELD_NUMBER: builtins.int
-    JOINTS_FIELD_NUMBER: builtins.int
-    gripper_name: builtins.str
+    VIEWS_FIELD_NUMBER: _builtins.int
+    GRIPPER_NAME_FIELD_NUMBER: _builtins.int
+    GRIPPER_DESCRIPTION_FIELD_NUMBER: _builtins.int
+    TARGET_MASK_FIELD_NUMBER: _builtins.int
+    TARGET_PIXEL_FIELD_NUMBER: _builtins.int
+    TARGET_OBJECT_ID_FIELD_NUMBER: _builtins.int
+    TARGET_NAME_FIELD_NUMBER: _builtins.int
+    WORKSPACE_FIELD_NUMBER: _builtins.int
+    TABLE_HEIGHT_FIELD_NUMBER: _builtins.int
+    DEPTH_SCALE_TOLERANCE_FIELD_NUMBER: _builtins.int
+    AVOID_FIELD_NUMBER: _builtins.int
+    MIN_SCORE_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    APPROACH_FIELD_NUMBER: _builtins.int
+    OBSTACLES_FIELD_NUMBER: _builtins.int
+    REACH_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
+    MEMORY_FIELD_NUMBER: _builtins.int
+    DETAILS_FIELD_NUMBER: _builtins.int
+    CONTAINER_FIELD_NUMBER: _builtins.int
+    MAX_GRASPS_FIELD_NUMBER: _builtins.int
+    MAX_MASS_FIELD_NUMBER: _builtins.int
+    POSE_ERROR_FIELD_NUMBER: _builtins.int
+    ARM_FIELD_NUMBER: _builtins.int
+    JOINTS_FIELD_NUMBER: _builtins.int
+    gripper_name: _builtins.str
     """A gripper that the server knows."""
-    target_object_id: builtins.int
+    target_object_id: _builtins.int
     """One of labels; else an id in memory; else a label that DetectObjects gave for the same view."""
-    target_name: builtins.str
+    target_name: _builtins.str
     """A COCO class, such as "cup". It needs colour, and a server with a naming model."""
-    table_height: builtins.float
+    table_height: _builtins.float
     """The table's world z, in metres. Depth is rescaled to agree with it. It needs world_from_camera."""
-    depth_scale_tolerance: builtins.float
+    depth_scale_tolerance: _builtins.float
     """The largest such correction, as a share of the depth, before the view is refused. The default is 0.02."""
-    min_score: builtins.float
+    min_score: _builtins.float
     """No grasp with a lower probability is returned. The default is 0.5."""
-    seed: builtins.int
+    seed: _builtins.int
     """Seeds the search."""
-    mode: graspd.v1.types_pb2.SearchMode.ValueType
+    mode: _types_pb2.SearchMode.ValueType
     """The default searches all six degrees of freedom."""
-    details: builtins.bool
+    details: _builtins.bool
     """Whether to send back the masks and shapes that the plan was made from."""
-    max_grasps: builtins.int
+    max_grasps: _builtins.int
     """The most grasps to return, 1 to 256. The default is 16."""
-    max_mass: builtins.float
+    max_mass: _builtins.float
     """Kilograms that the heaviest object weighs, 0.001 to 50. The default is 1."""
-    pose_error: builtins.float
+    pose_error: _builtins.float
     """Metres by which the arm misses a pose, as a root mean square, up to 0.01. The default is 0.0015."""
-    @property
-    def views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.View]:
+    @_builtins.property
+    def views(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.View]:
         """One to eight views of a still scene. With several, each needs world_from_camera, and targets, labels and object
         ids refer to the first.
         """
 
-    @property
-    def gripper_description(self) -> graspd.v1.types_pb2.Gripper:
+    @_builtins.property
+    def gripper_description(self) -> _types_pb2.Gripper:
         """Any other."""
 
-    @property
-    def target_mask(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def target_mask(self) -> _types_pb2.Image:
         """One uint8 a pixel, not zero on the target."""
 
-    @property
-    def target_pixel(self) -> global___Pixel:
+    @_builtins.property
+    def target_pixel(self) -> Global___Pixel:
         """The object seen at this pixel."""
 
-    @property
-    def workspace(self) -> graspd.v1.types_pb2.Box:
+    @_builtins.property
+    def workspace(self) -> _types_pb2.Box:
         """Bounds on the TCP, in the result frame. Optional."""
 
-    @property
-    def avoid(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
+    @_builtins.property
+    def avoid(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Grasp]:
         """Grasps that failed, in the result frame. Other objects are preferred, then other places."""
 
-    @property
-    def labels(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def labels(self) -> _types_pb2.Image:
         """The caller's own objects, in place of detection: one little-endian int32 a pixel, 0 for background. Optional."""
 
-    @property
-    def approach(self) -> graspd.v1.types_pb2.Cone:
+    @_builtins.property
+    def approach(self) -> _types_pb2.Cone:
         """Bounds on the approach, the grasp frame's +z. Optional."""
 
-    @property
-    def obstacles(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Box]:
+    @_builtins.property
+    def obstacles(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Box]:
         """Boxes in the result frame that the hand and the held object keep out of. At most 256."""
 
-    @property
-    def reach(self) -> graspd.v1.types_pb2.Sphere:
+    @_builtins.property
+    def reach(self) -> _types_pb2.Sphere:
         """Bounds on the TCP at the pre-grasp, the grasp and the retreat. Optional."""
 
-    @property
-    def memory(self) -> global___Memory:
+    @_builtins.property
+    def memory(self) -> Global___Memory:
         """With this, objects keep their ids from frame to frame and the best grasp holds still. Optional."""
 
-    @property
-    def container(self) -> graspd.v1.types_pb2.Container:
+    @_builtins.property
+    def container(self) -> _types_pb2.Container:
         """The container to pick from, in the result frame. Its walls and dividers count as solid, only things inside it are
         grasped, and it is looked at in full resolution. Optional. A server that sends no status has ignored it.
         """
 
-    @property
-    def arm(self) -> graspd.v1.types_pb2.Arm:
+    @_builtins.property
+    def arm(self) -> _types_pb2.Arm:
         """With this, only grasps that the arm can make are returned, each with its path. It needs world_from_camera. A server
         that sends grasps with no joints has ignored it.
         """
 
-    @property
-    def joints(self) -> graspd.v1.types_pb2.JointPositions:
+    @_builtins.property
+    def joints(self) -> _types_pb2.JointPositions:
         """Where that arm was when the first view was taken. Optional."""
 
     def __init__(
         self,
         *,
-        views: collections.abc.Iterable[graspd.v1.types_pb2.View] | None = ...,
-        gripper_name: builtins.str = ...,
-        gripper_description: graspd.v1.types_pb2.Gripper | None = ...,
-        target_mask: graspd.v1.types_pb2.Image | None = ...,
-        target_pixel: global___Pixel | None = ...,
-        target_object_id: builtins.int = ...,
-        target_name: builtins.str = ...,
-        workspace: graspd.v1.types_pb2.Box | None = ...,
-        table_height: builtins.float | None = ...,
-        depth_scale_tolerance: builtins.float | None = ...,
-        avoid: collections.abc.Iterable[graspd.v1.types_pb2.Grasp] | None = ...,
-        min_score: builtins.float | None = ...,
-        seed: builtins.int = ...,
-        labels: graspd.v1.types_pb2.Image | None = ...,
-        approach: graspd.v1.types_pb2.Cone | None = ...,
-        obstacles: collections.abc.Iterable[graspd.v1.types_pb2.Box] | None = ...,
-        reach: graspd.v1.types_pb2.Sphere | None = ...,
-        mode: graspd.v1.types_pb2.SearchMode.ValueType = ...,
-        memory: global___Memory | None = ...,
-        details: builtins.bool = ...,
-        container: graspd.v1.types_pb2.Container | None = ...,
-        max_grasps: builtins.int | None = ...,
-        max_mass: builtins.float | None = ...,
-        pose_error: builtins.float | None = ...,
-        arm: graspd.v1.types_pb2.Arm | None = ...,
-        joints: graspd.v1.types_pb2.JointPositions | None = ...,
+        views: _abc.Iterable[_types_pb2.View] | None = ...,
+        gripper_name: _builtins.str = ...,
+        gripper_description: _types_pb2.Gripper | None = ...,
+        target_mask: _types_pb2.Image | None = ...,
+        target_pixel: Global___Pixel | None = ...,
+        target_object_id: _builtins.int = ...,
+        target_name: _builtins.str = ...,
+        workspace: _types_pb2.Box | None = ...,
+        table_height: _builtins.float | None = ...,
+        depth_scale_tolerance: _builtins.float | None = ...,
+        avoid: _abc.Iterable[_types_pb2.Grasp] | None = ...,
+        min_score: _builtins.float | None = ...,
+        seed: _builtins.int = ...,
+        labels: _types_pb2.Image | None = ...,
+        approach: _types_pb2.Cone | None = ...,
+        obstacles: _abc.Iterable[_types_pb2.Box] | None = ...,
+        reach: _types_pb2.Sphere | None = ...,
+        mode: _types_pb2.SearchMode.ValueType = ...,
+        memory: Global___Memory | None = ...,
+        details: _builtins.bool = ...,
+        container: _types_pb2.Container | None = ...,
+        max_grasps: _builtins.int | None = ...,
+        max_mass: _builtins.float | None = ...,
+        pose_error: _builtins.float | None = ...,
+        arm: _types_pb2.Arm | None = ...,
+        joints: _types_pb2.JointPositions | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "pose_error", b"pose_error", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "pose_error", b"pose_error", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]) -> None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]) -> typing.Literal["depth_scale_tolerance"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_max_grasps", b"_max_grasps"]) -> typing.Literal["max_grasps"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_max_mass", b"_max_mass"]) -> typing.Literal["max_mass"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_min_score", b"_min_score"]) -> typing.Literal["min_score"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_pose_error", b"_pose_error"]) -> typing.Literal["pose_error"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_table_height", b"_table_height"]) -> typing.Literal["table_height"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["gripper", b"gripper"]) -> typing.Literal["gripper_name", "gripper_description"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["target", b"target"]) -> typing.Literal["target_mask", "target_pixel", "target_object_id", "target_name"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "pose_error", b"pose_error", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "pose_error", b"pose_error", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__depth_scale_tolerance: _TypeAlias = _typing.Literal["depth_scale_tolerance"]  # noqa: Y015
+    _WhichOneofArgType__depth_scale_tolerance: _TypeAlias = _typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]  # noqa: Y015
+    _WhichOneofReturnType__max_grasps: _TypeAlias = _typing.Literal["max_grasps"]  # noqa: Y015
+    _WhichOneofArgType__max_grasps: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps"]  # noqa: Y015
+    _WhichOneofReturnType__max_mass: _TypeAlias = _typing.Literal["max_mass"]  # noqa: Y015
+    _WhichOneofArgType__max_mass: _TypeAlias = _typing.Literal["_max_mass", b"_max_mass"]  # noqa: Y015
+    _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
+    _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
+    _WhichOneofReturnType__pose_error: _TypeAlias = _typing.Literal["pose_error"]  # noqa: Y015
+    _WhichOneofArgType__pose_error: _TypeAlias = _typing.Literal["_pose_error", b"_pose_error"]  # noqa: Y015
+    _WhichOneofReturnType__table_height: _TypeAlias = _typing.Literal["table_height"]  # noqa: Y015
+    _WhichOneofArgType__table_height: _TypeAlias = _typing.Literal["_table_height", b"_table_height"]  # noqa: Y015
+    _WhichOneofReturnType_gripper: _TypeAlias = _typing.Literal["gripper_name", "gripper_description"]  # noqa: Y015
+    _WhichOneofArgType_gripper: _TypeAlias = _typing.Literal["gripper", b"gripper"]  # noqa: Y015
+    _WhichOneofReturnType_target: _TypeAlias = _typing.Literal["target_mask", "target_pixel", "target_object_id", "target_name"]  # noqa: Y015
+    _WhichOneofArgType_target: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__depth_scale_tolerance) -> _WhichOneofReturnType__depth_scale_tolerance | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_grasps) -> _WhichOneofReturnType__max_grasps | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_mass) -> _WhichOneofReturnType__max_mass | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pose_error) -> _WhichOneofReturnType__pose_error | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__table_height) -> _WhichOneofReturnType__table_height | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_gripper) -> _WhichOneofReturnType_gripper | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_target) -> _WhichOneofReturnType_target | None: ...
 
-global___PlanRequest = PlanRequest
+Global___PlanRequest: _TypeAlias = PlanRequest  # noqa: Y015
 
-@typing.final
-class PlanResponse(google.protobuf.message.Message):
+@_typing.final
+class PlanResponse(_message.Message):
     """Grasps, or why there are none."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class TimingsEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class TimingsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.str
-        value: builtins.float
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
         def __init__(
             self,
             *,
-            key: builtins.str = ...,
-            value: builtins.float = ...,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    @typing.final
-    class ObjectsEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class ObjectsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.int
-        @property
-        def value(self) -> graspd.v1.types_pb2.OrientedBox: ...
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        @_builtins.property
+        def value(self) -> _types_pb2.OrientedBox: ...
         def __init__(
             self,
             *,
-            key: builtins.int = ...,
-            value: graspd.v1.types_pb2.OrientedBox | None = ...,
+            key: _builtins.int = ...,
+            value: _types_pb2.OrientedBox | None = ...,
         ) -> None: ...
-        def HasField(self, field_name: typing.Literal["value", b"value"]) -> builtins.bool: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    GRASPS_FIELD_NUMBER: builtins.int
-    REASON_FIELD_NUMBER: builtins.int
-    FRAME_FIELD_NUMBER: builtins.int
-    GRIPPER_FIELD_NUMBER: builtins.int
-    TIMESTAMP_FIELD_NUMBER: builtins.int
-    DEPTH_SCALE_FIELD_NUMBER: builtins.int
-    TIMINGS_FIELD_NUMBER: builtins.int
-    MEMORY_FIELD_NUMBER: builtins.int
-    LABELS_FIELD_NUMBER: builtins.int
-    CLOUDS_FIELD_NUMBER: builtins.int
-    PARTIAL_FIELD_NUMBER: builtins.int
-    REASON_CODE_FIELD_NUMBER: builtins.int
-    REJECTIONS_FIELD_NUMBER: builtins.int
-    STATUS_FIELD_NUMBER: builtins.int
-    CONTAINERS_FIELD_NUMBER: builtins.int
-    OBJECTS_FIELD_NUMBER: builtins.int
-    reason: builtins.str
+    GRASPS_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    FRAME_FIELD_NUMBER: _builtins.int
+    GRIPPER_FIELD_NUMBER: _builtins.int
+    TIMESTAMP_FIELD_NUMBER: _builtins.int
+    DEPTH_SCALE_FIELD_NUMBER: _builtins.int
+    TIMINGS_FIELD_NUMBER: _builtins.int
+    MEMORY_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    CLOUDS_FIELD_NUMBER: _builtins.int
+    PARTIAL_FIELD_NUMBER: _builtins.int
+    REASON_CODE_FIELD_NUMBER: _builtins.int
+    REJECTIONS_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    CONTAINERS_FIELD_NUMBER: _builtins.int
+    OBJECTS_FIELD_NUMBER: _builtins.int
+    reason: _builtins.str
     """Why there is no grasp, for people to read; empty when there is one."""
-    frame: global___ResultFrame.ValueType
+    frame: Global___ResultFrame.ValueType
     """The result frame."""
-    gripper: builtins.str
+    gripper: _builtins.str
     """The name of the gripper that the grasps are for."""
-    timestamp: builtins.float
+    timestamp: _builtins.float
     """The first view's own, in seconds on the caller's clock."""
-    depth_scale: builtins.float
+    depth_scale: _builtins.float
     """The factor by which the first view's depth was multiplied to agree with table_height; otherwise 1."""
-    partial: builtins.bool
+    partial: _builtins.bool
     """The deadline cut the search short. The grasps passed every check, but more time might have found better."""
-    reason_code: graspd.v1.types_pb2.Reason.ValueType
+    reason_code: _types_pb2.Reason.ValueType
     """The main cause of there being no grasp: REASON_LOW_SCORE if any pose passed every check, else the commonest."""
-    status: graspd.v1.types_pb2.Status.ValueType
+    status: _types_pb2.Status.ValueType
     """What was found. Only STATUS_EMPTY says that nothing is left; having no grasps does not."""
-    @property
-    def grasps(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
+    @_builtins.property
+    def grasps(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Grasp]:
         """Best first, in the result frame."""
 
-    @property
-    def timings(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.float]:
+    @_builtins.property
+    def timings(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Seconds spent in each stage."""
 
-    @property
-    def memory(self) -> global___Memory:
+    @_builtins.property
+    def memory(self) -> Global___Memory:
         """For the next request, where this one had a memory."""
 
-    @property
-    def labels(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def labels(self) -> _types_pb2.Image:
         """With details: the first view's object ids, one little-endian int32 a pixel, 0 for background."""
 
-    @property
-    def clouds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.ObjectCloud]:
+    @_builtins.property
+    def clouds(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.ObjectCloud]:
         """With details: the predicted shapes, in the result frame."""
 
-    @property
-    def rejections(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Rejection]:
+    @_builtins.property
+    def rejections(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Rejection]:
         """Where a search found no grasp: what became of its poses."""
 
-    @property
-    def containers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Container]:
+    @_builtins.property
+    def containers(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Container]:
         """In the result frame. At most 16."""
 
-    @property
-    def objects(self) -> google.protobuf.internal.containers.MessageMap[builtins.int, graspd.v1.types_pb2.OrientedBox]:
+    @_builtins.property
+    def objects(self) -> _containers.MessageMap[_builtins.int, _types_pb2.OrientedBox]:
         """A box that holds each object, by its id, in the result frame."""
 
     def __init__(
         self,
         *,
-        grasps: collections.abc.Iterable[graspd.v1.types_pb2.Grasp] | None = ...,
-        reason: builtins.str = ...,
-        frame: global___ResultFrame.ValueType = ...,
-        gripper: builtins.str = ...,
-        timestamp: builtins.float | None = ...,
-        depth_scale: builtins.float = ...,
-        timings: collections.abc.Mapping[builtins.str, builtins.float] | None = ...,
-        memory: global___Memory | None = ...,
-        labels: graspd.v1.types_pb2.Image | None = ...,
-        clouds: collections.abc.Iterable[graspd.v1.types_pb2.ObjectCloud] | None = ...,
-        partial: builtins.bool = ...,
-        reason_code: graspd.v1.types_pb2.Reason.ValueType = ...,
-        rejections: collections.abc.Iterable[graspd.v1.types_pb2.Rejection] | None = ...,
-        status: graspd.v1.types_pb2.Status.ValueType = ...,
-        containers: collections.abc.Iterable[graspd.v1.types_pb2.Container] | None = ...,
-        objects: collections.abc.Mapping[builtins.int, graspd.v1.types_pb2.OrientedBox] | None = ...,
+        grasps: _abc.Iterable[_types_pb2.Grasp] | None = ...,
+        reason: _builtins.str = ...,
+        frame: Global___ResultFrame.ValueType = ...,
+        gripper: _builtins.str = ...,
+        timestamp: _builtins.float | None = ...,
+        depth_scale: _builtins.float = ...,
+        timings: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        memory: Global___Memory | None = ...,
+        labels: _types_pb2.Image | None = ...,
+        clouds: _abc.Iterable[_types_pb2.ObjectCloud] | None = ...,
+        partial: _builtins.bool = ...,
+        reason_code: _types_pb2.Reason.ValueType = ...,
+        rejections: _abc.Iterable[_types_pb2.Rejection] | None = ...,
+        status: _types_pb2.Status.ValueType = ...,
+        containers: _abc.Iterable[_types_pb2.Container] | None = ...,
+        objects: _abc.Mapping[_builtins.int, _types_pb2.OrientedBox] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "labels", b"labels", "memory", b"memory", "timestamp", b"timestamp"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "containers", b"containers", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "objects", b"objects", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections", "status", b"status", "timestamp", b"timestamp", "timings", b"timings"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["_timestamp", b"_timestamp"]) -> typing.Literal["timestamp"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_timestamp", b"_timestamp", "labels", b"labels", "memory", b"memory", "timestamp", b"timestamp"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_timestamp", b"_timestamp", "clouds", b"clouds", "containers", b"containers", "depth_scale", b"depth_scale", "frame", b"frame", "grasps", b"grasps", "gripper", b"gripper", "labels", b"labels", "memory", b"memory", "objects", b"objects", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections", "status", b"status", "timestamp", b"timestamp", "timings", b"timings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__timestamp: _TypeAlias = _typing.Literal["timestamp"]  # noqa: Y015
+    _WhichOneofArgType__timestamp: _TypeAlias = _typing.Literal["_timestamp", b"_timestamp"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__timestamp) -> _WhichOneofReturnType__timestamp | None: ...
 
-global___PlanResponse = PlanResponse
+Global___PlanResponse: _TypeAlias = PlanResponse  # noqa: Y015
 
-@typing.final
-class PlanStreamRequest(google.protobuf.message.Message):
+@_typing.final
+class PlanStreamRequest(_message.Message):
     """One frame of a stream."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    REQUEST_FIELD_NUMBER: builtins.int
-    @property
-    def request(self) -> global___PlanRequest:
+    REQUEST_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def request(self) -> Global___PlanRequest:
         """Complete in itself: only its memory carries over from earlier frames."""
 
     def __init__(
         self,
         *,
-        request: global___PlanRequest | None = ...,
+        request: Global___PlanRequest | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["request", b"request"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["request", b"request"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___PlanStreamRequest = PlanStreamRequest
+Global___PlanStreamRequest: _TypeAlias = PlanStreamRequest  # noqa: Y015
 
-@typing.final
-class PlanStreamResponse(google.protobuf.message.Message):
+@_typing.final
+class PlanStreamResponse(_message.Message):
     """The answer to one frame of a stream."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    RESPONSE_FIELD_NUMBER: builtins.int
-    @property
-    def response(self) -> global___PlanResponse:
+    RESPONSE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def response(self) -> Global___PlanResponse:
         """As Plan would give it."""
 
     def __init__(
         self,
         *,
-        response: global___PlanResponse | None = ...,
+        response: Global___PlanResponse | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["response", b"response"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["response", b"response"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["response", b"response"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["response", b"response"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___PlanStreamResponse = PlanStreamResponse
+Global___PlanStreamResponse: _TypeAlias = PlanStreamResponse  # noqa: Y015
 
-@typing.final
-class DetectObjectsRequest(google.protobuf.message.Message):
+@_typing.final
+class DetectObjectsRequest(_message.Message):
     """A scene to find objects in."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    VIEWS_FIELD_NUMBER: builtins.int
-    NAMES_FIELD_NUMBER: builtins.int
-    names: builtins.bool
+    VIEWS_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    names: _builtins.bool
     """Whether to name the objects. It needs colour, and a server with a naming model."""
-    @property
-    def views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.View]:
+    @_builtins.property
+    def views(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.View]:
         """Exactly one view."""
 
     def __init__(
         self,
         *,
-        views: collections.abc.Iterable[graspd.v1.types_pb2.View] | None = ...,
-        names: builtins.bool = ...,
+        views: _abc.Iterable[_types_pb2.View] | None = ...,
+        names: _builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["names", b"names", "views", b"views"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names", "views", b"views"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___DetectObjectsRequest = DetectObjectsRequest
+Global___DetectObjectsRequest: _TypeAlias = DetectObjectsRequest  # noqa: Y015
 
-@typing.final
-class DetectObjectsResponse(google.protobuf.message.Message):
+@_typing.final
+class DetectObjectsResponse(_message.Message):
     """The objects found."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    @typing.final
-    class NamesEntry(google.protobuf.message.Message):
-        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    @_typing.final
+    class NamesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
 
-        KEY_FIELD_NUMBER: builtins.int
-        VALUE_FIELD_NUMBER: builtins.int
-        key: builtins.int
-        value: builtins.str
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        value: _builtins.str
         def __init__(
             self,
             *,
-            key: builtins.int = ...,
-            value: builtins.str = ...,
+            key: _builtins.int = ...,
+            value: _builtins.str = ...,
         ) -> None: ...
-        def ClearField(self, field_name: typing.Literal["key", b"key", "value", b"value"]) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-    LABELS_FIELD_NUMBER: builtins.int
-    NAMES_FIELD_NUMBER: builtins.int
-    @property
-    def labels(self) -> graspd.v1.types_pb2.Image:
+    LABELS_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def labels(self) -> _types_pb2.Image:
         """One little-endian int32 a pixel: 0 for background, then 1, 2, ... from the largest object down."""
 
-    @property
-    def names(self) -> google.protobuf.internal.containers.ScalarMap[builtins.int, builtins.str]:
+    @_builtins.property
+    def names(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]:
         """The class of each label that has one."""
 
     def __init__(
         self,
         *,
-        labels: graspd.v1.types_pb2.Image | None = ...,
-        names: collections.abc.Mapping[builtins.int, builtins.str] | None = ...,
+        labels: _types_pb2.Image | None = ...,
+        names: _abc.Mapping[_builtins.int, _builtins.str] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["labels", b"labels"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "names", b"names"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "names", b"names"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___DetectObjectsResponse = DetectObjectsResponse
+Global___DetectObjectsResponse: _TypeAlias = DetectObjectsResponse  # noqa: Y015
 
-@typing.final
-class CompleteObjectsRequest(google.protobuf.message.Message):
+@_typing.final
+class CompleteObjectsRequest(_message.Message):
     """A scene with its objects marked."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    VIEWS_FIELD_NUMBER: builtins.int
-    LABELS_FIELD_NUMBER: builtins.int
-    @property
-    def views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.View]:
+    VIEWS_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def views(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.View]:
         """Exactly one view."""
 
-    @property
-    def labels(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def labels(self) -> _types_pb2.Image:
         """One little-endian int32 a pixel: 0 for background, and any positive label for each object."""
 
     def __init__(
         self,
         *,
-        views: collections.abc.Iterable[graspd.v1.types_pb2.View] | None = ...,
-        labels: graspd.v1.types_pb2.Image | None = ...,
+        views: _abc.Iterable[_types_pb2.View] | None = ...,
+        labels: _types_pb2.Image | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["labels", b"labels"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "views", b"views"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "views", b"views"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___CompleteObjectsRequest = CompleteObjectsRequest
+Global___CompleteObjectsRequest: _TypeAlias = CompleteObjectsRequest  # noqa: Y015
 
-@typing.final
-class CompleteObjectsResponse(google.protobuf.message.Message):
+@_typing.final
+class CompleteObjectsResponse(_message.Message):
     """The objects' shapes."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    CLOUDS_FIELD_NUMBER: builtins.int
-    @property
-    def clouds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.ObjectCloud]:
+    CLOUDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def clouds(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.ObjectCloud]:
         """In the result frame. An object with almost no depth readings is left out."""
 
     def __init__(
         self,
         *,
-        clouds: collections.abc.Iterable[graspd.v1.types_pb2.ObjectCloud] | None = ...,
+        clouds: _abc.Iterable[_types_pb2.ObjectCloud] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["clouds", b"clouds"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clouds", b"clouds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___CompleteObjectsResponse = CompleteObjectsResponse
+Global___CompleteObjectsResponse: _TypeAlias = CompleteObjectsResponse  # noqa: Y015
 
-@typing.final
-class ReportOutcomeRequest(google.protobuf.message.Message):
+@_typing.final
+class ReportOutcomeRequest(_message.Message):
     """What came of executing a grasp."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SUCCEEDED_FIELD_NUMBER: builtins.int
-    SCORE_FIELD_NUMBER: builtins.int
-    GRIPPER_FIELD_NUMBER: builtins.int
-    succeeded: builtins.bool
+    SUCCEEDED_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    GRIPPER_FIELD_NUMBER: _builtins.int
+    succeeded: _builtins.bool
     """Whether the object was lifted."""
-    score: builtins.float
+    score: _builtins.float
     """The grasp's score, from 0 to 1."""
-    gripper: builtins.str
+    gripper: _builtins.str
     """The gripper's name. One that the server does not ship is counted as "other"."""
     def __init__(
         self,
         *,
-        succeeded: builtins.bool = ...,
-        score: builtins.float = ...,
-        gripper: builtins.str = ...,
+        succeeded: _builtins.bool = ...,
+        score: _builtins.float = ...,
+        gripper: _builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["gripper", b"gripper", "score", b"score", "succeeded", b"succeeded"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gripper", b"gripper", "score", b"score", "succeeded", b"succeeded"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ReportOutcomeRequest = ReportOutcomeRequest
+Global___ReportOutcomeRequest: _TypeAlias = ReportOutcomeRequest  # noqa: Y015
 
-@typing.final
-class ReportOutcomeResponse(google.protobuf.message.Message):
+@_typing.final
+class ReportOutcomeResponse(_message.Message):
     """The outcome was counted."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
     def __init__(
         self,
     ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ReportOutcomeResponse = ReportOutcomeResponse
+Global___ReportOutcomeResponse: _TypeAlias = ReportOutcomeResponse  # noqa: Y015

@@ -3,68 +3,80 @@
 isort:skip_file
 Goal poses for block stacking. The gateway serves this too."""
 
-import builtins
-import google.protobuf.descriptor
-import google.protobuf.message
-import graspd.v1.types_pb2
-import typing
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from graspd.v1 import types_pb2 as _types_pb2
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class PredictGoalRequest(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class PredictGoalRequest(_message.Message):
     """What the robot sees, where it is, and what it is to do."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    FIRST_FIELD_NUMBER: builtins.int
-    CURRENT_FIELD_NUMBER: builtins.int
-    POSE_FIELD_NUMBER: builtins.int
-    ACTION_FIELD_NUMBER: builtins.int
-    action: builtins.str
+    FIRST_FIELD_NUMBER: _builtins.int
+    CURRENT_FIELD_NUMBER: _builtins.int
+    POSE_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    action: _builtins.str
     """Such as "grab red", "place red on blue", "place yellow on red blue" or "move to home"."""
-    @property
-    def first(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def first(self) -> _types_pb2.Image:
         """From before the attempt's first action, with every block in view. Three uint8 a pixel: red, green, blue."""
 
-    @property
-    def current(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def current(self) -> _types_pb2.Image:
         """The same camera's image now."""
 
-    @property
-    def pose(self) -> graspd.v1.types_pb2.Pose:
+    @_builtins.property
+    def pose(self) -> _types_pb2.Pose:
         """The grasp frame's pose now, in the robot's base frame."""
 
     def __init__(
         self,
         *,
-        first: graspd.v1.types_pb2.Image | None = ...,
-        current: graspd.v1.types_pb2.Image | None = ...,
-        pose: graspd.v1.types_pb2.Pose | None = ...,
-        action: builtins.str = ...,
+        first: _types_pb2.Image | None = ...,
+        current: _types_pb2.Image | None = ...,
+        pose: _types_pb2.Pose | None = ...,
+        action: _builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["current", b"current", "first", b"first", "pose", b"pose"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["action", b"action", "current", b"current", "first", b"first", "pose", b"pose"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["current", b"current", "first", b"first", "pose", b"pose"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "current", b"current", "first", b"first", "pose", b"pose"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___PredictGoalRequest = PredictGoalRequest
+Global___PredictGoalRequest: _TypeAlias = PredictGoalRequest  # noqa: Y015
 
-@typing.final
-class PredictGoalResponse(google.protobuf.message.Message):
+@_typing.final
+class PredictGoalResponse(_message.Message):
     """Where to open or close the gripper."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POSE_FIELD_NUMBER: builtins.int
-    @property
-    def pose(self) -> graspd.v1.types_pb2.Pose:
+    POSE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pose(self) -> _types_pb2.Pose:
         """The grasp frame's pose, in the robot's base frame."""
 
     def __init__(
         self,
         *,
-        pose: graspd.v1.types_pb2.Pose | None = ...,
+        pose: _types_pb2.Pose | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["pose", b"pose"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["pose", b"pose"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pose", b"pose"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pose", b"pose"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___PredictGoalResponse = PredictGoalResponse
+Global___PredictGoalResponse: _TypeAlias = PredictGoalResponse  # noqa: Y015

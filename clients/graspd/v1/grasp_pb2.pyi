@@ -3,284 +3,311 @@
 isort:skip_file
 The grasp stage. types.proto defines the frames."""
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.message
-import graspd.v1.types_pb2
-import typing
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from graspd.v1 import types_pb2 as _types_pb2
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class LabelledScene(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class LabelledScene(_message.Message):
     """One more view of a scene."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SCENE_FIELD_NUMBER: builtins.int
-    LABELS_FIELD_NUMBER: builtins.int
-    @property
-    def scene(self) -> graspd.v1.types_pb2.Scene:
+    SCENE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def scene(self) -> _types_pb2.Scene:
         """Required, with its kinds. Its colour is not read."""
 
-    @property
-    def labels(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def labels(self) -> _types_pb2.Image:
         """One little-endian int32 for each of the scene's pixels; 0 for background."""
 
     def __init__(
         self,
         *,
-        scene: graspd.v1.types_pb2.Scene | None = ...,
-        labels: graspd.v1.types_pb2.Image | None = ...,
+        scene: _types_pb2.Scene | None = ...,
+        labels: _types_pb2.Image | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "scene", b"scene"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "scene", b"scene"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___LabelledScene = LabelledScene
+Global___LabelledScene: _TypeAlias = LabelledScene  # noqa: Y015
 
-@typing.final
-class Floor(google.protobuf.message.Message):
+@_typing.final
+class Floor(_message.Message):
     """A support other than the table frame's own."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    TABLE_FROM_FLOOR_FIELD_NUMBER: builtins.int
-    OBJECT_IDS_FIELD_NUMBER: builtins.int
-    @property
-    def table_from_floor(self) -> graspd.v1.types_pb2.Pose:
+    TABLE_FROM_FLOOR_FIELD_NUMBER: _builtins.int
+    OBJECT_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def table_from_floor(self) -> _types_pb2.Pose:
         """Its z = 0 is the surface."""
 
-    @property
-    def object_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+    @_builtins.property
+    def object_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The labels of the objects that rest on it."""
 
     def __init__(
         self,
         *,
-        table_from_floor: graspd.v1.types_pb2.Pose | None = ...,
-        object_ids: collections.abc.Iterable[builtins.int] | None = ...,
+        table_from_floor: _types_pb2.Pose | None = ...,
+        object_ids: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["table_from_floor", b"table_from_floor"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["object_ids", b"object_ids", "table_from_floor", b"table_from_floor"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["table_from_floor", b"table_from_floor"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["object_ids", b"object_ids", "table_from_floor", b"table_from_floor"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Floor = Floor
+Global___Floor: _TypeAlias = Floor  # noqa: Y015
 
-@typing.final
-class Enclosure(google.protobuf.message.Message):
+@_typing.final
+class Enclosure(_message.Message):
     """A container, as far as a gripper must know it."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    TABLE_FROM_BOX_FIELD_NUMBER: builtins.int
-    SIZE_FIELD_NUMBER: builtins.int
-    WALLS_FIELD_NUMBER: builtins.int
-    @property
-    def table_from_box(self) -> graspd.v1.types_pb2.Pose:
+    TABLE_FROM_BOX_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    WALLS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def table_from_box(self) -> _types_pb2.Pose:
         """The origin is the middle of its inner floor, and z leads out of it."""
 
-    @property
-    def size(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def size(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Its inner x, y and z, in metres."""
 
-    @property
-    def walls(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Box]:
+    @_builtins.property
+    def walls(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Box]:
         """Its walls and dividers, along its own axes. At most 36."""
 
     def __init__(
         self,
         *,
-        table_from_box: graspd.v1.types_pb2.Pose | None = ...,
-        size: collections.abc.Iterable[builtins.float] | None = ...,
-        walls: collections.abc.Iterable[graspd.v1.types_pb2.Box] | None = ...,
+        table_from_box: _types_pb2.Pose | None = ...,
+        size: _abc.Iterable[_builtins.float] | None = ...,
+        walls: _abc.Iterable[_types_pb2.Box] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["table_from_box", b"table_from_box"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["size", b"size", "table_from_box", b"table_from_box", "walls", b"walls"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["table_from_box", b"table_from_box"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["size", b"size", "table_from_box", b"table_from_box", "walls", b"walls"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Enclosure = Enclosure
+Global___Enclosure: _TypeAlias = Enclosure  # noqa: Y015
 
-@typing.final
-class SearchRequest(google.protobuf.message.Message):
+@_typing.final
+class SearchRequest(_message.Message):
     """A scene with its objects and their shapes."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SCENE_FIELD_NUMBER: builtins.int
-    LABELS_FIELD_NUMBER: builtins.int
-    CLOUDS_FIELD_NUMBER: builtins.int
-    GRIPPER_FIELD_NUMBER: builtins.int
-    TARGETS_FIELD_NUMBER: builtins.int
-    WORKSPACE_FIELD_NUMBER: builtins.int
-    RESULT_FROM_TABLE_FIELD_NUMBER: builtins.int
-    AVOID_FIELD_NUMBER: builtins.int
-    MIN_SCORE_FIELD_NUMBER: builtins.int
-    SEED_FIELD_NUMBER: builtins.int
-    APPROACH_FIELD_NUMBER: builtins.int
-    OBSTACLES_FIELD_NUMBER: builtins.int
-    REACH_FIELD_NUMBER: builtins.int
-    MODE_FIELD_NUMBER: builtins.int
-    OTHER_VIEWS_FIELD_NUMBER: builtins.int
-    FAVOURITE_FIELD_NUMBER: builtins.int
-    FLOORS_FIELD_NUMBER: builtins.int
-    ENCLOSURES_FIELD_NUMBER: builtins.int
-    MAX_GRASPS_FIELD_NUMBER: builtins.int
-    MAX_MASS_FIELD_NUMBER: builtins.int
-    POSE_ERROR_FIELD_NUMBER: builtins.int
-    ARM_FIELD_NUMBER: builtins.int
-    JOINTS_FIELD_NUMBER: builtins.int
-    min_score: builtins.float
+    SCENE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    CLOUDS_FIELD_NUMBER: _builtins.int
+    GRIPPER_FIELD_NUMBER: _builtins.int
+    TARGETS_FIELD_NUMBER: _builtins.int
+    WORKSPACE_FIELD_NUMBER: _builtins.int
+    RESULT_FROM_TABLE_FIELD_NUMBER: _builtins.int
+    AVOID_FIELD_NUMBER: _builtins.int
+    MIN_SCORE_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    APPROACH_FIELD_NUMBER: _builtins.int
+    OBSTACLES_FIELD_NUMBER: _builtins.int
+    REACH_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
+    OTHER_VIEWS_FIELD_NUMBER: _builtins.int
+    FAVOURITE_FIELD_NUMBER: _builtins.int
+    FLOORS_FIELD_NUMBER: _builtins.int
+    ENCLOSURES_FIELD_NUMBER: _builtins.int
+    MAX_GRASPS_FIELD_NUMBER: _builtins.int
+    MAX_MASS_FIELD_NUMBER: _builtins.int
+    POSE_ERROR_FIELD_NUMBER: _builtins.int
+    ARM_FIELD_NUMBER: _builtins.int
+    JOINTS_FIELD_NUMBER: _builtins.int
+    min_score: _builtins.float
     """No grasp with a lower probability is returned."""
-    seed: builtins.int
+    seed: _builtins.int
     """Seeds the search."""
-    mode: graspd.v1.types_pb2.SearchMode.ValueType
+    mode: _types_pb2.SearchMode.ValueType
     """The default searches all six degrees of freedom."""
-    max_grasps: builtins.int
+    max_grasps: _builtins.int
     """The most grasps to return, 1 to 256. The default is 16."""
-    max_mass: builtins.float
+    max_mass: _builtins.float
     """Kilograms that the heaviest object weighs, 0.001 to 50. The default is 1."""
-    pose_error: builtins.float
+    pose_error: _builtins.float
     """Metres by which the arm misses a pose, as a root mean square, up to 0.01. The default is 0.0015."""
-    @property
-    def scene(self) -> graspd.v1.types_pb2.Scene:
+    @_builtins.property
+    def scene(self) -> _types_pb2.Scene:
         """Required, with its kinds. Its colour is not read."""
 
-    @property
-    def labels(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def labels(self) -> _types_pb2.Image:
         """One little-endian int32 for each of the scene's pixels; 0 for background."""
 
-    @property
-    def clouds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.ObjectCloud]:
+    @_builtins.property
+    def clouds(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.ObjectCloud]:
         """In the table frame, all with the same number of points."""
 
-    @property
-    def gripper(self) -> graspd.v1.types_pb2.Gripper:
+    @_builtins.property
+    def gripper(self) -> _types_pb2.Gripper:
         """Required."""
 
-    @property
-    def targets(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+    @_builtins.property
+    def targets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The labels of the objects to grasp; empty for any."""
 
-    @property
-    def workspace(self) -> graspd.v1.types_pb2.Box:
+    @_builtins.property
+    def workspace(self) -> _types_pb2.Box:
         """Bounds on the TCP, in the result frame. Optional."""
 
-    @property
-    def result_from_table(self) -> graspd.v1.types_pb2.Pose:
+    @_builtins.property
+    def result_from_table(self) -> _types_pb2.Pose:
         """The table frame's pose in the result frame. Required."""
 
-    @property
-    def avoid(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Pose]:
+    @_builtins.property
+    def avoid(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Pose]:
         """The poses of grasps that failed, in the table frame."""
 
-    @property
-    def approach(self) -> graspd.v1.types_pb2.Cone:
+    @_builtins.property
+    def approach(self) -> _types_pb2.Cone:
         """Bounds on the approach, the grasp frame's +z. Optional."""
 
-    @property
-    def obstacles(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Box]:
+    @_builtins.property
+    def obstacles(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Box]:
         """Boxes in the result frame that the hand and the held object keep out of. At most 256."""
 
-    @property
-    def reach(self) -> graspd.v1.types_pb2.Sphere:
+    @_builtins.property
+    def reach(self) -> _types_pb2.Sphere:
         """Bounds on the TCP at the pre-grasp, the grasp and the retreat. Optional."""
 
-    @property
-    def other_views(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___LabelledScene]:
+    @_builtins.property
+    def other_views(self) -> _containers.RepeatedCompositeFieldContainer[Global___LabelledScene]:
         """At most eight more views, with the same table frame and the same label for each object."""
 
-    @property
-    def favourite(self) -> graspd.v1.types_pb2.Pose:
+    @_builtins.property
+    def favourite(self) -> _types_pb2.Pose:
         """An earlier best grasp, in the table frame, which comes first unless it is blocked or clearly beaten. Optional."""
 
-    @property
-    def floors(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Floor]:
+    @_builtins.property
+    def floors(self) -> _containers.RepeatedCompositeFieldContainer[Global___Floor]:
         """At most one for each object. An object that none lists rests on the table frame's z = 0."""
 
-    @property
-    def enclosures(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Enclosure]:
+    @_builtins.property
+    def enclosures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Enclosure]:
         """At most 16."""
 
-    @property
-    def arm(self) -> graspd.v1.types_pb2.Arm:
+    @_builtins.property
+    def arm(self) -> _types_pb2.Arm:
         """With this, only grasps that the arm can make are returned. Its world is the result frame. Optional."""
 
-    @property
-    def joints(self) -> graspd.v1.types_pb2.JointPositions:
+    @_builtins.property
+    def joints(self) -> _types_pb2.JointPositions:
         """Where that arm is. Optional."""
 
     def __init__(
         self,
         *,
-        scene: graspd.v1.types_pb2.Scene | None = ...,
-        labels: graspd.v1.types_pb2.Image | None = ...,
-        clouds: collections.abc.Iterable[graspd.v1.types_pb2.ObjectCloud] | None = ...,
-        gripper: graspd.v1.types_pb2.Gripper | None = ...,
-        targets: collections.abc.Iterable[builtins.int] | None = ...,
-        workspace: graspd.v1.types_pb2.Box | None = ...,
-        result_from_table: graspd.v1.types_pb2.Pose | None = ...,
-        avoid: collections.abc.Iterable[graspd.v1.types_pb2.Pose] | None = ...,
-        min_score: builtins.float = ...,
-        seed: builtins.int = ...,
-        approach: graspd.v1.types_pb2.Cone | None = ...,
-        obstacles: collections.abc.Iterable[graspd.v1.types_pb2.Box] | None = ...,
-        reach: graspd.v1.types_pb2.Sphere | None = ...,
-        mode: graspd.v1.types_pb2.SearchMode.ValueType = ...,
-        other_views: collections.abc.Iterable[global___LabelledScene] | None = ...,
-        favourite: graspd.v1.types_pb2.Pose | None = ...,
-        floors: collections.abc.Iterable[global___Floor] | None = ...,
-        enclosures: collections.abc.Iterable[global___Enclosure] | None = ...,
-        max_grasps: builtins.int | None = ...,
-        max_mass: builtins.float | None = ...,
-        pose_error: builtins.float | None = ...,
-        arm: graspd.v1.types_pb2.Arm | None = ...,
-        joints: graspd.v1.types_pb2.JointPositions | None = ...,
+        scene: _types_pb2.Scene | None = ...,
+        labels: _types_pb2.Image | None = ...,
+        clouds: _abc.Iterable[_types_pb2.ObjectCloud] | None = ...,
+        gripper: _types_pb2.Gripper | None = ...,
+        targets: _abc.Iterable[_builtins.int] | None = ...,
+        workspace: _types_pb2.Box | None = ...,
+        result_from_table: _types_pb2.Pose | None = ...,
+        avoid: _abc.Iterable[_types_pb2.Pose] | None = ...,
+        min_score: _builtins.float = ...,
+        seed: _builtins.int = ...,
+        approach: _types_pb2.Cone | None = ...,
+        obstacles: _abc.Iterable[_types_pb2.Box] | None = ...,
+        reach: _types_pb2.Sphere | None = ...,
+        mode: _types_pb2.SearchMode.ValueType = ...,
+        other_views: _abc.Iterable[Global___LabelledScene] | None = ...,
+        favourite: _types_pb2.Pose | None = ...,
+        floors: _abc.Iterable[Global___Floor] | None = ...,
+        enclosures: _abc.Iterable[Global___Enclosure] | None = ...,
+        max_grasps: _builtins.int | None = ...,
+        max_mass: _builtins.float | None = ...,
+        pose_error: _builtins.float | None = ...,
+        arm: _types_pb2.Arm | None = ...,
+        joints: _types_pb2.JointPositions | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "favourite", b"favourite", "gripper", b"gripper", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "clouds", b"clouds", "enclosures", b"enclosures", "favourite", b"favourite", "floors", b"floors", "gripper", b"gripper", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]) -> None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_max_grasps", b"_max_grasps"]) -> typing.Literal["max_grasps"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_max_mass", b"_max_mass"]) -> typing.Literal["max_mass"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_pose_error", b"_pose_error"]) -> typing.Literal["pose_error"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "favourite", b"favourite", "gripper", b"gripper", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "clouds", b"clouds", "enclosures", b"enclosures", "favourite", b"favourite", "floors", b"floors", "gripper", b"gripper", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_grasps: _TypeAlias = _typing.Literal["max_grasps"]  # noqa: Y015
+    _WhichOneofArgType__max_grasps: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps"]  # noqa: Y015
+    _WhichOneofReturnType__max_mass: _TypeAlias = _typing.Literal["max_mass"]  # noqa: Y015
+    _WhichOneofArgType__max_mass: _TypeAlias = _typing.Literal["_max_mass", b"_max_mass"]  # noqa: Y015
+    _WhichOneofReturnType__pose_error: _TypeAlias = _typing.Literal["pose_error"]  # noqa: Y015
+    _WhichOneofArgType__pose_error: _TypeAlias = _typing.Literal["_pose_error", b"_pose_error"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_grasps) -> _WhichOneofReturnType__max_grasps | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_mass) -> _WhichOneofReturnType__max_mass | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pose_error) -> _WhichOneofReturnType__pose_error | None: ...
 
-global___SearchRequest = SearchRequest
+Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
 
-@typing.final
-class SearchResponse(google.protobuf.message.Message):
+@_typing.final
+class SearchResponse(_message.Message):
     """Grasps, or why there are none."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    GRASPS_FIELD_NUMBER: builtins.int
-    REASON_FIELD_NUMBER: builtins.int
-    PARTIAL_FIELD_NUMBER: builtins.int
-    REASON_CODE_FIELD_NUMBER: builtins.int
-    REJECTIONS_FIELD_NUMBER: builtins.int
-    reason: builtins.str
+    GRASPS_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    PARTIAL_FIELD_NUMBER: _builtins.int
+    REASON_CODE_FIELD_NUMBER: _builtins.int
+    REJECTIONS_FIELD_NUMBER: _builtins.int
+    reason: _builtins.str
     """Why there is no grasp, for people to read; empty when there is one."""
-    partial: builtins.bool
+    partial: _builtins.bool
     """Whether the deadline cut the search short."""
-    reason_code: graspd.v1.types_pb2.Reason.ValueType
+    reason_code: _types_pb2.Reason.ValueType
     """The main cause of there being no grasp: REASON_LOW_SCORE if any pose passed every check, else the commonest."""
-    @property
-    def grasps(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Grasp]:
+    @_builtins.property
+    def grasps(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Grasp]:
         """Best first, in the table frame."""
 
-    @property
-    def rejections(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.Rejection]:
+    @_builtins.property
+    def rejections(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Rejection]:
         """Where a search found no grasp: what became of its poses."""
 
     def __init__(
         self,
         *,
-        grasps: collections.abc.Iterable[graspd.v1.types_pb2.Grasp] | None = ...,
-        reason: builtins.str = ...,
-        partial: builtins.bool = ...,
-        reason_code: graspd.v1.types_pb2.Reason.ValueType = ...,
-        rejections: collections.abc.Iterable[graspd.v1.types_pb2.Rejection] | None = ...,
+        grasps: _abc.Iterable[_types_pb2.Grasp] | None = ...,
+        reason: _builtins.str = ...,
+        partial: _builtins.bool = ...,
+        reason_code: _types_pb2.Reason.ValueType = ...,
+        rejections: _abc.Iterable[_types_pb2.Rejection] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["grasps", b"grasps", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grasps", b"grasps", "partial", b"partial", "reason", b"reason", "reason_code", b"reason_code", "rejections", b"rejections"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___SearchResponse = SearchResponse
+Global___SearchResponse: _TypeAlias = SearchResponse  # noqa: Y015

@@ -3,59 +3,72 @@
 isort:skip_file
 The shape stage. types.proto defines the frames."""
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.message
-import graspd.v1.types_pb2
-import typing
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from graspd.v1 import types_pb2 as _types_pb2
+import builtins as _builtins
+import sys
+import typing as _typing
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
+else:
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-@typing.final
-class CompleteRequest(google.protobuf.message.Message):
+DESCRIPTOR: _descriptor.FileDescriptor
+
+@_typing.final
+class CompleteRequest(_message.Message):
     """A scene with its objects marked."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SCENE_FIELD_NUMBER: builtins.int
-    LABELS_FIELD_NUMBER: builtins.int
-    @property
-    def scene(self) -> graspd.v1.types_pb2.Scene:
+    SCENE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def scene(self) -> _types_pb2.Scene:
         """Required."""
 
-    @property
-    def labels(self) -> graspd.v1.types_pb2.Image:
+    @_builtins.property
+    def labels(self) -> _types_pb2.Image:
         """One little-endian int32 for each of the scene's pixels; 0 for background."""
 
     def __init__(
         self,
         *,
-        scene: graspd.v1.types_pb2.Scene | None = ...,
-        labels: graspd.v1.types_pb2.Image | None = ...,
+        scene: _types_pb2.Scene | None = ...,
+        labels: _types_pb2.Image | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["labels", b"labels", "scene", b"scene"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "scene", b"scene"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels", b"labels", "scene", b"scene"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___CompleteRequest = CompleteRequest
+Global___CompleteRequest: _TypeAlias = CompleteRequest  # noqa: Y015
 
-@typing.final
-class CompleteResponse(google.protobuf.message.Message):
+@_typing.final
+class CompleteResponse(_message.Message):
     """The objects' shapes."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    CLOUDS_FIELD_NUMBER: builtins.int
-    @property
-    def clouds(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[graspd.v1.types_pb2.ObjectCloud]:
+    CLOUDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def clouds(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.ObjectCloud]:
         """In the table frame."""
 
     def __init__(
         self,
         *,
-        clouds: collections.abc.Iterable[graspd.v1.types_pb2.ObjectCloud] | None = ...,
+        clouds: _abc.Iterable[_types_pb2.ObjectCloud] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["clouds", b"clouds"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clouds", b"clouds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___CompleteResponse = CompleteResponse
+Global___CompleteResponse: _TypeAlias = CompleteResponse  # noqa: Y015

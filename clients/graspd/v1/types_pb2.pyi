@@ -11,28 +11,28 @@ Frames:
   grasp    the origin midway between the finger pads (the TCP), +z the approach, y the closing axis.
 """
 
-import builtins
-import collections.abc
-import google.protobuf.descriptor
-import google.protobuf.internal.containers
-import google.protobuf.internal.enum_type_wrapper
-import google.protobuf.message
+from collections import abc as _abc
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+import builtins as _builtins
 import sys
-import typing
+import typing as _typing
 
-if sys.version_info >= (3, 10):
-    import typing as typing_extensions
+if sys.version_info >= (3, 11):
+    from typing import TypeAlias as _TypeAlias, Never as _Never
 else:
-    import typing_extensions
+    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
-DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
+DESCRIPTOR: _descriptor.FileDescriptor
 
 class _DepthEncoding:
-    ValueType = typing.NewType("ValueType", builtins.int)
-    V: typing_extensions.TypeAlias = ValueType
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
 
-class _DepthEncodingEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_DepthEncoding.ValueType], builtins.type):
-    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+class _DepthEncodingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DepthEncoding.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
     DEPTH_ENCODING_UNSPECIFIED: _DepthEncoding.ValueType  # 0
     """Refused."""
     DEPTH_ENCODING_UINT16: _DepthEncoding.ValueType  # 1
@@ -49,14 +49,14 @@ DEPTH_ENCODING_UINT16: DepthEncoding.ValueType  # 1
 """Little-endian uint16; 0 means no reading."""
 DEPTH_ENCODING_FLOAT32: DepthEncoding.ValueType  # 2
 """Little-endian float32; zero, negative, NaN and infinite values mean no reading."""
-global___DepthEncoding = DepthEncoding
+Global___DepthEncoding: _TypeAlias = DepthEncoding  # noqa: Y015
 
 class _Status:
-    ValueType = typing.NewType("ValueType", builtins.int)
-    V: typing_extensions.TypeAlias = ValueType
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
 
-class _StatusEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Status.ValueType], builtins.type):
-    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+class _StatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Status.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
     STATUS_UNSPECIFIED: _Status.ValueType  # 0
     """Not stated, as by an older server. It never means empty."""
     STATUS_GRASPS: _Status.ValueType  # 1
@@ -85,14 +85,14 @@ STATUS_NO_TARGET: Status.ValueType  # 4
 """The target was not found."""
 STATUS_BLOCKED: Status.ValueType  # 5
 """There are objects, but no grasp."""
-global___Status = Status
+Global___Status: _TypeAlias = Status  # noqa: Y015
 
 class _SearchMode:
-    ValueType = typing.NewType("ValueType", builtins.int)
-    V: typing_extensions.TypeAlias = ValueType
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
 
-class _SearchModeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_SearchMode.ValueType], builtins.type):
-    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+class _SearchModeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SearchMode.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
     SEARCH_MODE_UNSPECIFIED: _SearchMode.ValueType  # 0
     """All six degrees of freedom."""
     SEARCH_MODE_TOP_DOWN: _SearchMode.ValueType  # 1
@@ -105,14 +105,14 @@ SEARCH_MODE_UNSPECIFIED: SearchMode.ValueType  # 0
 """All six degrees of freedom."""
 SEARCH_MODE_TOP_DOWN: SearchMode.ValueType  # 1
 """Straight down on the support surface, over position and yaw, as in Yan et al."""
-global___SearchMode = SearchMode
+Global___SearchMode: _TypeAlias = SearchMode  # noqa: Y015
 
 class _Reason:
-    ValueType = typing.NewType("ValueType", builtins.int)
-    V: typing_extensions.TypeAlias = ValueType
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
 
-class _ReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Reason.ValueType], builtins.type):
-    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
     REASON_UNSPECIFIED: _Reason.ValueType  # 0
     """There is a grasp."""
     REASON_NO_OBJECTS: _Reason.ValueType  # 1
@@ -215,217 +215,241 @@ REASON_ARM_COLLIDES: Reason.ValueType  # 22
 """There, the arm would meet itself, the scene or one of the request's obstacles."""
 REASON_ARM_HAS_NO_PATH: Reason.ValueType  # 23
 """The arm, the tool or its load cannot follow the straight way in or out."""
-global___Reason = Reason
+Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
-@typing.final
-class Pose(google.protobuf.message.Message):
+@_typing.final
+class Pose(_message.Message):
     """A rigid transform."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    MATRIX_FIELD_NUMBER: builtins.int
-    @property
-    def matrix(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    MATRIX_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def matrix(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The 4x4 matrix, row-major: 16 values, with the translation in metres."""
 
     def __init__(
         self,
         *,
-        matrix: collections.abc.Iterable[builtins.float] | None = ...,
+        matrix: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["matrix", b"matrix"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matrix", b"matrix"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Pose = Pose
+Global___Pose: _TypeAlias = Pose  # noqa: Y015
 
-@typing.final
-class Intrinsics(google.protobuf.message.Message):
+@_typing.final
+class Intrinsics(_message.Message):
     """A pinhole camera without distortion. Pixel centres are at whole coordinates."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    FX_FIELD_NUMBER: builtins.int
-    FY_FIELD_NUMBER: builtins.int
-    CX_FIELD_NUMBER: builtins.int
-    CY_FIELD_NUMBER: builtins.int
-    WIDTH_FIELD_NUMBER: builtins.int
-    HEIGHT_FIELD_NUMBER: builtins.int
-    fx: builtins.float
+    FX_FIELD_NUMBER: _builtins.int
+    FY_FIELD_NUMBER: _builtins.int
+    CX_FIELD_NUMBER: _builtins.int
+    CY_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    fx: _builtins.float
     """The horizontal focal length, in pixels."""
-    fy: builtins.float
+    fy: _builtins.float
     """The vertical focal length, in pixels."""
-    cx: builtins.float
+    cx: _builtins.float
     """The principal point's column, in pixels."""
-    cy: builtins.float
+    cy: _builtins.float
     """The principal point's row, in pixels."""
-    width: builtins.int
+    width: _builtins.int
     """Of the image that these are for, in pixels; give both or neither. Without them, a principal point more than a
     tenth of the image off centre is refused.
     """
-    height: builtins.int
+    height: _builtins.int
     """See width."""
     def __init__(
         self,
         *,
-        fx: builtins.float = ...,
-        fy: builtins.float = ...,
-        cx: builtins.float = ...,
-        cy: builtins.float = ...,
-        width: builtins.int | None = ...,
-        height: builtins.int | None = ...,
+        fx: _builtins.float = ...,
+        fy: _builtins.float = ...,
+        cx: _builtins.float = ...,
+        cy: _builtins.float = ...,
+        width: _builtins.int | None = ...,
+        height: _builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_height", b"_height", "_width", b"_width", "height", b"height", "width", b"width"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_height", b"_height", "_width", b"_width", "cx", b"cx", "cy", b"cy", "fx", b"fx", "fy", b"fy", "height", b"height", "width", b"width"]) -> None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_height", b"_height"]) -> typing.Literal["height"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_width", b"_width"]) -> typing.Literal["width"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_height", b"_height", "_width", b"_width", "height", b"height", "width", b"width"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_height", b"_height", "_width", b"_width", "cx", b"cx", "cy", b"cy", "fx", b"fx", "fy", b"fy", "height", b"height", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__height: _TypeAlias = _typing.Literal["height"]  # noqa: Y015
+    _WhichOneofArgType__height: _TypeAlias = _typing.Literal["_height", b"_height"]  # noqa: Y015
+    _WhichOneofReturnType__width: _TypeAlias = _typing.Literal["width"]  # noqa: Y015
+    _WhichOneofArgType__width: _TypeAlias = _typing.Literal["_width", b"_width"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__height) -> _WhichOneofReturnType__height | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__width) -> _WhichOneofReturnType__width | None: ...
 
-global___Intrinsics = Intrinsics
+Global___Intrinsics: _TypeAlias = Intrinsics  # noqa: Y015
 
-@typing.final
-class DepthImage(google.protobuf.message.Message):
+@_typing.final
+class DepthImage(_message.Message):
     """Distances along the optical frame's z."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    WIDTH_FIELD_NUMBER: builtins.int
-    HEIGHT_FIELD_NUMBER: builtins.int
-    ENCODING_FIELD_NUMBER: builtins.int
-    METRES_PER_UNIT_FIELD_NUMBER: builtins.int
-    DATA_FIELD_NUMBER: builtins.int
-    width: builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    ENCODING_FIELD_NUMBER: _builtins.int
+    METRES_PER_UNIT_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    width: _builtins.int
     """In pixels."""
-    height: builtins.int
+    height: _builtins.int
     """In pixels."""
-    encoding: global___DepthEncoding.ValueType
+    encoding: Global___DepthEncoding.ValueType
     """The type of each value in data."""
-    metres_per_unit: builtins.float
+    metres_per_unit: _builtins.float
     """Metres for each unit of a value: 0.001 for millimetres, 1 for metres. Required."""
-    data: builtins.bytes
+    data: _builtins.bytes
     """Row-major from the top left, with no padding."""
     def __init__(
         self,
         *,
-        width: builtins.int = ...,
-        height: builtins.int = ...,
-        encoding: global___DepthEncoding.ValueType = ...,
-        metres_per_unit: builtins.float = ...,
-        data: builtins.bytes = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        encoding: Global___DepthEncoding.ValueType = ...,
+        metres_per_unit: _builtins.float = ...,
+        data: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["data", b"data", "encoding", b"encoding", "height", b"height", "metres_per_unit", b"metres_per_unit", "width", b"width"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "encoding", b"encoding", "height", b"height", "metres_per_unit", b"metres_per_unit", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___DepthImage = DepthImage
+Global___DepthImage: _TypeAlias = DepthImage  # noqa: Y015
 
-@typing.final
-class Image(google.protobuf.message.Message):
+@_typing.final
+class Image(_message.Message):
     """An image aligned to a depth image, and of its size. The field that holds it gives the pixel type."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    WIDTH_FIELD_NUMBER: builtins.int
-    HEIGHT_FIELD_NUMBER: builtins.int
-    DATA_FIELD_NUMBER: builtins.int
-    width: builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    DATA_FIELD_NUMBER: _builtins.int
+    width: _builtins.int
     """In pixels."""
-    height: builtins.int
+    height: _builtins.int
     """In pixels."""
-    data: builtins.bytes
+    data: _builtins.bytes
     """Row-major from the top left, with no padding."""
     def __init__(
         self,
         *,
-        width: builtins.int = ...,
-        height: builtins.int = ...,
-        data: builtins.bytes = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        data: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["data", b"data", "height", b"height", "width", b"width"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "height", b"height", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Image = Image
+Global___Image: _TypeAlias = Image  # noqa: Y015
 
-@typing.final
-class View(google.protobuf.message.Message):
+@_typing.final
+class View(_message.Message):
     """What one camera saw at one time."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    DEPTH_FIELD_NUMBER: builtins.int
-    INTRINSICS_FIELD_NUMBER: builtins.int
-    COLOR_FIELD_NUMBER: builtins.int
-    WORLD_FROM_CAMERA_FIELD_NUMBER: builtins.int
-    TIMESTAMP_FIELD_NUMBER: builtins.int
-    TABLE_HEIGHT_FIELD_NUMBER: builtins.int
-    UNIT_ASSUMED_FIELD_NUMBER: builtins.int
-    timestamp: builtins.float
+    DEPTH_FIELD_NUMBER: _builtins.int
+    INTRINSICS_FIELD_NUMBER: _builtins.int
+    COLOR_FIELD_NUMBER: _builtins.int
+    WORLD_FROM_CAMERA_FIELD_NUMBER: _builtins.int
+    TIMESTAMP_FIELD_NUMBER: _builtins.int
+    TABLE_HEIGHT_FIELD_NUMBER: _builtins.int
+    UNIT_ASSUMED_FIELD_NUMBER: _builtins.int
+    timestamp: _builtins.float
     """Seconds on the caller's clock. It is only echoed."""
-    table_height: builtins.float
+    table_height: _builtins.float
     """The world z, in metres, of the level table that the cell was calibrated with. A plan is refused if it is not there."""
-    unit_assumed: builtins.bool
+    unit_assumed: _builtins.bool
     """Nothing named the depth's unit. A plan is refused if the support is then over 0.5 m below the world's origin."""
-    @property
-    def depth(self) -> global___DepthImage:
+    @_builtins.property
+    def depth(self) -> Global___DepthImage:
         """Required."""
 
-    @property
-    def intrinsics(self) -> global___Intrinsics:
+    @_builtins.property
+    def intrinsics(self) -> Global___Intrinsics:
         """Of the depth image. Required."""
 
-    @property
-    def color(self) -> global___Image:
+    @_builtins.property
+    def color(self) -> Global___Image:
         """Three uint8 a pixel: red, green, blue. Optional."""
 
-    @property
-    def world_from_camera(self) -> global___Pose:
+    @_builtins.property
+    def world_from_camera(self) -> Global___Pose:
         """The optical frame's pose in the world frame. Optional."""
 
     def __init__(
         self,
         *,
-        depth: global___DepthImage | None = ...,
-        intrinsics: global___Intrinsics | None = ...,
-        color: global___Image | None = ...,
-        world_from_camera: global___Pose | None = ...,
-        timestamp: builtins.float | None = ...,
-        table_height: builtins.float | None = ...,
-        unit_assumed: builtins.bool = ...,
+        depth: Global___DepthImage | None = ...,
+        intrinsics: Global___Intrinsics | None = ...,
+        color: Global___Image | None = ...,
+        world_from_camera: Global___Pose | None = ...,
+        timestamp: _builtins.float | None = ...,
+        table_height: _builtins.float | None = ...,
+        unit_assumed: _builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_table_height", b"_table_height", "_timestamp", b"_timestamp", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "table_height", b"table_height", "timestamp", b"timestamp", "world_from_camera", b"world_from_camera"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_table_height", b"_table_height", "_timestamp", b"_timestamp", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "table_height", b"table_height", "timestamp", b"timestamp", "unit_assumed", b"unit_assumed", "world_from_camera", b"world_from_camera"]) -> None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_table_height", b"_table_height"]) -> typing.Literal["table_height"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_timestamp", b"_timestamp"]) -> typing.Literal["timestamp"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_table_height", b"_table_height", "_timestamp", b"_timestamp", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "table_height", b"table_height", "timestamp", b"timestamp", "world_from_camera", b"world_from_camera"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_table_height", b"_table_height", "_timestamp", b"_timestamp", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "table_height", b"table_height", "timestamp", b"timestamp", "unit_assumed", b"unit_assumed", "world_from_camera", b"world_from_camera"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__table_height: _TypeAlias = _typing.Literal["table_height"]  # noqa: Y015
+    _WhichOneofArgType__table_height: _TypeAlias = _typing.Literal["_table_height", b"_table_height"]  # noqa: Y015
+    _WhichOneofReturnType__timestamp: _TypeAlias = _typing.Literal["timestamp"]  # noqa: Y015
+    _WhichOneofArgType__timestamp: _TypeAlias = _typing.Literal["_timestamp", b"_timestamp"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__table_height) -> _WhichOneofReturnType__table_height | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__timestamp) -> _WhichOneofReturnType__timestamp | None: ...
 
-global___View = View
+Global___View: _TypeAlias = View  # noqa: Y015
 
-@typing.final
-class Scene(google.protobuf.message.Message):
+@_typing.final
+class Scene(_message.Message):
     """A view reduced to the working resolution, as the stages pass it."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    DEPTH_FIELD_NUMBER: builtins.int
-    INTRINSICS_FIELD_NUMBER: builtins.int
-    COLOR_FIELD_NUMBER: builtins.int
-    CAMERA_FROM_TABLE_FIELD_NUMBER: builtins.int
-    KINDS_FIELD_NUMBER: builtins.int
-    @property
-    def depth(self) -> global___DepthImage:
+    DEPTH_FIELD_NUMBER: _builtins.int
+    INTRINSICS_FIELD_NUMBER: _builtins.int
+    COLOR_FIELD_NUMBER: _builtins.int
+    CAMERA_FROM_TABLE_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def depth(self) -> Global___DepthImage:
         """Float32 metres."""
 
-    @property
-    def intrinsics(self) -> global___Intrinsics:
+    @_builtins.property
+    def intrinsics(self) -> Global___Intrinsics:
         """Of this depth image."""
 
-    @property
-    def color(self) -> global___Image:
+    @_builtins.property
+    def color(self) -> Global___Image:
         """Three uint8 a pixel: red, green, blue. Optional."""
 
-    @property
-    def camera_from_table(self) -> global___Pose:
+    @_builtins.property
+    def camera_from_table(self) -> Global___Pose:
         """The table frame's pose in the optical frame."""
 
-    @property
-    def kinds(self) -> global___Image:
+    @_builtins.property
+    def kinds(self) -> Global___Image:
         """One uint8 a pixel, as Detect gives it: 0 support, 1 container, 2 fixed, 3 person, 4 the camera's own gripper,
         5 loose. 128 is added where the depth is only the nearest that something unsensed, such as glass, is likely to be.
         """
@@ -433,533 +457,597 @@ class Scene(google.protobuf.message.Message):
     def __init__(
         self,
         *,
-        depth: global___DepthImage | None = ...,
-        intrinsics: global___Intrinsics | None = ...,
-        color: global___Image | None = ...,
-        camera_from_table: global___Pose | None = ...,
-        kinds: global___Image | None = ...,
+        depth: Global___DepthImage | None = ...,
+        intrinsics: Global___Intrinsics | None = ...,
+        color: Global___Image | None = ...,
+        camera_from_table: Global___Pose | None = ...,
+        kinds: Global___Image | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "kinds", b"kinds"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "kinds", b"kinds"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "kinds", b"kinds"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera_from_table", b"camera_from_table", "color", b"color", "depth", b"depth", "intrinsics", b"intrinsics", "kinds", b"kinds"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Scene = Scene
+Global___Scene: _TypeAlias = Scene  # noqa: Y015
 
-@typing.final
-class ObjectCloud(google.protobuf.message.Message):
+@_typing.final
+class ObjectCloud(_message.Message):
     """One object's whole surface. The field that holds it gives the frame."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    OBJECT_ID_FIELD_NUMBER: builtins.int
-    POINTS_FIELD_NUMBER: builtins.int
-    DOUBTS_FIELD_NUMBER: builtins.int
-    object_id: builtins.int
+    OBJECT_ID_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    DOUBTS_FIELD_NUMBER: _builtins.int
+    object_id: _builtins.int
     """The object's label."""
-    points: builtins.bytes
+    points: _builtins.bytes
     """Little-endian float32 x, y, z for each point, in metres."""
-    doubts: builtins.bytes
+    doubts: _builtins.bytes
     """Little-endian float32 metres, 0 to 0.1: how far each point is likely to be from the true surface. Optional."""
     def __init__(
         self,
         *,
-        object_id: builtins.int = ...,
-        points: builtins.bytes = ...,
-        doubts: builtins.bytes = ...,
+        object_id: _builtins.int = ...,
+        points: _builtins.bytes = ...,
+        doubts: _builtins.bytes = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["doubts", b"doubts", "object_id", b"object_id", "points", b"points"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubts", b"doubts", "object_id", b"object_id", "points", b"points"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ObjectCloud = ObjectCloud
+Global___ObjectCloud: _TypeAlias = ObjectCloud  # noqa: Y015
 
-@typing.final
-class Gripper(google.protobuf.message.Message):
+@_typing.final
+class Gripper(_message.Message):
     """Two fingers that close along y on a box-shaped palm, measured in the grasp frame with the fingers fully open."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: builtins.int
-    MAX_OPENING_FIELD_NUMBER: builtins.int
-    FINGER_WIDTH_FIELD_NUMBER: builtins.int
-    FINGER_LENGTH_FIELD_NUMBER: builtins.int
-    TIP_REACH_FIELD_NUMBER: builtins.int
-    TIP_THICKNESS_FIELD_NUMBER: builtins.int
-    BASE_THICKNESS_FIELD_NUMBER: builtins.int
-    TAPER_LENGTH_FIELD_NUMBER: builtins.int
-    PALM_WIDTH_FIELD_NUMBER: builtins.int
-    PALM_SPAN_FIELD_NUMBER: builtins.int
-    PALM_HEIGHT_FIELD_NUMBER: builtins.int
-    TIP_ADVANCE_FIELD_NUMBER: builtins.int
-    BOXES_FIELD_NUMBER: builtins.int
-    GRIP_FORCE_FIELD_NUMBER: builtins.int
-    PAD_FRICTION_FIELD_NUMBER: builtins.int
-    TCP_OFFSET_FIELD_NUMBER: builtins.int
-    FLANGE_YAW_FIELD_NUMBER: builtins.int
-    name: builtins.str
+    NAME_FIELD_NUMBER: _builtins.int
+    MAX_OPENING_FIELD_NUMBER: _builtins.int
+    FINGER_WIDTH_FIELD_NUMBER: _builtins.int
+    FINGER_LENGTH_FIELD_NUMBER: _builtins.int
+    TIP_REACH_FIELD_NUMBER: _builtins.int
+    TIP_THICKNESS_FIELD_NUMBER: _builtins.int
+    BASE_THICKNESS_FIELD_NUMBER: _builtins.int
+    TAPER_LENGTH_FIELD_NUMBER: _builtins.int
+    PALM_WIDTH_FIELD_NUMBER: _builtins.int
+    PALM_SPAN_FIELD_NUMBER: _builtins.int
+    PALM_HEIGHT_FIELD_NUMBER: _builtins.int
+    TIP_ADVANCE_FIELD_NUMBER: _builtins.int
+    BOXES_FIELD_NUMBER: _builtins.int
+    GRIP_FORCE_FIELD_NUMBER: _builtins.int
+    PAD_FRICTION_FIELD_NUMBER: _builtins.int
+    TCP_OFFSET_FIELD_NUMBER: _builtins.int
+    FLANGE_YAW_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
     """1 to 64 printable characters."""
-    max_opening: builtins.float
+    max_opening: _builtins.float
     """Metres between the pads, fully open."""
-    finger_width: builtins.float
+    finger_width: _builtins.float
     """Metres along x."""
-    finger_length: builtins.float
+    finger_length: _builtins.float
     """Metres from the palm's face to the fingertips."""
-    tip_reach: builtins.float
+    tip_reach: _builtins.float
     """Metres from the TCP to the fingertips."""
-    tip_thickness: builtins.float
+    tip_thickness: _builtins.float
     """Metres along y, at the fingertip."""
-    base_thickness: builtins.float
+    base_thickness: _builtins.float
     """Metres along y, from taper_length behind the fingertip to the palm."""
-    taper_length: builtins.float
+    taper_length: _builtins.float
     """Metres along z over which a finger thickens."""
-    palm_width: builtins.float
+    palm_width: _builtins.float
     """Metres along x."""
-    palm_span: builtins.float
+    palm_span: _builtins.float
     """Metres along y."""
-    palm_height: builtins.float
+    palm_height: _builtins.float
     """Metres along z."""
-    tip_advance: builtins.float
+    tip_advance: _builtins.float
     """Metres that the fingertips move along +z from fully open to closed."""
-    grip_force: builtins.float
+    grip_force: _builtins.float
     """Newtons with which each finger presses. The default is 40."""
-    pad_friction: builtins.float
+    pad_friction: _builtins.float
     """The coefficient of friction between a pad and what it holds. The default is 0.7."""
-    tcp_offset: builtins.float
+    tcp_offset: _builtins.float
     """Metres from an arm's flange to the TCP, along z. A request with an arm needs this and the next."""
-    flange_yaw: builtins.float
+    flange_yaw: _builtins.float
     """Radians about z from the flange's axes to the grasp frame's."""
-    @property
-    def boxes(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Box]:
+    @_builtins.property
+    def boxes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Box]:
         """Anything else that moves with the palm, in the grasp frame. At most 16."""
 
     def __init__(
         self,
         *,
-        name: builtins.str = ...,
-        max_opening: builtins.float = ...,
-        finger_width: builtins.float = ...,
-        finger_length: builtins.float = ...,
-        tip_reach: builtins.float = ...,
-        tip_thickness: builtins.float = ...,
-        base_thickness: builtins.float = ...,
-        taper_length: builtins.float = ...,
-        palm_width: builtins.float = ...,
-        palm_span: builtins.float = ...,
-        palm_height: builtins.float = ...,
-        tip_advance: builtins.float = ...,
-        boxes: collections.abc.Iterable[global___Box] | None = ...,
-        grip_force: builtins.float | None = ...,
-        pad_friction: builtins.float | None = ...,
-        tcp_offset: builtins.float | None = ...,
-        flange_yaw: builtins.float | None = ...,
+        name: _builtins.str = ...,
+        max_opening: _builtins.float = ...,
+        finger_width: _builtins.float = ...,
+        finger_length: _builtins.float = ...,
+        tip_reach: _builtins.float = ...,
+        tip_thickness: _builtins.float = ...,
+        base_thickness: _builtins.float = ...,
+        taper_length: _builtins.float = ...,
+        palm_width: _builtins.float = ...,
+        palm_span: _builtins.float = ...,
+        palm_height: _builtins.float = ...,
+        tip_advance: _builtins.float = ...,
+        boxes: _abc.Iterable[Global___Box] | None = ...,
+        grip_force: _builtins.float | None = ...,
+        pad_friction: _builtins.float | None = ...,
+        tcp_offset: _builtins.float | None = ...,
+        flange_yaw: _builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_flange_yaw", b"_flange_yaw", "_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "_tcp_offset", b"_tcp_offset", "flange_yaw", b"flange_yaw", "grip_force", b"grip_force", "pad_friction", b"pad_friction", "tcp_offset", b"tcp_offset"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_flange_yaw", b"_flange_yaw", "_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "_tcp_offset", b"_tcp_offset", "base_thickness", b"base_thickness", "boxes", b"boxes", "finger_length", b"finger_length", "finger_width", b"finger_width", "flange_yaw", b"flange_yaw", "grip_force", b"grip_force", "max_opening", b"max_opening", "name", b"name", "pad_friction", b"pad_friction", "palm_height", b"palm_height", "palm_span", b"palm_span", "palm_width", b"palm_width", "taper_length", b"taper_length", "tcp_offset", b"tcp_offset", "tip_advance", b"tip_advance", "tip_reach", b"tip_reach", "tip_thickness", b"tip_thickness"]) -> None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_flange_yaw", b"_flange_yaw"]) -> typing.Literal["flange_yaw"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_grip_force", b"_grip_force"]) -> typing.Literal["grip_force"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_pad_friction", b"_pad_friction"]) -> typing.Literal["pad_friction"] | None: ...
-    @typing.overload
-    def WhichOneof(self, oneof_group: typing.Literal["_tcp_offset", b"_tcp_offset"]) -> typing.Literal["tcp_offset"] | None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_flange_yaw", b"_flange_yaw", "_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "_tcp_offset", b"_tcp_offset", "flange_yaw", b"flange_yaw", "grip_force", b"grip_force", "pad_friction", b"pad_friction", "tcp_offset", b"tcp_offset"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_flange_yaw", b"_flange_yaw", "_grip_force", b"_grip_force", "_pad_friction", b"_pad_friction", "_tcp_offset", b"_tcp_offset", "base_thickness", b"base_thickness", "boxes", b"boxes", "finger_length", b"finger_length", "finger_width", b"finger_width", "flange_yaw", b"flange_yaw", "grip_force", b"grip_force", "max_opening", b"max_opening", "name", b"name", "pad_friction", b"pad_friction", "palm_height", b"palm_height", "palm_span", b"palm_span", "palm_width", b"palm_width", "taper_length", b"taper_length", "tcp_offset", b"tcp_offset", "tip_advance", b"tip_advance", "tip_reach", b"tip_reach", "tip_thickness", b"tip_thickness"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__flange_yaw: _TypeAlias = _typing.Literal["flange_yaw"]  # noqa: Y015
+    _WhichOneofArgType__flange_yaw: _TypeAlias = _typing.Literal["_flange_yaw", b"_flange_yaw"]  # noqa: Y015
+    _WhichOneofReturnType__grip_force: _TypeAlias = _typing.Literal["grip_force"]  # noqa: Y015
+    _WhichOneofArgType__grip_force: _TypeAlias = _typing.Literal["_grip_force", b"_grip_force"]  # noqa: Y015
+    _WhichOneofReturnType__pad_friction: _TypeAlias = _typing.Literal["pad_friction"]  # noqa: Y015
+    _WhichOneofArgType__pad_friction: _TypeAlias = _typing.Literal["_pad_friction", b"_pad_friction"]  # noqa: Y015
+    _WhichOneofReturnType__tcp_offset: _TypeAlias = _typing.Literal["tcp_offset"]  # noqa: Y015
+    _WhichOneofArgType__tcp_offset: _TypeAlias = _typing.Literal["_tcp_offset", b"_tcp_offset"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__flange_yaw) -> _WhichOneofReturnType__flange_yaw | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__grip_force) -> _WhichOneofReturnType__grip_force | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__pad_friction) -> _WhichOneofReturnType__pad_friction | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tcp_offset) -> _WhichOneofReturnType__tcp_offset | None: ...
 
-global___Gripper = Gripper
+Global___Gripper: _TypeAlias = Gripper  # noqa: Y015
 
-@typing.final
-class ArmJoint(google.protobuf.message.Message):
+@_typing.final
+class ArmJoint(_message.Message):
     """One joint of an arm. It moves its link about its own z, or along it."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    NAME_FIELD_NUMBER: builtins.int
-    ORIGIN_FIELD_NUMBER: builtins.int
-    LOWER_FIELD_NUMBER: builtins.int
-    UPPER_FIELD_NUMBER: builtins.int
-    SLIDES_FIELD_NUMBER: builtins.int
-    name: builtins.str
+    NAME_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    LOWER_FIELD_NUMBER: _builtins.int
+    UPPER_FIELD_NUMBER: _builtins.int
+    SLIDES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
     """1 to 128 printable characters."""
-    lower: builtins.float
+    lower: _builtins.float
     """Radians, or metres if it slides; from -100."""
-    upper: builtins.float
+    upper: _builtins.float
     """Above lower, and up to 100."""
-    slides: builtins.bool
+    slides: _builtins.bool
     """Whether it is prismatic."""
-    @property
-    def origin(self) -> global___Pose:
+    @_builtins.property
+    def origin(self) -> Global___Pose:
         """Its frame at zero, in the frame of the link before."""
 
     def __init__(
         self,
         *,
-        name: builtins.str = ...,
-        origin: global___Pose | None = ...,
-        lower: builtins.float = ...,
-        upper: builtins.float = ...,
-        slides: builtins.bool = ...,
+        name: _builtins.str = ...,
+        origin: Global___Pose | None = ...,
+        lower: _builtins.float = ...,
+        upper: _builtins.float = ...,
+        slides: _builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["origin", b"origin"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["lower", b"lower", "name", b"name", "origin", b"origin", "slides", b"slides", "upper", b"upper"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["origin", b"origin"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lower", b"lower", "name", b"name", "origin", b"origin", "slides", b"slides", "upper", b"upper"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ArmJoint = ArmJoint
+Global___ArmJoint: _TypeAlias = ArmJoint  # noqa: Y015
 
-@typing.final
-class ArmLink(google.protobuf.message.Message):
+@_typing.final
+class ArmLink(_message.Message):
     """The space that one link of an arm fills."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    SPHERES_FIELD_NUMBER: builtins.int
-    OVERLAPS_FIELD_NUMBER: builtins.int
-    @property
-    def spheres(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    SPHERES_FIELD_NUMBER: _builtins.int
+    OVERLAPS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def spheres(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """x, y, z and radius for each of up to 128 spheres, in metres in the link's frame."""
 
-    @property
-    def overlaps(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def overlaps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """For each link of the arm: how many metres its spheres and this one's may overlap."""
 
     def __init__(
         self,
         *,
-        spheres: collections.abc.Iterable[builtins.float] | None = ...,
-        overlaps: collections.abc.Iterable[builtins.float] | None = ...,
+        spheres: _abc.Iterable[_builtins.float] | None = ...,
+        overlaps: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["overlaps", b"overlaps", "spheres", b"spheres"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["overlaps", b"overlaps", "spheres", b"spheres"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___ArmLink = ArmLink
+Global___ArmLink: _TypeAlias = ArmLink  # noqa: Y015
 
-@typing.final
-class Arm(google.protobuf.message.Message):
+@_typing.final
+class Arm(_message.Message):
     """A serial arm. The Python client's ArmModel.read makes one from a URDF."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    CHAIN_FIELD_NUMBER: builtins.int
-    LINKS_FIELD_NUMBER: builtins.int
-    LINK_FROM_FLANGE_FIELD_NUMBER: builtins.int
-    WORLD_FROM_BASE_FIELD_NUMBER: builtins.int
-    @property
-    def chain(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ArmJoint]:
+    CHAIN_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
+    LINK_FROM_FLANGE_FIELD_NUMBER: _builtins.int
+    WORLD_FROM_BASE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def chain(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArmJoint]:
         """From the base out; 1 to 12."""
 
-    @property
-    def links(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___ArmLink]:
+    @_builtins.property
+    def links(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArmLink]:
         """The base, and then the link that each joint moves."""
 
-    @property
-    def link_from_flange(self) -> global___Pose:
+    @_builtins.property
+    def link_from_flange(self) -> Global___Pose:
         """The flange's pose on the last link. Required."""
 
-    @property
-    def world_from_base(self) -> global___Pose:
+    @_builtins.property
+    def world_from_base(self) -> Global___Pose:
         """The base's pose in the world frame. Required."""
 
     def __init__(
         self,
         *,
-        chain: collections.abc.Iterable[global___ArmJoint] | None = ...,
-        links: collections.abc.Iterable[global___ArmLink] | None = ...,
-        link_from_flange: global___Pose | None = ...,
-        world_from_base: global___Pose | None = ...,
+        chain: _abc.Iterable[Global___ArmJoint] | None = ...,
+        links: _abc.Iterable[Global___ArmLink] | None = ...,
+        link_from_flange: Global___Pose | None = ...,
+        world_from_base: Global___Pose | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["link_from_flange", b"link_from_flange", "world_from_base", b"world_from_base"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["chain", b"chain", "link_from_flange", b"link_from_flange", "links", b"links", "world_from_base", b"world_from_base"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["link_from_flange", b"link_from_flange", "world_from_base", b"world_from_base"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain", b"chain", "link_from_flange", b"link_from_flange", "links", b"links", "world_from_base", b"world_from_base"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Arm = Arm
+Global___Arm: _TypeAlias = Arm  # noqa: Y015
 
-@typing.final
-class JointPositions(google.protobuf.message.Message):
+@_typing.final
+class JointPositions(_message.Message):
     """Where an arm is."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POSITIONS_FIELD_NUMBER: builtins.int
-    @property
-    def positions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    POSITIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def positions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Radians, or metres for a joint that slides, in the order of Arm.chain."""
 
     def __init__(
         self,
         *,
-        positions: collections.abc.Iterable[builtins.float] | None = ...,
+        positions: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["positions", b"positions"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["positions", b"positions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___JointPositions = JointPositions
+Global___JointPositions: _TypeAlias = JointPositions  # noqa: Y015
 
-@typing.final
-class JointPath(google.protobuf.message.Message):
+@_typing.final
+class JointPath(_message.Message):
     """An arm's way in to a grasp and out again, to be followed in straight lines from row to row."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POSITIONS_FIELD_NUMBER: builtins.int
-    COLUMNS_FIELD_NUMBER: builtins.int
-    CLOSES_AT_FIELD_NUMBER: builtins.int
-    columns: builtins.int
+    POSITIONS_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    CLOSES_AT_FIELD_NUMBER: _builtins.int
+    columns: _builtins.int
     """The number of joints."""
-    closes_at: builtins.int
+    closes_at: _builtins.int
     """The row, from 0, at which the tool is at the grasp."""
-    @property
-    def positions(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def positions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Row-major: the position of each joint, for each row."""
 
     def __init__(
         self,
         *,
-        positions: collections.abc.Iterable[builtins.float] | None = ...,
-        columns: builtins.int = ...,
-        closes_at: builtins.int = ...,
+        positions: _abc.Iterable[_builtins.float] | None = ...,
+        columns: _builtins.int = ...,
+        closes_at: _builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["closes_at", b"closes_at", "columns", b"columns", "positions", b"positions"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closes_at", b"closes_at", "columns", b"columns", "positions", b"positions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___JointPath = JointPath
+Global___JointPath: _TypeAlias = JointPath  # noqa: Y015
 
-@typing.final
-class OrientedBox(google.protobuf.message.Message):
+@_typing.final
+class OrientedBox(_message.Message):
     """A box at any angle. The field that holds it gives the frame."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POSE_FIELD_NUMBER: builtins.int
-    SIZE_FIELD_NUMBER: builtins.int
-    @property
-    def pose(self) -> global___Pose:
+    POSE_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pose(self) -> Global___Pose:
         """Of its middle."""
 
-    @property
-    def size(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def size(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Its whole x, y and z, in metres."""
 
     def __init__(
         self,
         *,
-        pose: global___Pose | None = ...,
-        size: collections.abc.Iterable[builtins.float] | None = ...,
+        pose: Global___Pose | None = ...,
+        size: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["pose", b"pose"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["pose", b"pose", "size", b"size"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pose", b"pose"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pose", b"pose", "size", b"size"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___OrientedBox = OrientedBox
+Global___OrientedBox: _TypeAlias = OrientedBox  # noqa: Y015
 
-@typing.final
-class Box(google.protobuf.message.Message):
+@_typing.final
+class Box(_message.Message):
     """An axis-aligned box. The field that holds it gives the frame."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    LOW_FIELD_NUMBER: builtins.int
-    HIGH_FIELD_NUMBER: builtins.int
-    @property
-    def low(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def low(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The least x, y and z, in metres."""
 
-    @property
-    def high(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def high(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The greatest x, y and z, in metres."""
 
     def __init__(
         self,
         *,
-        low: collections.abc.Iterable[builtins.float] | None = ...,
-        high: collections.abc.Iterable[builtins.float] | None = ...,
+        low: _abc.Iterable[_builtins.float] | None = ...,
+        high: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["high", b"high", "low", b"low"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Box = Box
+Global___Box: _TypeAlias = Box  # noqa: Y015
 
-@typing.final
-class Cone(google.protobuf.message.Message):
+@_typing.final
+class Cone(_message.Message):
     """The directions within an angle of one direction, in the result frame."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    DIRECTION_FIELD_NUMBER: builtins.int
-    ANGLE_FIELD_NUMBER: builtins.int
-    angle: builtins.float
+    DIRECTION_FIELD_NUMBER: _builtins.int
+    ANGLE_FIELD_NUMBER: _builtins.int
+    angle: _builtins.float
     """Radians from the direction, 0 to pi."""
-    @property
-    def direction(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def direction(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """x, y and z."""
 
     def __init__(
         self,
         *,
-        direction: collections.abc.Iterable[builtins.float] | None = ...,
-        angle: builtins.float = ...,
+        direction: _abc.Iterable[_builtins.float] | None = ...,
+        angle: _builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["angle", b"angle", "direction", b"direction"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["angle", b"angle", "direction", b"direction"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Cone = Cone
+Global___Cone: _TypeAlias = Cone  # noqa: Y015
 
-@typing.final
-class Sphere(google.protobuf.message.Message):
+@_typing.final
+class Sphere(_message.Message):
     """The points within a distance of one point, in the result frame."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    CENTRE_FIELD_NUMBER: builtins.int
-    RADIUS_FIELD_NUMBER: builtins.int
-    radius: builtins.float
+    CENTRE_FIELD_NUMBER: _builtins.int
+    RADIUS_FIELD_NUMBER: _builtins.int
+    radius: _builtins.float
     """In metres."""
-    @property
-    def centre(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def centre(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """x, y and z, in metres."""
 
     def __init__(
         self,
         *,
-        centre: collections.abc.Iterable[builtins.float] | None = ...,
-        radius: builtins.float = ...,
+        centre: _abc.Iterable[_builtins.float] | None = ...,
+        radius: _builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["centre", b"centre", "radius", b"radius"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["centre", b"centre", "radius", b"radius"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Sphere = Sphere
+Global___Sphere: _TypeAlias = Sphere  # noqa: Y015
 
-@typing.final
-class Divider(google.protobuf.message.Message):
+@_typing.final
+class Divider(_message.Message):
     """A thin wall from one side of a container to the other."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    AXIS_FIELD_NUMBER: builtins.int
-    OFFSET_FIELD_NUMBER: builtins.int
-    HEIGHT_FIELD_NUMBER: builtins.int
-    axis: builtins.int
+    AXIS_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    axis: _builtins.int
     """The container's axis that it is square to: 0 for x, 1 for y."""
-    offset: builtins.float
+    offset: _builtins.float
     """Metres from the container's middle along that axis; less than half the inner size, either way."""
-    height: builtins.float
+    height: _builtins.float
     """Metres above the inner floor; above 0, and at most the inner z."""
     def __init__(
         self,
         *,
-        axis: builtins.int = ...,
-        offset: builtins.float = ...,
-        height: builtins.float = ...,
+        axis: _builtins.int = ...,
+        offset: _builtins.float = ...,
+        height: _builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["axis", b"axis", "height", b"height", "offset", b"offset"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["axis", b"axis", "height", b"height", "offset", b"offset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Divider = Divider
+Global___Divider: _TypeAlias = Divider  # noqa: Y015
 
-@typing.final
-class Container(google.protobuf.message.Message):
+@_typing.final
+class Container(_message.Message):
     """An open box, such as a bin, a tote or a carton. The field that holds it gives the frame."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POSE_FIELD_NUMBER: builtins.int
-    SIZE_FIELD_NUMBER: builtins.int
-    DIVIDERS_FIELD_NUMBER: builtins.int
-    STATUS_FIELD_NUMBER: builtins.int
-    status: global___Status.ValueType
+    POSE_FIELD_NUMBER: _builtins.int
+    SIZE_FIELD_NUMBER: _builtins.int
+    DIVIDERS_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    status: Global___Status.ValueType
     """Of what it holds. It is not read in a request."""
-    @property
-    def pose(self) -> global___Pose:
+    @_builtins.property
+    def pose(self) -> Global___Pose:
         """The middle of the inner floor, with z out of the opening. Required."""
 
-    @property
-    def size(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+    @_builtins.property
+    def size(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """The inner x, y and z, each 0.01 to 3 metres."""
 
-    @property
-    def dividers(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Divider]:
+    @_builtins.property
+    def dividers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Divider]:
         """At most 32."""
 
     def __init__(
         self,
         *,
-        pose: global___Pose | None = ...,
-        size: collections.abc.Iterable[builtins.float] | None = ...,
-        dividers: collections.abc.Iterable[global___Divider] | None = ...,
-        status: global___Status.ValueType = ...,
+        pose: Global___Pose | None = ...,
+        size: _abc.Iterable[_builtins.float] | None = ...,
+        dividers: _abc.Iterable[Global___Divider] | None = ...,
+        status: Global___Status.ValueType = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["pose", b"pose"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["dividers", b"dividers", "pose", b"pose", "size", b"size", "status", b"status"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pose", b"pose"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dividers", b"dividers", "pose", b"pose", "size", b"size", "status", b"status"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Container = Container
+Global___Container: _TypeAlias = Container  # noqa: Y015
 
-@typing.final
-class Grasp(google.protobuf.message.Message):
+@_typing.final
+class Grasp(_message.Message):
     """Where to close the gripper. The field that holds it gives the frame."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    POSE_FIELD_NUMBER: builtins.int
-    OPENING_FIELD_NUMBER: builtins.int
-    SCORE_FIELD_NUMBER: builtins.int
-    OBJECT_ID_FIELD_NUMBER: builtins.int
-    WIDTH_FIELD_NUMBER: builtins.int
-    PREGRASP_FIELD_NUMBER: builtins.int
-    RETREAT_FIELD_NUMBER: builtins.int
-    JOINTS_FIELD_NUMBER: builtins.int
-    LOAD_FIELD_NUMBER: builtins.int
-    HANG_FIELD_NUMBER: builtins.int
-    opening: builtins.float
+    POSE_FIELD_NUMBER: _builtins.int
+    OPENING_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    OBJECT_ID_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    PREGRASP_FIELD_NUMBER: _builtins.int
+    RETREAT_FIELD_NUMBER: _builtins.int
+    JOINTS_FIELD_NUMBER: _builtins.int
+    LOAD_FIELD_NUMBER: _builtins.int
+    HANG_FIELD_NUMBER: _builtins.int
+    opening: _builtins.float
     """Metres between the pads, to be set before approaching."""
-    score: builtins.float
+    score: _builtins.float
     """The probability, from 0 to 1, of arriving untouched and carrying the object, alone and steadily."""
-    object_id: builtins.int
+    object_id: _builtins.int
     """The object's label."""
-    width: builtins.float
+    width: _builtins.float
     """Metres between the pads when they meet the object."""
-    hang: builtins.float
+    hang: _builtins.float
     """Metres that the object reaches below the TCP: along the world's z, or else square to its support."""
-    @property
-    def pose(self) -> global___Pose:
+    @_builtins.property
+    def pose(self) -> Global___Pose:
         """The grasp frame's pose."""
 
-    @property
-    def pregrasp(self) -> global___Pose:
+    @_builtins.property
+    def pregrasp(self) -> Global___Pose:
         """Where the straight approach begins."""
 
-    @property
-    def retreat(self) -> global___Pose:
+    @_builtins.property
+    def retreat(self) -> Global___Pose:
         """Where to take the object, in a straight line, after closing."""
 
-    @property
-    def joints(self) -> global___JointPath:
+    @_builtins.property
+    def joints(self) -> Global___JointPath:
         """Where the request had an arm."""
 
-    @property
-    def load(self) -> global___OrientedBox:
+    @_builtins.property
+    def load(self) -> Global___OrientedBox:
         """A box that holds the object, in the grasp frame."""
 
     def __init__(
         self,
         *,
-        pose: global___Pose | None = ...,
-        opening: builtins.float = ...,
-        score: builtins.float = ...,
-        object_id: builtins.int = ...,
-        width: builtins.float = ...,
-        pregrasp: global___Pose | None = ...,
-        retreat: global___Pose | None = ...,
-        joints: global___JointPath | None = ...,
-        load: global___OrientedBox | None = ...,
-        hang: builtins.float = ...,
+        pose: Global___Pose | None = ...,
+        opening: _builtins.float = ...,
+        score: _builtins.float = ...,
+        object_id: _builtins.int = ...,
+        width: _builtins.float = ...,
+        pregrasp: Global___Pose | None = ...,
+        retreat: Global___Pose | None = ...,
+        joints: Global___JointPath | None = ...,
+        load: Global___OrientedBox | None = ...,
+        hang: _builtins.float = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["joints", b"joints", "load", b"load", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["hang", b"hang", "joints", b"joints", "load", b"load", "object_id", b"object_id", "opening", b"opening", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat", "score", b"score", "width", b"width"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["joints", b"joints", "load", b"load", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hang", b"hang", "joints", b"joints", "load", b"load", "object_id", b"object_id", "opening", b"opening", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat", "score", b"score", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Grasp = Grasp
+Global___Grasp: _TypeAlias = Grasp  # noqa: Y015
 
-@typing.final
-class Rejection(google.protobuf.message.Message):
+@_typing.final
+class Rejection(_message.Message):
     """How many of a search's poses met one end."""
 
-    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DESCRIPTOR: _descriptor.Descriptor
 
-    REASON_FIELD_NUMBER: builtins.int
-    POSES_FIELD_NUMBER: builtins.int
-    reason: global___Reason.ValueType
+    REASON_FIELD_NUMBER: _builtins.int
+    POSES_FIELD_NUMBER: _builtins.int
+    reason: Global___Reason.ValueType
     """The first that applied to them."""
-    poses: builtins.int
+    poses: _builtins.int
     """A count."""
     def __init__(
         self,
         *,
-        reason: global___Reason.ValueType = ...,
-        poses: builtins.int = ...,
+        reason: Global___Reason.ValueType = ...,
+        poses: _builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["poses", b"poses", "reason", b"reason"]) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["poses", b"poses", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-global___Rejection = Rejection
+Global___Rejection: _TypeAlias = Rejection  # noqa: Y015

@@ -20,5 +20,5 @@ class Box(NamedTuple):
         """8×3, in the frame that its pose is in."""
         return transform(self.pose, _CORNERS * self.size)
 
-    def moved(self, pose: Array) -> "Box":
+    def moved(self, pose: Array) -> Box:
         return Box(pose @ self.pose, self.size)

@@ -85,7 +85,7 @@ def checked_rows(values: ArrayLike, name: str, columns: int, least: int, most: i
     try:
         with np.errstate(over="ignore", invalid="ignore"):
             rows = np.asarray(values, np.float32)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidInput(f"{name}: expected an N×{columns} array of numbers") from None
     if not rows.size:
         raise InvalidInput(f"{name}: it is empty")

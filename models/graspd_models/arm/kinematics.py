@@ -27,7 +27,7 @@ class Chain(NamedTuple):
     limits: Array
 
     @classmethod
-    def of(cls, arm: ArmModel, table_from_world: Array, flange_from_tcp: Array) -> "Chain":
+    def of(cls, arm: ArmModel, table_from_world: Array, flange_from_tcp: Array) -> Chain:
         origins = np.array([*(joint.origin for joint in arm.chain), arm.link_from_flange @ flange_from_tcp])
         slides, limits = np.array([joint.slides for joint in arm.chain]), arm.limits
         margins = np.minimum(np.where(slides, LIMIT_MARGIN / 10, LIMIT_MARGIN), np.ptp(limits, axis=1) / 4)

@@ -45,7 +45,7 @@ class Occupancy:
     scratch: Nearby
 
     @classmethod
-    def of(cls, scene: Scene, bounds: Array) -> "Occupancy":
+    def of(cls, scene: Scene, bounds: Array) -> Occupancy:
         """Within 2×3 bounds."""
         views, shapes = scene.views, scene.shapes
         guessed = np.repeat(-np.array(list(shapes), np.int32), [len(cloud) for cloud in shapes.values()])

@@ -24,7 +24,7 @@ class Surroundings:
     occupancy: Occupancy
 
     @classmethod
-    def of(cls, scene: Scene, reach: float, also: Array | None = None) -> "Surroundings":
+    def of(cls, scene: Scene, reach: float, also: Array | None = None) -> Surroundings:
         """`reach` is how far from an object any part of a tool can get. Nothing further off is kept, but
         for what is on the way to `also`, which is 2×3 bounds."""
         clouds = np.ascontiguousarray(np.stack(list(scene.shapes.values())).transpose(0, 2, 1))

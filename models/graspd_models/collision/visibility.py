@@ -34,7 +34,7 @@ class Sight(NamedTuple):
     eyes: Array
 
     @classmethod
-    def of(cls, views: Sequence[Labelled]) -> "Sight":
+    def of(cls, views: Sequence[Labelled]) -> Sight:
         size = len(views), *np.max([labels.shape for _, labels in views], axis=0)
         if size[1] * size[2] > MAX_LAYER_PIXELS:
             raise InvalidInput("views: some images are very wide and others very tall; send ones of like shape")

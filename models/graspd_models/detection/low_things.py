@@ -26,7 +26,7 @@ def favour_low_things(reading: Reading, scan: Scan, measured: Array) -> None:
     least = max(RAISED, NOISES * float(np.median(np.abs(heights[::4, ::4][is_plane]))))
     is_raised = (is_read & (heights > least)) | reading.unsensed
     count, patches, stats, _ = cv2.connectedComponentsWithStats(is_raised.view(np.uint8))
-    doubted = np.bincount(patches[is_raised & (reading.looseness < SURE / 2)], minlength=count)
+    doubted = np.bincount(patches[is_raised & (reading.looseness < SURE / 2)].astype(int), minlength=count)
     for patch in np.flatnonzero(
         (stats[:, cv2.CC_STAT_AREA] >= MIN_PIXELS) & (2 * doubted > stats[:, cv2.CC_STAT_AREA])
     ):

@@ -30,7 +30,7 @@ class Candidates:
     """Where each stood in the batch that it was sifted from."""
 
     @classmethod
-    def at(cls, poses: Array, objects: Array, offsets: Array, standoffs: Array | None = None) -> "Candidates":
+    def at(cls, poses: Array, objects: Array, offsets: Array, standoffs: Array | None = None) -> Candidates:
         """Not yet fitted or scored."""
         count = len(poses)
         standoffs = np.full(count, -1, np.float32) if standoffs is None else standoffs
@@ -40,7 +40,7 @@ class Candidates:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
+    def joined(cls, parts: Sequence[Candidates]) -> Candidates:
         if len(parts) == 1:
             return parts[0]
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
@@ -54,21 +54,21 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.poses)
 
-    def __getitem__(self, rows: Array | slice) -> "Candidates":
+    def __getitem__(self, rows: Array | slice) -> Candidates:
         return Candidates(*(values[rows] for values in vars(self).values()))
 
-    def __add__(self, other: "Candidates") -> "Candidates":
+    def __add__(self, other: Candidates) -> Candidates:
         return Candidates.joined([self, other])
 
-    def where(self, mask: Array) -> "Candidates":
+    def where(self, mask: Array) -> Candidates:
         (rows,) = mask.nonzero()
         return self if len(rows) == len(mask) else self[rows]
 
-    def distinct(self, priority: Array, count: int) -> "Candidates":
+    def distinct(self, priority: Array, count: int) -> Candidates:
         """Up to `count`, by falling priority, leaving out each that is like a better one."""
         return self[_distinct(self.poses, np.argsort(-priority, kind="stable"), count)]
 
-    def spread(self, priority: Array, count: int) -> "Candidates":
+    def spread(self, priority: Array, count: int) -> Candidates:
         """Likewise; but an object's second waits for every other's first, and a new direction goes before an old."""
         distinct = self.distinct(priority, len(self))
         turns = _turns(distinct.poses, distinct.objects)

@@ -43,15 +43,15 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort:
     seen = space.score(space.draw(wanted, rng))
     is_cramped = len(seen) < CRAMPED * wanted
 
-    def more() -> Candidates:
-        return space.score(find_gaps(space, rng) if is_cramped else space.draw(wanted, rng))
+    def more(count: int) -> Candidates:
+        return space.score(find_gaps(space, rng) if is_cramped else space.draw(count, rng))
 
     is_settled = kept and kept.scores[0] >= effort.good_enough[0] - LOYALTY and not search.avoid
     for number, enough in enumerate(() if is_settled else effort.good_enough):
         if number:
             if search.deadline.is_near():
                 break
-            seen += more()
+            seen += more(wanted)
         if len(seen):
             seen = _climb(space, seen, rng, effort)
             if _best_score(space, seen) >= max(enough, search.options.min_score):
@@ -60,7 +60,7 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort:
     for _ in range(4 * ((search.options.max_grasps - 1) // PlanOptions.max_grasps)):
         if search.deadline.is_near() or _has_enough(space, seen):
             break
-        seen += more()
+        seen += more(MAX_CANDIDATES)
     return seen
 
 

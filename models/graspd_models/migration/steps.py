@@ -8,7 +8,7 @@ from graspd_models.grasp.jaws.critic import Critic
 from graspd_models.runtime.folder import Model
 from graspd_models.runtime.inputs import OtherInputs
 
-Step = Callable[[Path], str | None]
+type Step = Callable[[Path], str | None]
 """From a models folder that holds the step's model, to why the shipped one should take its place, if it should."""
 
 RELEASED_SHAPE = "4b336725aa5372ea4622ea845c8fbab6a52dad3fb8b1c1878908c4d583f3fbed"  # Release 0.1.0's.

@@ -9,12 +9,12 @@ import numpy as np
 
 from graspd.geometry import Array
 
-Run = Callable[[dict[str, Array]], list[Array]]
+type Run = Callable[[dict[str, Array]], list[Array]]
 
 
 class _Waiting(NamedTuple):
     inputs: dict[str, Array]
-    outputs: "Future[list[Array]]"
+    outputs: Future[list[Array]]
 
 
 class Batcher:

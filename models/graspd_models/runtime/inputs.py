@@ -17,7 +17,7 @@ def difference(read: Shapes, given: Shapes) -> str | None:
     if read.keys() != given.keys():
         return f"it reads {', '.join(read)}, not {', '.join(given)}"
     for name, shape in given.items():
-        if len(read[name]) != len(shape) or any(map(_clash, read[name], shape)):
+        if len(read[name]) != len(shape) or any(map(_clash, read[name], shape, strict=True)):
             return f"its {name} input is {_written(read[name])}, not {_written(shape)}"
     return None
 

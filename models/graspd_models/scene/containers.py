@@ -36,7 +36,7 @@ class Bin:
     is_stated: bool = False
 
     @classmethod
-    def stated(cls, box: Container) -> "Bin":
+    def stated(cls, box: Container) -> Bin:
         half, walls = box.size[:2] / 2, []
         for axis in (0, 1):
             walls += [_slab(half, axis, side * (half[axis] + THICKNESS / 2), box.size[2]) for side in (-1, 1)]

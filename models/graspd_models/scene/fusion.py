@@ -30,7 +30,7 @@ class _Object(NamedTuple):
     bounds: Array
 
     @classmethod
-    def of(cls, views: Sequence[Labelled], label: int, cloud: Array) -> "_Object":
+    def of(cls, views: Sequence[Labelled], label: int, cloud: Array) -> _Object:
         view = max(views, key=lambda each: np.count_nonzero(each.labels == label))
         pixels = np.flatnonzero((view.labels == label) & (view.scan.depth > 0))
         shape = evenly(cloud, SHAPE_SAMPLES)

@@ -45,7 +45,7 @@ class Overlap(NamedTuple):
     masked: Array
 
     @classmethod
-    def of(cls, labels: Array, mask: Array) -> "Overlap":
+    def of(cls, labels: Array, mask: Array) -> Overlap:
         ids, sizes = np.unique(np.append(labels[labels != 0], 0), return_counts=True)
         return cls(ids, sizes, np.bincount(np.searchsorted(ids, labels[mask]), minlength=len(ids)))
 

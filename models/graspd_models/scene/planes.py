@@ -26,7 +26,7 @@ class Plane(NamedTuple):
     def normal(self) -> Array:
         return self.camera_from_table[:3, 2]
 
-    def scaled(self, scale: float) -> "Plane":
+    def scaled(self, scale: float) -> Plane:
         return Plane(scaled(self.camera_from_table, scale), self.points * scale)
 
 

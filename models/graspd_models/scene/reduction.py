@@ -24,7 +24,7 @@ class Window(NamedTuple):
     """How many of the frame's pixels, each way, make one of the scan's."""
 
     @classmethod
-    def whole(cls, frame: Frame) -> "Window":
+    def whole(cls, frame: Frame) -> Window:
         height, width = frame.depth.shape
         return cls(0, 0, height, width, stride_for(frame.depth.shape))
 

@@ -35,7 +35,7 @@ class Scan:
     that it is likely to be; or 0 where nothing is known, as outside the picture."""
 
     @classmethod
-    def on_support(cls, depth: Array, color: Array | None, intrinsics: Intrinsics, up: Array | None) -> "Scan":
+    def on_support(cls, depth: Array, color: Array | None, intrinsics: Intrinsics, up: Array | None) -> Scan:
         depth = smooth_depth(depth)
         fx, fy, cx, cy = np.divide((intrinsics.fx, intrinsics.fy, intrinsics.cx, intrinsics.cy), SUPPORT_GRID)
         coarse = Intrinsics(fx, fy, cx, cy)
@@ -57,12 +57,12 @@ class Scan:
         points: Array = _to_table(self.depth, self.pinhole, self.table_from_camera.astype(np.float32))
         return points
 
-    def in_frame(self, camera_from_table: Array) -> "Scan":
+    def in_frame(self, camera_from_table: Array) -> Scan:
         return (
             self if camera_from_table is self.camera_from_table else replace(self, camera_from_table=camera_from_table)
         )
 
-    def scaled(self, scale: float) -> "Scan":
+    def scaled(self, scale: float) -> Scan:
         if scale == 1:
             return self
         return replace(

@@ -64,7 +64,7 @@ class Scene:
             return self.doubts[label]
         return np.full(len(self.shapes[label]), USUAL_DOUBT, np.float32)
 
-    def in_frame(self, table_from_new: Array) -> "Scene":
+    def in_frame(self, table_from_new: Array) -> Scene:
         """The same scene in another table frame. It has no more floors than it had."""
         new_from_table = invert(table_from_new)
         return Scene(
@@ -76,7 +76,7 @@ class Scene:
             self.doubts,
         )
 
-    def without_own_hand(self) -> "Scene | None":
+    def without_own_hand(self) -> Scene | None:
         """With no readings where the gripper that carries a camera shows; None if none does."""
         masks = [scan.kinds == Kind.OWN_HAND.value for scan, _ in self.views]
         if not any(mask.any() for mask in masks):

@@ -18,7 +18,7 @@ from graspd_models.scene.things import Things
 
 AGREES = np.cos(np.radians(15))  # The detector's "up" is this close to the truth.
 MOSTLY_UNSENSED = 0.8
-Redraw = Callable[[Labelled, list[Plane]], tuple[Array, Array]]
+type Redraw = Callable[[Labelled, list[Plane]], tuple[Array, Array]]
 """From a view to the labels that a caller would give it, and the mask of the pixels that the caller vouches for."""
 
 
@@ -42,7 +42,7 @@ class Survey:
     has_attached: bool
     """Something that looked loose was ruled out."""
 
-    def relabelled(self, shared: dict[int, int]) -> "Survey":
+    def relabelled(self, shared: dict[int, int]) -> Survey:
         """Without the objects that have no new label."""
         table = np.zeros(self.labels.max() + 1, np.int32)
         table[list(shared)] = list(shared.values())

@@ -24,7 +24,7 @@ class Things(NamedTuple):
     """M×SAMPLES×3 in the optical frame."""
 
     @classmethod
-    def of(cls, scan: Scan, labels: Array, measured: Array) -> "Things":
+    def of(cls, scan: Scan, labels: Array, measured: Array) -> Things:
         """Only readings that the repair left alone are used: a guess at depth must not lower a floor."""
         pixels = np.flatnonzero(labels != 0)
         pixels = pixels[(scan.depth.take(pixels) == measured.take(pixels)) & (measured.take(pixels) > 0)]
@@ -35,7 +35,7 @@ class Things(NamedTuple):
         samples = pixels[order[starts[:, None] + (_SPREAD * sizes[:, None]).astype(int)]]
         return cls(names, sizes, samples, scan.optical(samples))
 
-    def where(self, mask: Array) -> "Things":
+    def where(self, mask: Array) -> Things:
         return Things(*(values[mask] for values in self))
 
     def lows(self, camera_from_table: Array) -> Array:

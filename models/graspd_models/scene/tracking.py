@@ -111,7 +111,7 @@ class _Columns(NamedTuple):
     colors: Array
 
     @classmethod
-    def of(cls, objects: Sequence[Tracked]) -> "_Columns":
+    def of(cls, objects: Sequence[Tracked]) -> _Columns:
         rows = [(each.centre, (each.radius,), each.spread or _UNKNOWN, each.mean_color or _UNKNOWN) for each in objects]
         return cls(*map(np.array, zip(*rows, strict=True)))
 

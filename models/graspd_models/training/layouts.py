@@ -16,7 +16,7 @@ from graspd_sim.scenes.totes import fill_tote
 
 LAYOUTS_PER_SHARD = 100
 TOTE_SHARE = 0.22
-Maker = Callable[[World, Sequence[int], Generator], Layout]
+type Maker = Callable[[World, Sequence[int], Generator], Layout]
 
 
 def load_layouts(

@@ -37,7 +37,7 @@ class Run:
     def partner_hashes(self, *names: str) -> dict[str, str]:
         return {name: Model(name, self.partners).manifest.sha256 for name in names}
 
-    def depending_on(self, *hashes: str) -> "Run":
+    def depending_on(self, *hashes: str) -> Run:
         """The same run with a work folder of its own, so that it never resumes from what other inputs made."""
         return replace(self, work=self.work / hash_of("".join(hashes).encode())[:12])
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import joblib
 from rich.progress import track
@@ -12,10 +11,8 @@ from graspd_models.runtime.titles import plain
 from graspd_models.training import revision
 from graspd_models.training.provenance import read_stamp, reuse, stamp
 
-Shard = TypeVar("Shard")
 
-
-def cached_shards(folder: Path, makers: Sequence[Callable[[], Shard]], jobs: int) -> list[Shard]:
+def cached_shards[Shard](folder: Path, makers: Sequence[Callable[[], Shard]], jobs: int) -> list[Shard]:
     """What each of `makers` makes, calling only those whose shard `folder` lacks."""
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"{index:05}.joblib" for index in range(len(makers))]
@@ -34,6 +31,6 @@ def cached_shards(folder: Path, makers: Sequence[Callable[[], Shard]], jobs: int
     return [joblib.load(path) for path in paths]
 
 
-def _signed(make: Callable[[], Shard]) -> tuple[Shard, revision.Revision]:
+def _signed[Shard](make: Callable[[], Shard]) -> tuple[Shard, revision.Revision]:
     """A worker on another machine may have other code."""
     return make(), revision.RUNNING

@@ -85,12 +85,12 @@ class TopicCamera:
                 break
         return depth, color
 
-    def _color_at(self, color: "_Topic", seconds: float, end: float) -> Any:
+    def _color_at(self, color: _Topic, seconds: float, end: float) -> Any:
         self._changed.wait_for(lambda: color.since(seconds), MAX_COLOR_LAG)
         self._wait(lambda: color.images, end, f"no image on {color.topic}")
         return min(color.images, key=lambda image: abs(seconds_of(image.header) - seconds))
 
-    def _stream(self, topic: "_Topic", image: Any, end: float) -> Stream:
+    def _stream(self, topic: _Topic, image: Any, end: float) -> Stream:
         self._wait(lambda: topic.infos, end, f"no CameraInfo on {topic.info_topic}")
         return stream_of(topic.topic, image, topic.infos[-1])
 
@@ -106,10 +106,10 @@ class TopicCamera:
         if not self._changed.wait_for(condition, end - time.monotonic()):
             raise CameraError(f"camera: {lack} within {TIMEOUT:g} s")
 
-    def _follow(self, name: str) -> "_Topic":
+    def _follow(self, name: str) -> _Topic:
         try:
             topic = _Topic(self._node.resolve_topic_name(name))
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             raise InvalidInput(f"topic: {name!r:.80} is no valid name of one") from None
         self._subscribe_as_published(topic.kind, topic.topic, topic.images.append)
         self._subscribe_as_published(CameraInfo, topic.info_topic, topic.infos.append)

@@ -23,7 +23,7 @@ def parse(kind: type[Message], data: bytes) -> Message:
                         f"or over {MAX_STRUCTURE >> 10} KiB outside its images and clouds"
                     )
         return kind.FromString(data)
-    except (DecodeError, IndexError, KeyError):
+    except DecodeError, IndexError, KeyError:
         raise InvalidInput(f"request: the bytes are not a whole {kind.__name__}; are they truncated?") from None
 
 

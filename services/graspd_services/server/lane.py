@@ -19,7 +19,7 @@ GREEDY = 3  # Times as many recent requests as another caller's.
 class _Job(NamedTuple):
     work: Callable[[], bytes]
     size: int
-    answer: "Future[bytes]"
+    answer: Future[bytes]
 
 
 class Lane:
@@ -44,7 +44,7 @@ class Lane:
         with self._lock:
             self._giving_way_to(caller, 0)
 
-    def submit(self, caller: str, work: Callable[[], bytes], size: int) -> "Future[bytes]":
+    def submit(self, caller: str, work: Callable[[], bytes], size: int) -> Future[bytes]:
         """Cancelling the future gives up its place."""
         job = _Job(work, size, Future())
         with self._lock:

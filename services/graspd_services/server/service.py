@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
@@ -12,8 +12,6 @@ from graspd_models.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
     from graspd_models.runtime.folder import Model
-
-Stage = TypeVar("Stage")
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Context:
     """Seconds, when the caller sent it."""
 
 
-Method = Callable[[Any, Context], Message]
+type Method = Callable[[Any, Context], Message]
 """One request to one response, on a worker thread. A streaming method is called once for each request."""
 
 
@@ -36,7 +34,7 @@ class Service:
     methods: Mapping[str, Method]
     passes_trial: Callable[[], object] = lambda: True
     """Whether it answers an easy case sensibly. This also warms it, so that the first request is a quick one."""
-    models: Sequence["Model"] = ()
+    models: Sequence[Model] = ()
 
 
 class Shelf:
@@ -45,7 +43,7 @@ class Shelf:
     def __init__(self, models: Path | None) -> None:
         self.models, self._stages = models, dict[object, Any]()
 
-    def __getitem__(self, kind: Callable[[Path | None], Stage]) -> Stage:
+    def __getitem__[Stage](self, kind: Callable[[Path | None], Stage]) -> Stage:
         if kind not in self._stages:
             self._stages[kind] = kind(self.models)
         stage: Stage = self._stages[kind]

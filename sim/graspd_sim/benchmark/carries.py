@@ -23,7 +23,7 @@ class Attempt(NamedTuple):
     """Which part of the hand crashed, and into what."""
 
     @classmethod
-    def of(cls, grasp: Grasp, carried: Carried, world: RigidWorld) -> "Attempt":
+    def of(cls, grasp: Grasp, carried: Carried, world: RigidWorld) -> Attempt:
         names = tuple(world.items[index].name for index in carried.arrived)
         return cls(float(grasp.score), carried.outcome, carried.turn, names, carried.crash)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from typing import TypeVar, Unpack
+from typing import Unpack
 
 import joblib
 
@@ -12,13 +12,11 @@ from graspd.values.frame import Frame
 from graspd.values.options import PlanArguments
 from graspd.values.plan import Grasp
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-MakePlanner = Callable[[], GraspPlanner]
-Play = Callable[[GraspPlanner, Sequence[Task]], list[Result]]
+type MakePlanner = Callable[[], GraspPlanner]
+type Play[Task, Result] = Callable[[GraspPlanner, Sequence[Task]], list[Result]]
 
 
-def play_in_batches(
+def play_in_batches[Task, Result](
     play: Play[Task, Result], make_planner: MakePlanner, tasks: Sequence[Task], batch: int, jobs: int
 ) -> Iterator[Result]:
     """Results in the tasks' order. Each batch gets a planner of its own."""
@@ -35,7 +33,9 @@ def best_grasp(planner: GraspPlanner, frame: Frame, **options: Unpack[PlanArgume
         return None
 
 
-def _play_batch(play: Play[Task, Result], make_planner: MakePlanner, tasks: Sequence[Task]) -> list[Result]:
+def _play_batch[Task, Result](
+    play: Play[Task, Result], make_planner: MakePlanner, tasks: Sequence[Task]
+) -> list[Result]:
     with ExitStack() as stack:
         planner = make_planner()
         if isinstance(planner, AbstractContextManager):

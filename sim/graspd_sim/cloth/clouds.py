@@ -28,7 +28,7 @@ class Cloud(NamedTuple):
         blended: Array = np.einsum("nk,nkd->nd", self.weights, values[self.corners].astype(np.float32))
         return blended
 
-    def sample(self, count: int, rng: Generator) -> "Cloud":
+    def sample(self, count: int, rng: Generator) -> Cloud:
         rows = rng.permutation(len(self.points))[:count]
         return Cloud(*(values[rows] for values in self))
 
@@ -42,7 +42,7 @@ class Rig:
     sensor: Sensor
 
     @classmethod
-    def random(cls, rng: Generator, cameras: int | None = None) -> "Rig":
+    def random(cls, rng: Generator, cameras: int | None = None) -> Rig:
         count, u = cameras or rng.choice([1, 2, 3], p=(0.6, 0.15, 0.25)), rng.uniform
         tilts = np.radians([u(0, 8) if rng.random() < 0.8 else u(8, 45)] if count == 1 else u(20, 55, count))
         azimuths = u(0, 2 * np.pi) + np.arange(count) * 2 * np.pi / count + rng.normal(0, 0.3, count)

@@ -60,7 +60,7 @@ class FloatingHand:
         self.finger_force: float = FINGER_FORCE
 
     @classmethod
-    def generated(cls, world: World, gripper: Gripper) -> "FloatingHand":
+    def generated(cls, world: World, gripper: Gripper) -> FloatingHand:
         return cls(world, _write_urdf(gripper, world.folder), 0, gripper)
 
     def appear(self, pose: Array, opening: float) -> None:

@@ -33,7 +33,7 @@ class Item:
     """What a camera sees: N×3×3, facing outward."""
 
     @classmethod
-    def of(cls, name: str, point_sets: list[Array]) -> "Item":
+    def of(cls, name: str, point_sets: list[Array]) -> Item:
         solid = Solid(point_sets)
         return cls(name, solid, solid.triangles)
 

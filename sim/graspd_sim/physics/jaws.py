@@ -30,7 +30,7 @@ class Jaws:
     """Along x, and back from the fingertip."""
 
     @classmethod
-    def of(cls, gripper: Gripper) -> "Jaws":
+    def of(cls, gripper: Gripper) -> Jaws:
         """With its own force and friction, and pads that fit its fingers."""
         pad = min(0.85 * gripper.finger_width, cls.pad_size[0]), min(gripper.finger_length / 2, cls.pad_size[1])
         return cls(gripper, gripper.grip_force, gripper.pad_friction, pad_size=pad)

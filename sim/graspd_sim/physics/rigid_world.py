@@ -50,10 +50,10 @@ class Tool(Protocol):
     def build(self, spec: Any, wrist: Any) -> None:
         """Add its parts to the wrist's body, in a `mujoco.MjSpec`. Name each geom as "finger:left"."""
 
-    def open(self, world: "RigidWorld", opening: float) -> None:
+    def open(self, world: RigidWorld, opening: float) -> None:
         """Be ready to approach, at once."""
 
-    def grip(self, world: "RigidWorld") -> None:
+    def grip(self, world: RigidWorld) -> None:
         """Step the world until it has taken hold of whatever is there."""
 
 

@@ -39,7 +39,8 @@ def ellipsoid(radii: ArrayLike, centre: ArrayLike = (0, 0, 0), count: int = 80) 
     z = 1 - (2 * np.arange(count) + 1) / count
     angle = np.arange(count) * np.pi * (3 - np.sqrt(5))
     ring = np.sqrt(1 - z**2)
-    points: Array = np.column_stack([ring * np.cos(angle), ring * np.sin(angle), z]) * radii + np.asarray(centre)
+    sphere = np.column_stack([ring * np.cos(angle), ring * np.sin(angle), z])
+    points: Array = sphere * np.asarray(radii) + np.asarray(centre)
     return points
 
 
@@ -59,7 +60,7 @@ class Part:
     volume: float
 
     @classmethod
-    def around(cls, points: Array) -> "Part":
+    def around(cls, points: Array) -> Part:
         hull = ConvexHull(points)
         a, b, c = points[hull.simplices].transpose(1, 0, 2)
         inward = np.einsum("ij,ij->i", np.cross(b - a, c - a), hull.equations[:, :3]) < 0

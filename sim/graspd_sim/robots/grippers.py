@@ -10,7 +10,7 @@ SHIPPED_SHARE, RANDOM_SHARE = 0.2, 0.17  # The rest are the Franka Hand.
 def draw_gripper(rng: Generator) -> Gripper:
     kind = rng.random()
     if kind < SHIPPED_SHARE:
-        return GRIPPERS[rng.choice(sorted(GRIPPERS.keys() - {FRANKA_HAND.name}))]
+        return GRIPPERS[str(rng.choice(sorted(GRIPPERS.keys() - {FRANKA_HAND.name})))]
     if kind > SHIPPED_SHARE + RANDOM_SHARE:
         return FRANKA_HAND
     opening, length, thickness = rng.uniform(0.05, 0.16), rng.uniform(0.035, 0.13), rng.uniform(0.004, 0.018)

@@ -105,7 +105,7 @@ def packed_tote(seeds: Sequence[int], rng: Generator) -> Layout:
                     wobble[:, :2] *= -1 if seed >= CARTON and rng.random() < flipped else 1
                     objects.append(Placed(seed, scale, make_pose(wobble @ turn, position + offset)))
         left += columns * pitch[0] + rng.exponential(0.01)
-    return boxed(Layout("tote", objects, [], float(half.max())), rng, (0.8, 2.0), rng.choice([0.012, 0.05]))
+    return boxed(Layout("tote", objects, [], float(half.max())), rng, (0.8, 2.0), float(rng.choice([0.012, 0.05])))
 
 
 def lineup(seeds: Sequence[int], rng: Generator) -> Layout:

@@ -90,7 +90,7 @@ def cable(through: Array, rng: Generator) -> list[Prop]:
     """It hangs, spans the cell, or lies on the table if `through` is on it."""
     lies = through[2] < 0.01
     slope = 0 if lies else rng.choice([0, rng.normal(0, 0.3), rng.uniform(0.8, 1.57)], p=(0.45, 0.35, 0.2))
-    direction, width = heading(rng.uniform(0, 2 * np.pi), slope), rng.uniform(0.004, 0.018)
+    direction, width = heading(rng.uniform(0, 2 * np.pi), float(slope)), rng.uniform(0.004, 0.018)
     along = np.linspace(-1, 1, 19)[:, None] ** 3 * 0.8 + np.linspace(-0.5, 0.5, 19)[:, None]
     sway = rng.uniform(0, 0.08) * np.sin(along * rng.uniform(3, 12)) * unit(np.cross(direction, UP))
     sag = UP * along**2 * rng.uniform(0, 0.6) * (not lies)

@@ -126,7 +126,7 @@ def _beyond_edge(outward: Array, edge: float, floor: float, rng: Generator) -> l
     along, yaw, props = np.cross(outward, UP), float(np.arctan2(outward[1], outward[0])), []
     if rng.random() < 0.5:
         face = outward * (edge + rng.exponential(0.6) * (rng.random() < 0.7))
-        wall = block((0.1, 8, rng.choice([5, 5, rng.uniform(0.2, 1)])), face + outward * 0.05, yaw)
+        wall = block((0.1, 8, float(rng.choice([5, 5, rng.uniform(0.2, 1)]))), face + outward * 0.05, yaw)
         props.append(Prop(wall, Kind.FIXED, "surface"))
         for _ in range(rng.poisson(1.2)):  # Ducts, shelves and uprights on the wall.
             depth, thickness = rng.uniform(0.03, 0.14, 2)

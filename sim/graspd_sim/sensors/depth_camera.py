@@ -36,11 +36,11 @@ class Sensor:
     max_range: float = 4.0
 
     @classmethod
-    def random(cls, rng: Generator, shares: tuple[float, float, float] = (0.3, 0.37, 0.33)) -> "Sensor":
+    def random(cls, rng: Generator, shares: tuple[float, float, float] = (0.3, 0.37, 0.33)) -> Sensor:
         """A camera with sharp edges, a structured-light or a stereo camera, with these chances."""
         family, u = rng.choice(3, p=shares), rng.uniform
         if family == 0:
-            ripple = rng.choice([0, u(0, 0.004), u(0.004, 0.018)], p=(0.55, 0.2, 0.25))
+            ripple = float(rng.choice([0, u(0, 0.004), u(0.004, 0.018)], p=(0.55, 0.2, 0.25)))
             return cls(speckle=u(0, 0.003), ripple=ripple, ripple_size=u(0.005, 0.016))
         baseline, max_range = rng.choice([-1, 1]) * u(0.02, 0.09), u(1.5, 4)
         if family == 1:

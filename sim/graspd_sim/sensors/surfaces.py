@@ -24,10 +24,10 @@ class Mesh(NamedTuple):
     """Each prop's, in its own frame."""
 
     @classmethod
-    def of(cls, props: Sequence[Prop], world_from_camera: Array) -> "Mesh":
+    def of(cls, props: Sequence[Prop], world_from_camera: Array) -> Mesh:
         poses = invert(world_from_camera) @ np.array([prop.pose for prop in props])
         corners = [prop.triangles.reshape(-1, 3) for prop in props]
-        triangles = np.concatenate(list(map(transform, poses, corners))).reshape(-1, 3, 3)
+        triangles = np.concatenate(list(map(transform, poses, corners, strict=True))).reshape(-1, 3, 3)
         normals = unit(cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) * 1e4)
         counts = [len(prop.triangles) for prop in props]
         every, starts = np.concatenate(corners), 3 * np.cumsum([0, *counts[:-1]])
@@ -43,7 +43,7 @@ class Surfaces(NamedTuple):
     """The index of a triangle, or −1."""
 
     @classmethod
-    def of(cls, mesh: Mesh, shown: Array, intrinsics: Intrinsics, size: tuple[int, int]) -> "Surfaces":
+    def of(cls, mesh: Mesh, shown: Array, intrinsics: Intrinsics, size: tuple[int, int]) -> Surfaces:
         """Of the props that are `shown`."""
         triangles = np.where(shown[mesh.owners, None, None], mesh.triangles, np.float32(0))
         return cls(*rasterise(triangles, intrinsics, size))

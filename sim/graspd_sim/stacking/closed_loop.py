@@ -11,7 +11,7 @@ from graspd_sim.stacking.camera import StackingCamera
 from graspd_sim.stacking.cell import StackingCell
 from graspd_sim.stacking.motion import perform
 
-Predict = Callable[[Array, Array, Array, str], Array]
+type Predict = Callable[[Array, Array, Array, str], Array]
 
 
 def stack(

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -20,7 +20,6 @@ MAX_WAITING = 32
 MAX_WAIT = 5.0  # Seconds in the queue. Behind a dead camera, each question ahead takes four.
 
 Protocol = Literal["http", "tcp"]
-Result = TypeVar("Result")
 
 ANSWERS = Counter("graspd_station_answers", "Answers by their status.", ["protocol", "status"])
 PICK_SECONDS = Histogram("graspd_station_pick_seconds", "From a pick's arrival to its plan.", buckets=metrics.BUCKETS)
@@ -62,7 +61,7 @@ class Desk:
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
 
-    async def _in_turn(self, work: Callable[[], Result]) -> Result:
+    async def _in_turn[Result](self, work: Callable[[], Result]) -> Result:
         if self._pending > MAX_WAITING:
             raise Overloaded(f"station: {MAX_WAITING} questions are waiting already")
         self._pending += 1
@@ -72,7 +71,7 @@ class Desk:
             self._pending -= 1
 
 
-def _answer(work: Callable[[], Result], asked: float) -> Result:
+def _answer[Result](work: Callable[[], Result], asked: float) -> Result:
     if time.monotonic() - asked > MAX_WAIT:
         raise Overloaded(f"station: the question waited over {MAX_WAIT:g} s behind others")
     try:

@@ -32,8 +32,7 @@ class Lines:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         talk = _Conversation(self._desk, self._security)
         self._connections.admit(writer.transport, lambda: talk.has_picked)
-        # Python 3.11 would log the cancellation of each open connection as the station stops.
-        with suppress(OSError, asyncio.CancelledError):
+        with suppress(OSError):
             _notice_silent_death(writer.get_extra_info("socket"))
             try:
                 async for line in _lines(reader):

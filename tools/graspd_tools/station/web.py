@@ -32,7 +32,7 @@ _HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
 }
 
-Handler = Callable[[Request], Awaitable[Response]]
+type Handler = Callable[[Request], Awaitable[Response]]
 
 
 class _TooLarge(InvalidInput):
@@ -109,7 +109,7 @@ async def _body(request: Request) -> dict[str, Any]:
                 body += chunk
                 if len(body) > MAX_BODY:
                     raise too_large
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise InvalidInput(f"body: it did not all arrive within {BODY_SECONDS:g} s") from None
     return json_object(bytes(body), "body")
 

@@ -24,7 +24,7 @@ class Cloud:
     """Each point's object, or 0."""
     colors: Array
 
-    def __add__(self, other: "Cloud") -> "Cloud":
+    def __add__(self, other: Cloud) -> Cloud:
         return Cloud(
             np.concatenate([self.points, other.points]),
             np.concatenate([self.ids, other.ids]),

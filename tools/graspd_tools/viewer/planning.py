@@ -13,7 +13,7 @@ from graspd_tools.viewer.state import State, Still, Target
 PAUSE = 0.15  # Seconds between plans. A browser takes in a few clouds a second.
 RETRY = 1.0  # Seconds before a server that failed is asked again.
 
-Planner = Callable[[Frame, Target, Memory], Plan]
+type Planner = Callable[[Frame, Target, Memory], Plan]
 
 
 def keep_planning(desk: Desk, feed: Feed, planner: Planner, warn: Callable[[str], object]) -> None:

@@ -63,8 +63,7 @@ def _cover(covers: Array) -> list[int] | None:
 
 def _grown_over(surface: trimesh.Trimesh, centres: Array, depths: Array, longest_edge: float) -> Array:
     """Each small triangle goes whole into the sphere that it swells least, so that all of the surface is held."""
-    fine = surface.subdivide_to_size(longest_edge, max_iter=20)
-    vertices, faces = fine.vertices, fine.faces
+    vertices, faces, *_ = trimesh.remesh.subdivide_to_size(surface.vertices, surface.faces, longest_edge, max_iter=20)
     distances = cdist(vertices, centres).astype(np.float32)[faces].max(1)
     owners, radii = (distances - depths).argmin(1), np.maximum(depths, 0)
     np.maximum.at(radii, owners, distances[np.arange(len(faces)), owners] + 1e-6)

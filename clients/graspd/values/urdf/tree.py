@@ -21,7 +21,7 @@ class Tree:
     """By the name of its child link."""
 
     @classmethod
-    def read(cls, path: Path) -> "Tree":
+    def read(cls, path: Path) -> Tree:
         robot = _robot_in(path)
         links = {name_of(link): link for link in robot.findall("link")}
         if len(links) < len(robot.findall("link")) or len(links) > MAX_LINKS:

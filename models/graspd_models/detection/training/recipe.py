@@ -51,7 +51,7 @@ def train(run: Run) -> Manifest:
 def learn_masks(run: Run, layouts: list[Layout]) -> DetectionNetwork:
     replay = Replay(partial(make_samples, layouts), run.seed, run.rooted(BATCH, least=4), run.jobs)
     torch.manual_seed(run.seed)
-    network: DetectionNetwork = DetectionNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network: DetectionNetwork = DetectionNetwork().to(memory_format=torch.channels_last)
 
     def loss_of(step: int, rng: Generator) -> Tensor:
         return detection_loss(network, vary(replay.draw(step, rng), rng))

@@ -11,7 +11,7 @@ from graspd_models.runtime.folder import Model
 
 BATCH = 64  # Keeps the PointNet's activations in cache.
 
-Judge = Callable[[dict[str, Array]], Array]
+type Judge = Callable[[dict[str, Array]], Array]
 """From candidates' features to their chances of success."""
 
 

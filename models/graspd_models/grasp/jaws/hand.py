@@ -28,7 +28,7 @@ class Hand(NamedTuple):
     """Where the back of the palm is when the approach begins."""
 
     @classmethod
-    def of(cls, solid: JawSolid) -> "Hand":
+    def of(cls, solid: JawSolid) -> Hand:
         (face, base_thickness), (knuckle, _), (tip, tip_thickness) = solid.profile
         (_, _, back), (palm_x, palm_y, _) = solid.palm
         return cls(

@@ -30,7 +30,7 @@ def probes_of(gripper: Gripper) -> Probes:
     for low, high in gripper.solid.body.copy():
         low[2] -= APPROACH_DISTANCE
         counts = np.ceil((high - low) / SPACING).clip(1, MAX_PER_SIDE).astype(int) + 1
-        probes += [(x, y, z, 0) for x, y, z in product(*map(np.linspace, low, high, counts))]
+        probes += [(x, y, z, 0) for x, y, z in product(*map(np.linspace, low, high, counts, strict=True))]
     return Probes(np.ascontiguousarray(np.array(probes, f32).T), COARSE_PROBES)
 
 

@@ -45,7 +45,7 @@ class Variant:
     effort: Effort = SERVING
 
     @property
-    def in_training(self) -> "Variant":
+    def in_training(self) -> Variant:
         return replace(self, effort=brief(self.effort))
 
     def shape_stage(self, models: Path | None) -> ShapeStage:

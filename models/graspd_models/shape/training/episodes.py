@@ -57,10 +57,9 @@ class Sighting:
         """N×3, in the optical frame."""
         scan, (columns, rows) = self.snapshot.scan, self.pixels.T
         fx, fy, cx, cy = scan.pinhole
-        return (
-            np.column_stack([(columns - cx) / fx, (rows - cy) / fy, np.ones(len(rows), np.float32)])
-            * scan.depth[rows, columns, None]
-        )
+        rays = np.column_stack([(columns - cx) / fx, (rows - cy) / fy, np.ones(len(rows), np.float32)])
+        points: Array = rays * scan.depth[rows, columns, None]
+        return points
 
 
 Track = list[Sighting]

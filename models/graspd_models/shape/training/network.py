@@ -31,7 +31,7 @@ class ShapeNetwork(nn.Module):
         self.grow = mlp(96, 96, 64)
         self.map_head = nn.Linear(256, 4 * 3 * MAPS)
         self.head = nn.Linear(64, (4 + MAPS) * POINTS_PER_ANCHOR)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, crop: Tensor, camera: Tensor, anchors: Tensor, cells: Tensor) -> Tensor:
         """N×K×4: each point, and how far it is likely to be from the true surface."""

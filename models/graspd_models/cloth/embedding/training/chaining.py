@@ -17,7 +17,7 @@ PARTICLES, LINKS = 400, 10
 SEEN, SAME_PATCH = 0.5, 0.25  # In particle spacings, from the cloud; and in descriptor units.
 NO_LINK = 1e3
 ROUNDS, RELAXATIONS = 4, 5
-Flow = Callable[[Array, Array, Array], Array]
+type Flow = Callable[[Array, Array, Array], Array]
 
 
 class Chained(NamedTuple):
