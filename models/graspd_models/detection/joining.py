@@ -12,6 +12,7 @@ FEATURES, HIDDEN = 30, 96
 MAX_VOTE_GAP = 0.22  # Metres. Pieces that vote further apart are not worth judging.
 NOISE = 0.0015**2  # Keeps a flat piece's covariance invertible.
 LINE_SAMPLES = 16
+SPLIT_COST = 0.7  # A logit. A split costs twice what a merge does: half a thing is taken off centre, in too small a box.
 LIKE_COLOR, SAME_TOP = 0.15, 0.004
 SIZEABLE, DARK, ONE_HUE = 30, 0.04, 0.03  # Pixels; light added, as dark things have no hue; and a share of the light.
 
@@ -42,7 +43,7 @@ def join_pieces(pieces: Pieces, depth: Array, layer: Array, head: Array, trusts_
             for i in range(FEATURES):
                 for j in range(HIDDEN):
                     hidden[j] += features[i] * layer[i, j]
-            logit = head[HIDDEN]
+            logit = head[HIDDEN] + SPLIT_COST
             for j in range(HIDDEN):
                 logit += max(hidden[j], 0) * head[j]
         logits[a, b] = logits[b, a] = logit

@@ -8,8 +8,8 @@ from graspd_kernels import fast_kernel, greatest, least
 from graspd_models.scene.scene import Scene
 
 f32 = np.float32
-PADDING, MOST_ROOM = 0.0025, f32(0.004)  # Metres around each point; and more for its doubt, up to this.
-LEAST_GAP, WIDEST_GAP = 0.006, 0.04  # Nothing fits under the first, and over the second something unseen may.
+PADDING, MOST_ROOM = 0.004, f32(0.004)  # Metres around each point; and more for its doubt, up to this.
+LEAST_GAP, WIDEST_GAP = 0.014, 0.04  # Little fits under the first, and over the second something unseen may.
 _MAIN_FLOOR = np.eye(4)[:3, 2:]
 FITTED_POINTS = 128  # The box is turned to fit these, and then grown over all.
 TURNS = tuple(np.radians((28, 14, 7, 3, 1.5)).astype(f32))
