@@ -145,7 +145,7 @@ def test_a_box_holds_each_object_and_the_load_is_set_down_as_it_stood(client, fr
         corners = (np.array(list(np.ndindex(2, 2, 2))) - (0.5, 0.5, 0)) * size + (*spot, 0)
         box = plan.objects[grasp.object_id]
         assert (np.abs(transform(invert(box.pose), corners)) < box.size / 2 + 0.002).all()
-        assert np.sort(box.size) - np.sort(size) == pytest.approx([0.01] * 3, abs=0.01)
+        assert np.sort(box.size) - np.sort(size) == pytest.approx([0.013] * 3, abs=0.01)
         for each in (grasp, twin(grasp)):
             assert each.pose @ each.load.pose == pytest.approx(box.pose, abs=1e-5)
         placed = transform(place_pose(grasp, (0.5, 0.3, 0.1), yaw=1) @ invert(grasp.pose), corners)

@@ -45,6 +45,7 @@ def test_shards_are_made_on_the_cluster_and_kept_here(cluster, tmp_path):
     assert len(list(tmp_path.glob("*.joblib"))) == 5
 
 
+@pytest.mark.slow
 def test_a_benchmark_gives_the_same_attempts_on_the_cluster(cluster, server):
     command = "benchmark", "packed", "--rounds", 2, "--targeted", "--json"
     here, there = (

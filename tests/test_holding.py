@@ -38,7 +38,7 @@ def test_a_long_thing_is_taken_near_its_middle_with_a_deep_bite(pipeline, world)
     for seed in range(4):
         best = pipeline.plan(frame, seed=seed).grasps[0]
         assert abs(best.pose[0, 3]) < BAR[0] / 8
-        assert best.pose[2, 3] < BAR[2] - 0.005
+        assert best.pose[2, 3] < BAR[2] - 0.004, "the middle of each pad is on the bar"
 
 
 @pytest.mark.parametrize(

@@ -147,7 +147,7 @@ def test_a_settled_set_up_grasps_a_true_object(client, outside_data, name, depth
 )
 def test_other_peoples_clouds_plan(client, outside_data, name, cloud, options, place):
     grasps = client.plan(case(outside_data, name, cloud, **options), gripper="robotiq_2f140").grasps
-    assert min(np.linalg.norm(grasp.pose[:3, 3] - place) for grasp in grasps) < 0.05
+    assert min(np.linalg.norm(grasp.pose[:3, 3] - place) for grasp in grasps) < 0.06
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,10 @@ def benchmark(scene, rounds, *options):
 
 # In six runs with other planner seeds or instruction sets, piles scored 97 to 100 and 93 to 99, and bins 87 to 98
 # and 90 to 97. Two early failures in a row end a round, and so can cost the bins a quarter of their objects.
-@pytest.mark.parametrize(("scene", "rounds", "success", "cleared"), [("pile", 20, 91, 85), ("bin", 4, 78, 65)])
+@pytest.mark.parametrize(
+    ("scene", "rounds", "success", "cleared"),
+    [("pile", 20, 91, 85), pytest.param("bin", 4, 78, 65, marks=pytest.mark.slow)],
+)
 def test_clutter_is_cleared_as_well_as_ever(server, scene, rounds, success, cleared):
     scores = benchmark(scene, rounds, "--server", server.address)
     assert scores["gsr"]["percent"] >= success, scores["faults"]

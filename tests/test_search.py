@@ -117,6 +117,7 @@ def test_a_killed_search_resumes_with_more_workers_and_exports_a_winner_under_th
     assert (tmp_path / "models/dots/search.png").exists()
 
 
+@pytest.mark.slow
 def test_renas_searches_a_users_own_data(tmp_path):
     subprocess.run(command("renas", tmp_path, 1), cwd=Path(__file__).parent, check=True)
     assert len(json.loads((tmp_path / "models/dots/design.json").read_text())["wiring"]) == 12

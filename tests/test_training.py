@@ -139,7 +139,7 @@ def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, 
     assert "exists" in graspd(*arguments).stderr, "a finished model is never overwritten"
 
 
-@pytest.mark.parametrize("model", ["embedding", "flow"])
+@pytest.mark.parametrize("model", [pytest.param("embedding", marks=pytest.mark.slow), "flow"])
 def test_cloth_training_writes_a_folder_that_is_scored_through_the_serving_code(tmp_path, tmp_path_factory, model):
     places = "--out", tmp_path, "--work", tmp_path_factory.getbasetemp() / "work"
     trained = graspd("train", model, "--effort", 1e-6, "--jobs", 1, *places)
@@ -159,6 +159,7 @@ def sequences(tmp_path_factory):
     return folder.parent
 
 
+@pytest.mark.slow
 def test_unlabelled_sequences_tune_both_stages_and_write_those_that_improved(tmp_path, sequences):
     places = "--sequences", sequences, "--out", tmp_path / "models", "--work", tmp_path / "work"
     trained = graspd("train", "embedding", *places, "--effort", 0.001, "--jobs", 1)

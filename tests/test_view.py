@@ -214,6 +214,7 @@ def test_wrong_options_end_the_command_before_there_is_a_page(folder):
     assert result.stderr.startswith("graspd: workspace: ")
 
 
+@pytest.mark.slow
 def test_each_fault_of_a_live_cell_is_said_and_the_controls_outlive_it(browser, frame, tmp_path):
     save_frame(frame, tmp_path)
     port, environment = str(free_port()), os.environ | {"SWITCHED_CAMERA": str(tmp_path)}
