@@ -16,6 +16,7 @@ from graspd_models.grasp.space import Space
 
 CANDIDATES_PER_OBJECT, MAX_CANDIDATES = 10, 170
 CRAMPED = 0.5  # With under this share of the candidates wanted, drawing again finds less than seeking gaps does.
+PATIENCE, HOPELESS = 5, 0.03  # After so many passes, a best score under this seldom grows into an acceptable one.
 # Some steps are short, or none would stay inside a tight fit.
 SCHEDULE = Schedule(rounds=4, samples=16, elites=3, spread=(0.008, 0.0015, 0.005, 0.16, 0.2, 0.14), scales=(1, 1, 0.3))
 # The share of the way to the object's middle, and metres deeper.
@@ -29,7 +30,7 @@ class Effort:
     schedule: Schedule = SCHEDULE
     beyond_bettering: float = 0.98
     """With such a score, another round could add little."""
-    good_enough: tuple[float, ...] = (0.9, 0.88, 0.75, 0, 0)
+    good_enough: tuple[float, ...] = (0.9, 0.88, 0.75, 0.7, 0.6, 0, 0, 0, 0, 0)
     """The best score that ends the search, after each pass, if it is acceptable. Hard scenes get more."""
 
 
@@ -49,7 +50,7 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort:
     is_settled = kept and kept.scores[0] >= effort.good_enough[0] - LOYALTY and not search.avoid
     for number, enough in enumerate(() if is_settled else effort.good_enough):
         if number:
-            if search.deadline.is_near():
+            if search.deadline.is_near() or (number >= PATIENCE and _best_score(space, seen) < HOPELESS):
                 break
             seen += more(wanted)
         if len(seen):
