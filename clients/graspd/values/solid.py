@@ -7,6 +7,7 @@ import numpy as np
 from graspd.geometry import Array
 
 _MIRROR = np.array([1, -1, 1])
+_SLICES = np.array([0.6, 0.3, 0.12, 0])  # Shares of the taper, behind the tip. Beside a wall, the tip counts most.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,13 @@ class JawSolid:
         """Its z; negative, as the palm is behind the TCP."""
         return float(self.palm[1, 2])
 
+    @property
+    def thinning_advance(self) -> float:
+        """As much of `tip_advance` as leaves the open fingers' outer sides outside all that they sweep in closing."""
+        _, (knuckle, base_thickness), (tip, tip_thickness) = self.profile
+        taper = (base_thickness - tip_thickness) / (tip - knuckle)
+        return float(min(self.tip_advance, self.max_opening / (4 * max(taper, 1e-6))))
+
     def tip_at(self, opening: float) -> float:
         """The z of the fingertips."""
         return float(self.profile_at(opening)[-1, 0])
@@ -70,17 +78,21 @@ class JawSolid:
     def bounding_boxes(self, inner: Array, half_opening: Array) -> Array:
         """N×K×2×3 float32 boxes that hold the whole gripper at each of N half openings, wherever its tips are.
 
-        Each finger takes two, so that its taper is followed. They reach in as far as `inner` from the middle.
+        Each finger takes several, so that its taper is followed. They reach in as far as `inner` from the middle.
         """
-        (face, _), _, (tip, _) = self.profile
-        boxes = np.empty((len(half_opening), 4 + len(self.body), 2, 3), np.float32)
-        for row, (back, front) in enumerate(((face, (face + tip) / 2), ((face + tip) / 2, tip))):
-            boxes[:, row] = (-self.finger_half_width, 0, back), (self.finger_half_width, 0, front)
-            boxes[:, row, 0, 1] = inner
-            boxes[:, row, 1, 1] = half_opening + np.interp(back, *self.profile.T)
-        boxes[:, 2:4] = boxes[:, :2]
-        boxes[:, 2:4, :, 1] = -boxes[:, :2, ::-1, 1]
-        boxes[:, 4:] = self.body
+        (face, _), (knuckle, _), (tip, _) = self.profile
+        edges = np.append(face, tip - (tip - knuckle) * _SLICES)
+        backs, count = edges[:-1], len(_SLICES)
+        drawn_back = self.thinning_advance * (2 * half_opening[:, None] / self.max_opening) ** 2
+        boxes = np.empty((len(half_opening), 2 * count + len(self.body), 2, 3), np.float32)
+        finger = boxes[:, :count]
+        finger[..., 0] = -self.finger_half_width, self.finger_half_width
+        finger[..., 0, 1] = inner[:, None]
+        finger[..., 1, 1] = half_opening[:, None] + np.interp(backs + drawn_back, *self.profile.T)
+        finger[..., 0, 2], finger[..., 1, 2] = backs, edges[1:]
+        boxes[:, count : 2 * count] = finger
+        boxes[:, count : 2 * count, :, 1] = -finger[..., ::-1, 1]
+        boxes[:, 2 * count :] = self.body
         return boxes
 
     def radius(self) -> float:

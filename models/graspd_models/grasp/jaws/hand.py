@@ -74,9 +74,13 @@ def finger_height(hand: Hand, half_opening: Metres, pose: Array) -> Metres:
     """How far the fingers stay above the table, from the pre-grasp until they have closed."""
     up_x, up_y, up_z = abs(pose[2, 0]), abs(pose[2, 1]), pose[2, 2]
     knuckle = max(hand.tip - (hand.base_thickness - hand.tip_thickness) / max(hand.taper, f32(1e-6)), hand.face)
+    # A linkage's arc draws open fingers back, so tilted ones are lowest part of the way closed.
+    arc = max(-up_z, 0) * hand.advance / hand.half_opening**2
+    half_gap = min(up_y / max(2 * arc, 1e-9), half_opening) if arc > 0 else half_opening
+    dip = up_y * half_gap - arc * half_gap**2
     lowest = min(
-        up_z * hand.tip - up_y * (half_opening + hand.tip_thickness),
-        min(up_z * knuckle, up_z * hand.face) - up_y * (half_opening + hand.base_thickness),
+        min(up_z * hand.tip - up_y * hand.tip_thickness, up_z * knuckle - up_y * hand.base_thickness) - dip,
+        up_z * hand.face - up_y * (half_opening + hand.base_thickness),
     )
     return f32(pose[2, 3] + lowest - up_x * hand.finger_x - APPROACH_DISTANCE * max(up_z, 0))
 
