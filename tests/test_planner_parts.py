@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
+from scipy.spatial.transform import Rotation
 
 from graspd import GRIPPERS, Memory, Reason
-from graspd.geometry import cross
+from graspd.geometry import cross, make_pose, transform
 from graspd.values.memory import Tracked
 from graspd.values.options import PlanOptions
+from graspd_models.grasp.jaws.hand import Hand, finger_height
 from graspd_models.grasp.planner import space_of
 from graspd_models.grasp.sieve import Sieve
 from graspd_models.scene.reduction import reduce_frame, reduce_labels
@@ -43,6 +45,19 @@ def test_a_solid_contains_exactly_its_parts_and_its_boxes_hold_it(seed, share):
     (boxes,) = solid.bounding_boxes(np.array([opening / 2]), np.array([opening / 2]))
     inside = points[in_a_part, None]
     assert ((inside > boxes[:, 0] - 1e-7) & (inside < boxes[:, 1] + 1e-7)).all(2).any(1).all()
+
+
+@given(SEEDS, st.floats(0, 1))
+def test_boxes_hold_the_fingers_as_they_close_and_the_lowest_point_is_found(seed, share):
+    rng = np.random.default_rng(seed)
+    solid = (draw_gripper(rng) if seed % 2 else GRIPPERS["robotiq_2f85"]).solid
+    hand, half_opening = Hand.of(solid), np.float32(share * solid.max_opening / 2)
+    swept = np.concatenate([solid.fingers(each).reshape(-1, 3) for each in np.linspace(0, 2 * half_opening, 30)])
+    (boxes,) = solid.bounding_boxes(np.zeros(1), np.array([half_opening]))
+    assert ((swept[:, None] > boxes[:, 0] - 1e-6) & (swept[:, None] < boxes[:, 1] + 1e-6)).all(2).any(1).all()
+    tilt = Rotation.from_euler("xy", rng.uniform(-0.8, 0.8, 2) + np.array([np.pi, 0])).as_matrix()
+    pose = make_pose(tilt, (0, 0, 0.1)).astype(np.float32)
+    assert finger_height(hand, half_opening, pose) == pytest.approx(transform(pose, swept)[:, 2].min() - 4e-4, abs=5e-4)
 
 
 def test_the_franka_hands_solid_has_its_files_dimensions():
