@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import viser
 from scipy.spatial import ConvexHull
+from scipy.spatial.distance import cdist
 from trimesh.creation import icosphere
 
 from graspd.geometry import Array, invert, quat_xyzw_of, transform
@@ -177,11 +178,8 @@ class Scene:
             way = np.array([(arm.world_from_flange(row) @ flange_from_tcp)[:3, 3] for row in grasp.joints])
             yield self._lines("way", np.stack([way[:-1], way[1:]], axis=1), colors.ARM, pixels=3)
         if arm and joints is not None:
-            spheres = arm.spheres_at(joints)
-            corners = spheres[:, None, :3] + spheres[:, None, 3:] * _BALL
-            faces = _outward_faces(_BALL) + len(_BALL) * np.arange(len(spheres))[:, None, None]
             yield self._api.add_mesh_simple(
-                f"{STAGE}/arm", corners.reshape(-1, 3), faces.reshape(-1, 3), color=colors.ARM, cast_shadow=False
+                f"{STAGE}/arm", *_skin(arm.spheres_at(joints)), color=colors.ARM, opacity=0.3, cast_shadow=False
             )
 
     def _points(self, name: str, cloud: Cloud, size: float) -> Node:
@@ -202,6 +200,14 @@ class Scene:
         return self._api.add_mesh_simple(
             f"{STAGE}/{name}", corners, faces, color=color, opacity=opacity, flat_shading=True, cast_shadow=False
         )
+
+
+def _skin(spheres: Array) -> tuple[Array, Array]:
+    """Corners and faces, less those deep inside other spheres: so many layers would hide the scene behind the arm."""
+    corners = (spheres[:, None, :3] + spheres[:, None, 3:] * _BALL).reshape(-1, 3)
+    faces = (_outward_faces(_BALL) + len(_BALL) * np.arange(len(spheres))[:, None, None]).reshape(-1, 3)
+    is_buried = (cdist(corners, spheres[:, :3]) < 0.98 * spheres[:, 3]).any(1)
+    return corners, faces[~is_buried[faces].all(1)]
 
 
 def _outward_faces(corners: Array) -> Array:

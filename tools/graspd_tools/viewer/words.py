@@ -85,6 +85,7 @@ def legend(state: State, options: PlanOptions) -> str:
         ([colors.OLD_PLAN], "An old plan's grasps", state.still.is_old),
         ([colors.TARGET], "The target", state.target is not None),
         ([colors.CONTAINER], "Containers", bool(state.seen and state.seen.containers)),
+        ([colors.ARM], "The arm, and its way in and out", options.arm is not None),
         ([colors.WORKSPACE], "The workspace", options.workspace is not None),
         ([colors.OBSTACLE], "Obstacles", len(options.obstacles) > 0),
         (colors.AXES, f"The {'camera' if frame.world_from_camera is None else 'world'}'s x, y and z", True),
