@@ -33,9 +33,8 @@ class Space:
         self.cone = cone_of(options, scene.result_from_table)
         self.targets = np.flatnonzero(np.isin(around.labels, wanted_labels(scene, search)))
         self.sieve = Sieve(tool, pose_checks(options, scene.result_from_table), path_checks(options, tool, around))
-        self.arm = (
-            ArmGuide(options.arm, options, tool, around, self.sieve, self.targets, self.cone) if options.arm else None
-        )
+        arm = options.arm if len(self.targets) else None
+        self.arm = ArmGuide(arm, options, tool, around, self.sieve, self.targets, self.cone) if arm else None
         self.failed_objects = [self.object_at(pose) for pose in search.avoid]
 
     def draw(self, wanted: int, rng: Generator) -> Candidates:
