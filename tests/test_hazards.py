@@ -94,6 +94,14 @@ def test_a_workspace_chooses_the_shelf_and_table_height_may_name_either(pipeline
         pipeline.plan(frame, table_height=0.05)
 
 
+def test_outside_the_picture_the_hand_keeps_clear_of_the_rest_of_a_person(pipeline):
+    scene = make_scene("beside-person", 6, 12)
+    for obstacles, is_harmful in (([], False), ([((5, 5, 5), (6, 6, 6))], True)):
+        grasps = pipeline.plan(scene.frame, obstacles=obstacles, max_grasps=64).grasps
+        assert grasps
+        assert any(judge_grasp(scene.in_world(each), scene.solids).harm for each in grasps) == is_harmful
+
+
 def test_outside_the_picture_the_hand_keeps_clear_of_a_shelf_unless_the_caller_says_what_is_there(pipeline):
     scene = make_scene("shelf-out-of-view", SEED, 1)
     anything_else = [((5, 5, 5), (6, 6, 6))]

@@ -25,6 +25,8 @@ class Corridor(NamedTuple):
 
 
 OPEN = Corridor(aside=(f32(0.145), f32(0.2)), above=(f32(1), f32(1)))
+# The rest of a person who shows is just out of the picture.
+BESIDE_PERSON = Corridor(aside=(f32(0.055), f32(0.11)), above=OPEN.above)
 # Where the next board of a shelf could be just out of the picture.
 SHELTERED = Corridor(aside=(f32(0.055), f32(0.11)), above=(f32(0.09), f32(0.15)))
 LOW_CAMERA = f32(np.sin(np.radians(25)))  # It looks no further down than this, as one must to see into a shelf.
@@ -48,8 +50,9 @@ class StaysInView:
         sizes = np.array([each.size for each in enclosures], f32).reshape(-1, 3)
         occupancy = self.around.occupancy
         witnesses = _witnesses(candidates.poses, occupancy.sight)
+        widest = BESIDE_PERSON if len(occupancy.people.owners) else OPEN
         return _stays_in_view(
-            candidates.poses, witnesses, self.tool.hull, occupancy.sight, occupancy.uprights, poses, sizes
+            candidates.poses, witnesses, self.tool.hull, occupancy.sight, occupancy.uprights, poses, sizes, widest
         )
 
 
@@ -73,7 +76,14 @@ def _witnesses(poses: Array, sight: Sight) -> Array:
 
 @fast_kernel
 def _stays_in_view(
-    poses: Array, witnesses: Array, hull: Array, sight: Sight, uprights: Array, box_from_table: Array, sizes: Array
+    poses: Array,
+    witnesses: Array,
+    hull: Array,
+    sight: Sight,
+    uprights: Array,
+    box_from_table: Array,
+    sizes: Array,
+    widest: Corridor,
 ) -> Array:
     girth = f32(0)
     for k in range(len(hull)):
@@ -84,7 +94,7 @@ def _stays_in_view(
         tcp, within = (m[0, 3], m[1, 3], m[2, 3]), -1
         for box in range(len(sizes)):
             within = box if _is_over(box_from_table[box], sizes[box], tcp, f32(0)) else within
-        corridor = SHELTERED if _may_be_sheltered(tcp, sight.eyes, witnesses[i], uprights) else OPEN
+        corridor = SHELTERED if _may_be_sheltered(tcp, sight.eyes, witnesses[i], uprights) else widest
         for stage, (dx, dy, dz) in enumerate((WAY_IN, still, lift_of(m))):
             is_lifted = stage == 2
             for k in range(0 if is_lifted and leaves_as_it_came(m) else len(hull) * clear[i]):
