@@ -63,7 +63,9 @@ def _cover(covers: Array) -> list[int] | None:
 
 def _grown_over(surface: trimesh.Trimesh, centres: Array, depths: Array, longest_edge: float) -> Array:
     """Each small triangle goes whole into the sphere that it swells least, so that all of the surface is held."""
-    vertices, faces, *_ = trimesh.remesh.subdivide_to_size(surface.vertices, surface.faces, longest_edge, max_iter=20)
+    fine = surface.subdivide_to_size(longest_edge, max_iter=20)
+    assert isinstance(fine, trimesh.Trimesh)
+    vertices, faces = fine.vertices, fine.faces
     distances = cdist(vertices, centres).astype(np.float32)[faces].max(1)
     owners, radii = (distances - depths).argmin(1), np.maximum(depths, 0)
     np.maximum.at(radii, owners, distances[np.arange(len(faces)), owners] + 1e-6)
