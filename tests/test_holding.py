@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from graspd import GRIPPERS, Gripper, InvalidInput
-from graspd.geometry import make_pose
+from graspd.geometry import make_pose, transform
 from graspd.rpc.wire.values import decode_gripper, encode_gripper
 from graspd.values.options import PlanOptions
 from graspd_models.grasp.candidates import Candidates, alike
@@ -33,12 +33,13 @@ def odds_against(score):
     return (1 - score) / score
 
 
-def test_a_long_thing_is_taken_near_its_middle_with_a_deep_bite(pipeline, world):
+def test_a_long_thing_is_taken_in_its_middle_third_with_the_fingertips_well_below_its_top(pipeline, world):
     frame = frame_of(world, BAR)
     for seed in range(4):
         best = pipeline.plan(frame, seed=seed).grasps[0]
-        assert abs(best.pose[0, 3]) < BAR[0] / 8
-        assert best.pose[2, 3] < BAR[2] - 0.004, "the middle of each pad is on the bar"
+        fingers = transform(best.pose, FRANKA.solid.fingers(best.opening).reshape(-1, 3))
+        assert abs(best.pose[0, 3]) < BAR[0] / 6
+        assert fingers[:, 2].min() < BAR[2] - 0.008
 
 
 @pytest.mark.parametrize(

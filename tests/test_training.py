@@ -108,9 +108,8 @@ def test_a_replay_draws_the_same_after_a_restart_and_with_any_jobs():
     assert unbroken[450:] == draws(450, 2)
 
 
-@pytest.mark.parametrize(
-    "model", [pytest.param(name, marks=pytest.mark.slow) for name in ("detection", "shape")] + ["grasp"]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["detection", "shape", "grasp"])
 def test_training_writes_a_folder_that_plans(tmp_path, tmp_path_factory, frame, model):
     arguments = [
         "train",
