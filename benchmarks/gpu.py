@@ -3,8 +3,8 @@
 python benchmarks/gpu.py
 """
 
-import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from graspd.geometry import Array
 from graspd_services.process import running_server
 from graspd_sim.stacking.cell import HOME_POSE
 from scenes import frames_of
+from speed import time_of
 
 type Call = Callable[[Client, Frame], Any]
 
@@ -39,18 +40,14 @@ def main(scenes: int = 12, repeats: int = 3, device: str = "cuda") -> None:
     ):
         for name, (inputs, call, compare) in calls.items():
             answers = [[call(client, frame) for frame in inputs] for client in (on_cpu, on_gpu)]
-            seconds = [[_time(call, client, frame) for client in (on_cpu, on_gpu)] for frame in inputs * repeats]
+            seconds = [
+                [time_of(partial(call, client, frame)) for client in (on_cpu, on_gpu)] for frame in inputs * repeats
+            ]
             cpu, gpu = np.median(seconds, axis=0)
             print(
                 f"{name:20} {cpu / gpu:5.2f}× as fast as the CPU's {1000 * cpu:6.1f} ms; {compare(*answers)}",
                 flush=True,
             )
-
-
-def _time(call: Call, client: Client, frame: Frame) -> float:
-    start = time.perf_counter()
-    call(client, frame)
-    return time.perf_counter() - start
 
 
 def _one_shape(client: Client, frame: Frame) -> Array:

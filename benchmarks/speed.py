@@ -49,7 +49,7 @@ def main(
         # Interleaved, so that a busy machine slows every case alike. The first pass warms up.
         for index in track(range(-1, scenes * repeats), "Timing", auto_refresh=False):
             for name, case in cases.items():
-                seconds[name] += [_time(partial(case, index % scenes))]
+                seconds[name] += [time_of(partial(case, index % scenes))]
         seconds = {name: times[1:] for name, times in seconds.items()}
         peak = next(
             line for line in Path(f"/proc/{server.process.pid}/status").read_text().splitlines() if "VmHWM" in line
@@ -67,7 +67,7 @@ def _plan(planner: GraspPlanner, frames: list[Frame], index: int) -> None:
     planner.plan(frames[index], workspace=WORKSPACE, table_height=TABLE_HEIGHT)
 
 
-def _time(call: Callable[[], object]) -> float:
+def time_of(call: Callable[[], object]) -> float:
     start = time.perf_counter()
     call()
     return time.perf_counter() - start

@@ -46,11 +46,15 @@ class JawSolid:
         return float(self.palm[1, 2])
 
     @property
+    def taper(self) -> float:
+        """Thickness that a finger gains for each metre behind its tip."""
+        _, (knuckle, base_thickness), (tip, tip_thickness) = self.profile
+        return float((base_thickness - tip_thickness) / (tip - knuckle))
+
+    @property
     def thinning_advance(self) -> float:
         """As much of `tip_advance` as leaves the open fingers' outer sides outside all that they sweep in closing."""
-        _, (knuckle, base_thickness), (tip, tip_thickness) = self.profile
-        taper = (base_thickness - tip_thickness) / (tip - knuckle)
-        return float(min(self.tip_advance, self.max_opening / (4 * max(taper, 1e-6))))
+        return float(min(self.tip_advance, self.max_opening / (4 * max(self.taper, 1e-6))))
 
     def tip_at(self, opening: float) -> float:
         """The z of the fingertips."""

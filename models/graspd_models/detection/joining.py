@@ -12,9 +12,8 @@ FEATURES, HIDDEN = 30, 96
 MAX_VOTE_GAP = 0.22  # Metres. Pieces that vote further apart are not worth judging.
 NOISE = 0.0015**2  # Keeps a flat piece's covariance invertible.
 LINE_SAMPLES = 16
-SPLIT_COST = (
-    0.7  # A logit. A split costs twice what a merge does: half a thing is taken off centre, in too small a box.
-)
+# A logit. A split costs twice what a merge does: half a thing is taken off centre, in too small a box.
+SPLIT_COST = 0.7
 LIKE_COLOR, SAME_TOP = 0.15, 0.004
 SIZEABLE, DARK, ONE_HUE = 30, 0.04, 0.03  # Pixels; light added, as dark things have no hue; and a share of the light.
 

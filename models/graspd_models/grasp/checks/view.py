@@ -25,10 +25,10 @@ class Corridor(NamedTuple):
 
 
 OPEN = Corridor(aside=(f32(0.145), f32(0.2)), above=(f32(1), f32(1)))
-# The rest of a person who shows is just out of the picture.
-BESIDE_PERSON = Corridor(aside=(f32(0.055), f32(0.11)), above=OPEN.above)
 # Where the next board of a shelf could be just out of the picture.
 SHELTERED = Corridor(aside=(f32(0.055), f32(0.11)), above=(f32(0.09), f32(0.15)))
+# The rest of a person who shows is just out of the picture.
+BESIDE_PERSON = Corridor(aside=SHELTERED.aside, above=OPEN.above)
 LOW_CAMERA = f32(np.sin(np.radians(25)))  # It looks no further down than this, as one must to see into a shelf.
 UPRIGHT_REACH = f32(0.45)  # Metres. What rises out of the picture this near to a grasp could bear a board over it.
 MIN_UPRIGHT_POINTS = 5

@@ -29,7 +29,7 @@ class Hand(NamedTuple):
 
     @classmethod
     def of(cls, solid: JawSolid) -> Hand:
-        (face, base_thickness), (knuckle, _), (tip, tip_thickness) = solid.profile
+        (face, base_thickness), _, (tip, tip_thickness) = solid.profile
         (_, _, back), (palm_x, palm_y, _) = solid.palm
         return cls(
             half_opening=f32(solid.max_opening / 2),
@@ -38,7 +38,7 @@ class Hand(NamedTuple):
             advance=f32(solid.tip_advance),
             tip_thickness=f32(tip_thickness),
             base_thickness=f32(base_thickness),
-            taper=f32((base_thickness - tip_thickness) / (tip - knuckle)),
+            taper=f32(solid.taper),
             palm_x=f32(palm_x),
             palm_y=f32(palm_y),
             face=f32(face),
@@ -76,7 +76,7 @@ def finger_height(hand: Hand, half_opening: Metres, pose: Array) -> Metres:
     knuckle = max(hand.tip - (hand.base_thickness - hand.tip_thickness) / max(hand.taper, f32(1e-6)), hand.face)
     # A linkage's arc draws open fingers back, so tilted ones are lowest part of the way closed.
     arc = max(-up_z, 0) * hand.advance / hand.half_opening**2
-    half_gap = min(up_y / max(2 * arc, 1e-9), half_opening) if arc > 0 else half_opening
+    half_gap = min(up_y / (2 * arc), half_opening) if arc > 0 else half_opening
     dip = up_y * half_gap - arc * half_gap**2
     lowest = min(
         min(up_z * hand.tip - up_y * hand.tip_thickness, up_z * knuckle - up_y * hand.base_thickness) - dip,

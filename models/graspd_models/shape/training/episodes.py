@@ -56,10 +56,7 @@ class Sighting:
     def points(self) -> Array:
         """N×3, in the optical frame."""
         scan, (columns, rows) = self.snapshot.scan, self.pixels.T
-        fx, fy, cx, cy = scan.pinhole
-        rays = np.column_stack([(columns - cx) / fx, (rows - cy) / fy, np.ones(len(rows), np.float32)])
-        points: Array = rays * scan.depth[rows, columns, None]
-        return points
+        return scan.optical(np.ravel_multi_index((rows, columns), scan.depth.shape))
 
 
 Track = list[Sighting]
