@@ -1,6 +1,7 @@
 """What `graspd benchmark` shows: progress, pictures, and results as text or JSON."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from graspd import InvalidInput
 
 if TYPE_CHECKING:
-    from graspd_sim.benchmark import carries, scores
+    from graspd_sim.benchmark import carries, cup_twins, scores
 
 
 _NAMES = {
@@ -16,6 +17,7 @@ _NAMES = {
     "dr": "declutter rate",
     "touched": "touched on the way in",
     "steady": "steady carries",
+    "borne": "sealed and borne",
     "mean_score": "mean score",
     "cleared": "cleared",
     "pickable": "pickable objects carried steadily",
@@ -85,6 +87,26 @@ def report_twins(rounds: Sequence[carries.Round], as_json: bool) -> None:
         _print_summary(summary, indent="  ")
 
 
+def report_cup_twins(frames: Sequence[cup_twins.Tried], as_json: bool) -> None:
+    from graspd_sim.benchmark.cup_twins import place_of, score
+
+    places: dict[str, list[cup_twins.Tried]] = {}
+    for each in frames:
+        places.setdefault(place_of(each.name), []).append(each)
+    if as_json:
+        print(
+            json.dumps(
+                {place: {**score(own), "frames": [each._asdict() for each in own]} for place, own in places.items()}
+            )
+        )
+        return
+    for place, own in places.items():
+        print(f"{place} (frames: {len(own)})")
+        _print_rates({name: rate for name, rate in score(own).items() if rate["of"]}, indent="  ")
+        outcomes = Counter(outcome for each in own for outcome in each.outcomes)
+        print(f"  outcomes: {_list_counts(outcomes) or 'none'}; {sum(not each.outcomes for each in own)} with no grasp")
+
+
 def _summarise(rounds: Sequence[carries.Round], taken: str) -> dict[str, Any]:
     from graspd_sim.benchmark.carries import count_outcomes, score
 
@@ -98,6 +120,8 @@ def _summarise(rounds: Sequence[carries.Round], taken: str) -> dict[str, Any]:
 
 def _print_summary(summary: Mapping[str, Any], indent: str = "") -> None:
     _print_rates({name: rate for name, rate in summary.items() if name in _NAMES and rate["of"]}, indent)
+    if len(used := Counter(attempt["gripper"] for attempt in summary["attempts"])) > 1:
+        print(f"{indent}attempts: {_list_counts(used)}")
     print(f"{indent}outcomes: {_list_counts(summary['outcomes'])}; {summary['nothing_offered']} looks with no grasp")
 
 

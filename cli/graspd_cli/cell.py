@@ -10,7 +10,7 @@ from graspd import ArmModel, InvalidInput
 from graspd.geometry import as_numbers, level_pose
 from graspd.values.containers import level_container
 from graspd.values.options import PlanArguments
-from graspd_cli.common import GripperChoice, TableHeight, load_gripper
+from graspd_cli.common import GripperChoice, TableHeight, load_grippers
 
 _Four = tuple[float, float, float, float] | None
 Workspace = Annotated[
@@ -40,7 +40,7 @@ Joints = Annotated[str | None, typer.Option(metavar="J1,J2,...", help="Where it 
 
 @dataclass(frozen=True)
 class Cell:
-    gripper: GripperChoice = "franka_hand"
+    gripper: GripperChoice = None
     table_height: TableHeight = None
     workspace: Workspace = None
     container: LevelContainer = None
@@ -54,7 +54,7 @@ class Cell:
 
     def options(self) -> PlanArguments:
         return {
-            "gripper": load_gripper(self.gripper),
+            "gripper": load_grippers(self.gripper),
             "table_height": self.table_height,
             "workspace": self.workspace and (self.workspace[:3], self.workspace[3:]),
             "container": self.container and level_container(self.container, "--container"),

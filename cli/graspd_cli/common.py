@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graspd import GRIPPERS, Client, Credentials, Frame, Gripper, InvalidInput
-from graspd.values.grippers import find_gripper
+from graspd import Client, Credentials, Frame, InvalidInput
+from graspd.values.effectors import SHIPPED, Effector, find_effector, read_gripper
 from graspd.values.options import Mode, PlanArguments
 from graspd_services.process import running_server
 
@@ -36,7 +36,14 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same res
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[int, typer.Option(min=1, help="Processes to simulate in.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Ray cluster, in place of --jobs.")]
-GripperChoice = Annotated[str, typer.Option(metavar="NAME|FILE", help=f"{', '.join(GRIPPERS)}, or a gripper file.")]
+GripperChoice = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME|FILE",
+        help=f"{', '.join(SHIPPED)}, or a gripper file. Repeat it to rank several together.",
+        show_default="franka_hand",
+    ),
+]
 ModeChoice = Annotated[Mode, typer.Option(help="Search all six degrees of freedom, or only straight down.")]
 CameraFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Intrinsics, or the camera's pose, or both.")]
 Rectified = Annotated[bool, typer.Option("--rectified", help="The images have no lens distortion left in them.")]
@@ -57,9 +64,13 @@ def starting_up() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def load_gripper(choice: str) -> Gripper:
-    is_file = choice not in GRIPPERS and (Path(choice).suffix or os.sep in choice)
-    return Gripper.read(choice) if is_file else find_gripper(choice)
+def load_grippers(choices: list[str] | None) -> list[Effector]:
+    return list(map(_load_gripper, choices or ["franka_hand"]))
+
+
+def _load_gripper(choice: str) -> Effector:
+    is_file = choice not in SHIPPED and (Path(choice).suffix or os.sep in choice)
+    return read_gripper(choice) if is_file else find_effector(choice)
 
 
 def check_free(out: Path, *models: str) -> None:

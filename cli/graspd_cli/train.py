@@ -15,8 +15,8 @@ QUICK_EFFORT = 0.2
 
 def train(
     model: Annotated[
-        Literal["detection", "shape", "grasp", "embedding", "flow", "goal"],
-        typer.Argument(help="Train grasp after detection and shape: it learns from them."),
+        Literal["detection", "shape", "grasp", "cup", "embedding", "flow", "goal"],
+        typer.Argument(help="Train grasp and cup after detection and shape: they learn from them."),
     ],
     snapshots: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For shape: fine-tune the shipped model on these.")
@@ -31,7 +31,7 @@ def train(
         Path | None, typer.Option(metavar="DIR", help="For goal: learn your own cell from these.")
     ] = None,
     calibrate: Annotated[
-        bool, typer.Option("--calibrate", help="For grasp: keep the shipped network, and only fit its scores.")
+        bool, typer.Option("--calibrate", help="For grasp or cup: keep the shipped network, and only fit its scores.")
     ] = False,
     out: Out = Path("out/models"),
     work: Annotated[
@@ -54,8 +54,8 @@ def train(
         raise InvalidInput("--garment: it says what --sequences show, so give those too")
     if attempts and model != "goal":
         raise InvalidInput("--attempts: only the goal model learns from them")
-    if calibrate and model != "grasp":
-        raise InvalidInput("--calibrate: only the grasp model has scores to fit")
+    if calibrate and model not in ("grasp", "cup"):
+        raise InvalidInput("--calibrate: only the grasp and cup models have scores to fit")
     check_free(out, model, *["grasp"] * bool(snapshots), *["flow"] * bool(sequences))
 
     from graspd_models.detection.detector import Detector
@@ -79,7 +79,7 @@ def train(
         effort=effort,
     )
     run = Run(model, out.resolve(), work.resolve(), seed, effort, jobs, command)
-    if model in ("shape", "grasp") and not snapshots:
+    if model in ("shape", "grasp", "cup") and not snapshots:
         Detector(run.partners)  # One for other inputs is refused now, and not by a worker once the scenes are made.
     with cluster(ray):
         if sequences:

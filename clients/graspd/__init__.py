@@ -20,7 +20,9 @@ from graspd.values.arm import ArmModel
 from graspd.values.boxes import Box
 from graspd.values.cloth import Located, Marks, Matches
 from graspd.values.containers import Container, Divider, Status
+from graspd.values.cups import CUPS, Cup
 from graspd.values.depth_buffers import depth_from_buffer
+from graspd.values.effectors import read_gripper
 from graspd.values.frame import Frame, Intrinsics
 from graspd.values.grippers import GRIPPERS, Gripper
 from graspd.values.memory import Memory
@@ -28,6 +30,7 @@ from graspd.values.plan import Detection, Grasp, Plan
 from graspd.values.reasons import Reason
 
 __all__ = [
+    "CUPS",
     "GRIPPERS",
     "Arm",
     "ArmModel",
@@ -39,6 +42,7 @@ __all__ = [
     "Client",
     "Container",
     "Credentials",
+    "Cup",
     "DeadlineExceeded",
     "Detection",
     "Divider",
@@ -64,4 +68,5 @@ __all__ = [
     "Unauthenticated",
     "Unavailable",
     "depth_from_buffer",
+    "read_gripper",
 ]

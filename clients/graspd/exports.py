@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, about_z, as_number, as_numbers, invert, make_pose, quat_xyzw_of, unit
-from graspd.values.grippers import FRANKA_HAND
+from graspd.values.grippers import FRANKA_HAND, Gripper
 from graspd.values.plan import APPROACH_DISTANCE, HALF_TURN, Grasp
 
 Link = Literal["tcp", "flange"]
@@ -68,7 +68,7 @@ def twin(grasp: Grasp) -> Grasp:
 
 def graspnet_row(grasp: Grasp) -> Array:
     """Score, width, height, depth, rotation (9), translation (3) and object id, in the grasp's own `frame`."""
-    (x, y, z), gripper = grasp.pose[:3, :3].T, grasp.gripper
+    (x, y, z), gripper = grasp.pose[:3, :3].T, _fingers_of(grasp, "a GraspNet row")
     sizes = grasp.opening, gripper.finger_width, gripper.solid.tip_at(grasp.width)
     return np.array([grasp.score, *sizes, *np.column_stack([z, y, -x]).ravel(), *grasp.pose[:3, 3], grasp.object_id])
 
@@ -91,7 +91,7 @@ def moveit_grasp(
         arm_id: What a Franka's joints are named for, such as "fr3". The default is "panda".
         effort: For each joint as it grips, in your driver's unit: newtons on a Franka.
     """
-    is_franka = arm_id is not None or grasp.gripper.name == FRANKA_HAND.name
+    is_franka = _fingers_of(grasp, "a moveit_msgs/Grasp").name == FRANKA_HAND.name or arm_id is not None
     if joints is None and not is_franka:
         raise InvalidInput(f"joints: give a function from an opening to the joint positions of {grasp.gripper.name}")
     if not as_number(effort, "effort") > 0:
@@ -122,6 +122,14 @@ def moveit_grasp(
         "pre_grasp_approach": move(APPROACH_DISTANCE * grasp.pose[:3, 2]),
         "post_grasp_retreat": move(grasp.pose[:3, :3] @ grasp.lift),
     }
+
+
+def _fingers_of(grasp: Grasp, form: str) -> Gripper:
+    if not isinstance(grasp.gripper, Gripper):
+        raise InvalidInput(
+            f"grasp: it is for the cup {grasp.gripper.name}, and {form} describes fingers; use position_and_quaternion"
+        )
+    return grasp.gripper
 
 
 def _named(values: Array) -> dict[str, float]:

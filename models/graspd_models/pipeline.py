@@ -8,7 +8,9 @@ import numpy as np
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, exactly_rigid, invert, transform
 from graspd.values.constraints import check_box_units
+from graspd.values.effectors import names_of
 from graspd.values.frame import Frame, Frames, as_views
+from graspd.values.memory import Memory
 from graspd.values.options import PlanArguments, PlanOptions
 from graspd.values.plan import Detection, FrameName, Plan
 from graspd.values.reasons import Reason
@@ -131,12 +133,12 @@ class Pipeline:
         if targets.missing:
             return Found([], targets.missing, targets.reason_code)
         table_from_result = invert(scene.result_from_table)
-        avoid = [table_from_result @ exactly_rigid(grasp.pose) for grasp in options.avoid]
-        favourite = options.memory.favourite if options.memory else None
-        if favourite is not None:
-            favourite = table_from_result @ exactly_rigid(favourite)
+        avoid = [replace(grasp, pose=table_from_result @ exactly_rigid(grasp.pose)) for grasp in options.avoid]
+        memory = options.memory or Memory()
+        favourite = None if memory.favourite is None else table_from_result @ exactly_rigid(memory.favourite)
+        search = Search(options, targets.labels, avoid, favourite, memory.favourite_gripper, clock.deadline)
         with clock.stage("grasp"):
-            return self.grasp.search(scene, Search(options, targets.labels, avoid, favourite, clock.deadline))
+            return self.grasp.search(scene, search)
 
 
 def _plan_of(
@@ -155,7 +157,6 @@ def _plan_of(
             pose=(placed := pose @ each.pose),
             object_id=tracks.id_of(each.object_id),
             frame=name,
-            gripper=options.gripper,
             load=boxes[each.object_id].moved(invert(placed)),
             hang=float(each.pose[:3, 3] @ up) - lowest[each.object_id],
         )
@@ -166,6 +167,9 @@ def _plan_of(
     reason, reason_code = (found.reason, found.reason_code)
     if reason_code == Reason.NO_OBJECTS:
         reason, reason_code = why_no_objects(first, reason)
+    memory = tracks.memory
+    if memory and grasps:
+        memory = replace(memory, favourite=grasps[0].pose, favourite_gripper=grasps[0].gripper.name)
     plan = Plan(
         grasps=grasps,
         status=status_of(bool(grasps), reason_code, containers, percepts, scene, options),
@@ -176,11 +180,11 @@ def _plan_of(
         rejections=found.rejections,
         partial=found.partial,
         frame=name,
-        gripper=options.gripper.name,
+        gripper=names_of(options.gripper),
         timestamp=first.frame.timestamp,
         depth_scale=first.depth_scale,
         timings=clock.timings,
-        memory=replace(tracks.memory, favourite=grasps[0].pose) if tracks.memory and grasps else tracks.memory,
+        memory=memory,
     )
     if not options.details:
         return plan

@@ -21,10 +21,11 @@ class Search:
     """It reads those that bear on the search. The fields below stand in for `target`, `avoid` and `memory`."""
     targets: Sequence[int] = ()
     """The labels that may be grasped; empty for any."""
-    avoid: Sequence[Array] = ()
-    """Poses in the table frame."""
+    avoid: Sequence[Grasp] = ()
+    """In the table frame."""
     favourite: Array | None = None
     """An earlier best grasp's pose in the table frame."""
+    favourite_gripper: str = ""
     deadline: Deadline = field(default_factory=Deadline)
 
 

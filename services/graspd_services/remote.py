@@ -96,7 +96,8 @@ class _Calls:
         return Shapes(values.decode_clouds(clouds), values.decode_doubts(clouds))
 
     def search(self, scene: Scene, search: Search) -> Found:
-        return stage_wire.decode_found(self._call("grasp", "Search", stage_wire.encode_search(scene, search)))
+        response = self._call("grasp", "Search", stage_wire.encode_search(scene, search))
+        return stage_wire.decode_found(response, search)
 
     def _call(self, stage: str, method: str, request: Message) -> Any:
         return self.peers[stage].call(method, request, self.context)

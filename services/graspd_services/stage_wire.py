@@ -11,11 +11,13 @@ import numpy as np
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_boxes, as_numbers
 from graspd.rpc.wire import values
-from graspd.rpc.wire.grasps import decode_grasp, encode_grasp
+from graspd.rpc.wire.grasps import decode_failure, decode_grasp, encode_failure, encode_grasp
+from graspd.rpc.wire.grippers import decode_effectors, encode_effector
 from graspd.rpc.wire.options import decode_options, encode_options
 from graspd.rpc.wire.reasons import decode_reasons, encode_reasons
 from graspd.v1 import detection_pb2, grasp_pb2, shape_pb2, types_pb2
 from graspd.values.containers import MAX_CONTAINERS, MAX_DIVIDERS, Container
+from graspd.values.cups import Cup
 from graspd.values.frame import MAX_VIEWS
 from graspd.values.kinds import Kind
 from graspd.values.labels import MAX_OBJECTS, checked_labels
@@ -109,8 +111,9 @@ def decode_shapes(messages: Sequence[types_pb2.ObjectCloud]) -> Shapes:
 
 
 def encode_search(scene: Scene, search: Search) -> grasp_pb2.SearchRequest:
+    with_color = any(isinstance(each, Cup) for each in search.options.gripper)
     first, *others = (
-        grasp_pb2.LabelledScene(scene=encode_scene(scan), labels=values.encode_labels(labels))
+        grasp_pb2.LabelledScene(scene=encode_scene(scan, with_color), labels=values.encode_labels(labels))
         for scan, labels in scene.views
     )
     return grasp_pb2.SearchRequest(
@@ -118,10 +121,11 @@ def encode_search(scene: Scene, search: Search) -> grasp_pb2.SearchRequest:
         labels=first.labels,
         other_views=others,
         clouds=values.encode_clouds(scene.shapes, scene.doubts),
-        gripper=values.encode_gripper(search.options.gripper),
+        tools=map(encode_effector, search.options.gripper),
         targets=search.targets,
         result_from_table=values.encode_pose(scene.result_from_table),
-        avoid=map(values.encode_pose, search.avoid),
+        failures=map(encode_failure, search.avoid),
+        favourite_gripper=search.favourite_gripper,
         favourite=None if search.favourite is None else values.encode_pose(search.favourite),
         floors=[
             grasp_pb2.Floor(table_from_floor=values.encode_pose(pose), object_ids=ids) for pose, ids in scene.floors
@@ -161,8 +165,8 @@ def decode_labelled(message: shape_pb2.CompleteRequest) -> Labelled:
 
 
 def decode_search(request: grasp_pb2.SearchRequest) -> tuple[Scene, Search]:
-    if max(len(request.avoid), len(request.targets)) > MAX_AVOIDED:
-        raise InvalidInput(f"avoid, targets: expected at most {MAX_AVOIDED} of each")
+    if max(len(request.failures), len(request.targets)) > MAX_AVOIDED:
+        raise InvalidInput(f"failures, targets: expected at most {MAX_AVOIDED} of each")
     if len(request.other_views) > MAX_VIEWS:  # The first frame may be looked at twice.
         raise InvalidInput(f"other_views: expected at most {MAX_VIEWS}")
     if (
@@ -173,10 +177,12 @@ def decode_search(request: grasp_pb2.SearchRequest) -> tuple[Scene, Search]:
     views = [_decode_view(request), *map(_decode_view, request.other_views)]
     floors = [Floor(_decode_nearby(each.table_from_floor, "floors"), list(each.object_ids)) for each in request.floors]
     shapes, doubts = decode_shapes(request.clouds)
+    options = PlanOptions(gripper=decode_effectors(request.tools), **decode_options(request))
     search = Search(
-        options=PlanOptions(gripper=values.decode_gripper(request.gripper), **decode_options(request)),
+        options=options,
         targets=list(request.targets),
-        avoid=[values.decode_pose(pose, "avoid") for pose in request.avoid],
+        avoid=[decode_failure(each, options.gripper) for each in request.failures],
+        favourite_gripper=request.favourite_gripper,
         favourite=values.decode_pose(request.favourite, "favourite") if request.HasField("favourite") else None,
     )
     pose = values.decode_pose(request.result_from_table, "result_from_table")
@@ -188,5 +194,6 @@ def encode_found(found: Found) -> grasp_pb2.SearchResponse:
     return grasp_pb2.SearchResponse(grasps=grasps, partial=found.partial, **encode_reasons(found))
 
 
-def decode_found(response: grasp_pb2.SearchResponse) -> Found:
-    return Found(list(map(decode_grasp, response.grasps)), partial=response.partial, **decode_reasons(response))
+def decode_found(response: grasp_pb2.SearchResponse, asked: Search) -> Found:
+    grasps = [decode_grasp(each, asked.options.gripper) for each in response.grasps]
+    return Found(grasps, partial=response.partial, **decode_reasons(response))

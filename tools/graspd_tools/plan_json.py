@@ -23,7 +23,7 @@ def json_of(result: Plan, **more: object) -> str:
 def _plain_grasp(grasp: Grasp) -> dict[str, object]:
     plain = {name: np.asarray(getattr(grasp, name)).tolist() for name in _GRASP_FIELDS}
     path = {} if grasp.joints is None else {"joints": grasp.joints.tolist(), "closes_at": grasp.closes_at}
-    return plain | {"load": grasp.load and _plain_box(grasp.load)} | path
+    return plain | {"gripper": grasp.gripper.name, "load": grasp.load and _plain_box(grasp.load)} | path
 
 
 def _plain_box(box: Box | Container) -> dict[str, object]:

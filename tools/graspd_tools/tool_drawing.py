@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from graspd.geometry import Array, transform
+from graspd.values.cup_solid import CupSolid
 from graspd.values.plan import Grasp
 from graspd_tools.outlines import box_edges
-
-STEM = 0.04  # Metres of the sketch behind the palm's face.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +25,21 @@ class ToolDrawing:
 
 
 def drawing_of(grasp: Grasp) -> ToolDrawing:
-    solid = grasp.gripper.solid
-    half, tip, face = grasp.opening / 2, solid.tip_at(grasp.opening), solid.palm_face
-    sketch = [
-        ((0, -half, tip), (0, -half, face)),
-        ((0, half, tip), (0, half, face)),
-        ((0, -half, face), (0, half, face)),
-        ((0, 0, face), (0, 0, face - STEM)),
-    ]
-    left, right, *body = (transform(grasp.pose, part) for part in solid.parts(grasp.opening))
-    edges = np.concatenate([box_edges(box) for box in solid.body])
+    solid, boxes = grasp.gripper.solid, grasp.gripper.solid.extras
+    parts = [transform(grasp.pose, part) for part in solid.parts(grasp.opening)]
+    if isinstance(solid, CupSolid):
+        tips, edges = 1, _cylinder_edges(solid.rings()[1:])
+    else:
+        tips, edges = 2, box_edges(solid.palm)
     return ToolDrawing(
-        tips=[left, right],
-        body=body,
-        edges=transform(grasp.pose, edges),
-        sketch=transform(grasp.pose, np.array(sketch)),
+        tips=parts[:tips],
+        body=parts[tips:],
+        edges=transform(grasp.pose, np.concatenate([edges, *map(box_edges, boxes)])),
+        sketch=transform(grasp.pose, solid.sketch(grasp.opening)),
     )
+
+
+def _cylinder_edges(rings: Array) -> Array:
+    """From K×2×N×3 points around their ends."""
+    around = np.stack([rings, np.roll(rings, 1, axis=2)], axis=3).reshape(-1, 2, 3)
+    return np.concatenate([around, rings[:, :, ::4].swapaxes(1, 2).reshape(-1, 2, 3)])

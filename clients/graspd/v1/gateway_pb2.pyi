@@ -127,8 +127,11 @@ class Memory(_message.Message):
     OBJECTS_FIELD_NUMBER: _builtins.int
     NEXT_ID_FIELD_NUMBER: _builtins.int
     FAVOURITE_FIELD_NUMBER: _builtins.int
+    FAVOURITE_GRIPPER_FIELD_NUMBER: _builtins.int
     next_id: _builtins.int
     """No object has had this id or a higher one."""
+    favourite_gripper: _builtins.str
+    """The name of the fingers or the cup that it was for; empty for any."""
     @_builtins.property
     def objects(self) -> _containers.RepeatedCompositeFieldContainer[Global___TrackedObject]:
         """At most 256."""
@@ -143,10 +146,11 @@ class Memory(_message.Message):
         objects: _abc.Iterable[Global___TrackedObject] | None = ...,
         next_id: _builtins.int = ...,
         favourite: _types_pb2.Pose | None = ...,
+        favourite_gripper: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["favourite", b"favourite"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["favourite", b"favourite", "next_id", b"next_id", "objects", b"objects"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["favourite", b"favourite", "favourite_gripper", b"favourite_gripper", "next_id", b"next_id", "objects", b"objects"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -184,8 +188,9 @@ class PlanRequest(_message.Message):
     POSE_ERROR_FIELD_NUMBER: _builtins.int
     ARM_FIELD_NUMBER: _builtins.int
     JOINTS_FIELD_NUMBER: _builtins.int
+    TOOLS_FIELD_NUMBER: _builtins.int
     gripper_name: _builtins.str
-    """A gripper that the server knows."""
+    """Fingers or a cup that the server knows."""
     target_object_id: _builtins.int
     """One of labels; else an id in memory; else a label that DetectObjects gave for the same view."""
     target_name: _builtins.str
@@ -216,7 +221,7 @@ class PlanRequest(_message.Message):
 
     @_builtins.property
     def gripper_description(self) -> _types_pb2.Gripper:
-        """Any other."""
+        """Any other fingers."""
 
     @_builtins.property
     def target_mask(self) -> _types_pb2.Image:
@@ -232,7 +237,9 @@ class PlanRequest(_message.Message):
 
     @_builtins.property
     def avoid(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Grasp]:
-        """Grasps that failed, in the result frame. Other objects are preferred, then other places."""
+        """Grasps that failed, in the result frame. Other objects are preferred, then other places. Each counts against
+        the gripper that it names, or else the first.
+        """
 
     @_builtins.property
     def labels(self) -> _types_pb2.Image:
@@ -270,6 +277,12 @@ class PlanRequest(_message.Message):
     def joints(self) -> _types_pb2.JointPositions:
         """Where that arm was when the first view was taken. Optional."""
 
+    @_builtins.property
+    def tools(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Tool]:
+        """In place of gripper: up to 8 with different names, whose grasps are ranked together. A server whose answer does
+        not name them has ignored this.
+        """
+
     def __init__(
         self,
         *,
@@ -299,10 +312,11 @@ class PlanRequest(_message.Message):
         pose_error: _builtins.float | None = ...,
         arm: _types_pb2.Arm | None = ...,
         joints: _types_pb2.JointPositions | None = ...,
+        tools: _abc.Iterable[_types_pb2.Tool] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "pose_error", b"pose_error", "reach", b"reach", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "workspace", b"workspace"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "pose_error", b"pose_error", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "views", b"views", "workspace", b"workspace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance", "_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_min_score", b"_min_score", "_pose_error", b"_pose_error", "_table_height", b"_table_height", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "container", b"container", "depth_scale_tolerance", b"depth_scale_tolerance", "details", b"details", "gripper", b"gripper", "gripper_description", b"gripper_description", "gripper_name", b"gripper_name", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "memory", b"memory", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "pose_error", b"pose_error", "reach", b"reach", "seed", b"seed", "table_height", b"table_height", "target", b"target", "target_mask", b"target_mask", "target_name", b"target_name", "target_object_id", b"target_object_id", "target_pixel", b"target_pixel", "tools", b"tools", "views", b"views", "workspace", b"workspace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__depth_scale_tolerance: _TypeAlias = _typing.Literal["depth_scale_tolerance"]  # noqa: Y015
     _WhichOneofArgType__depth_scale_tolerance: _TypeAlias = _typing.Literal["_depth_scale_tolerance", b"_depth_scale_tolerance"]  # noqa: Y015
@@ -407,7 +421,7 @@ class PlanResponse(_message.Message):
     frame: Global___ResultFrame.ValueType
     """The result frame."""
     gripper: _builtins.str
-    """The name of the gripper that the grasps are for."""
+    """The name of the gripper; or of each of the tools, with ", " between."""
     timestamp: _builtins.float
     """The first view's own, in seconds on the caller's clock."""
     depth_scale: _builtins.float

@@ -29,7 +29,7 @@ class LabelledScene(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def scene(self) -> _types_pb2.Scene:
-        """Required, with its kinds. Its colour is not read."""
+        """Required, with its kinds. Its colour is read only for a cup."""
 
     @_builtins.property
     def labels(self) -> _types_pb2.Image:
@@ -124,11 +124,9 @@ class SearchRequest(_message.Message):
     SCENE_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     CLOUDS_FIELD_NUMBER: _builtins.int
-    GRIPPER_FIELD_NUMBER: _builtins.int
     TARGETS_FIELD_NUMBER: _builtins.int
     WORKSPACE_FIELD_NUMBER: _builtins.int
     RESULT_FROM_TABLE_FIELD_NUMBER: _builtins.int
-    AVOID_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     APPROACH_FIELD_NUMBER: _builtins.int
@@ -144,6 +142,9 @@ class SearchRequest(_message.Message):
     POSE_ERROR_FIELD_NUMBER: _builtins.int
     ARM_FIELD_NUMBER: _builtins.int
     JOINTS_FIELD_NUMBER: _builtins.int
+    TOOLS_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
+    FAVOURITE_GRIPPER_FIELD_NUMBER: _builtins.int
     min_score: _builtins.float
     """No grasp with a lower probability is returned."""
     seed: _builtins.int
@@ -156,9 +157,11 @@ class SearchRequest(_message.Message):
     """Kilograms that the heaviest object weighs, 0.001 to 50. The default is 1."""
     pose_error: _builtins.float
     """Metres by which the arm misses a pose, as a root mean square, up to 0.01. The default is 0.0015."""
+    favourite_gripper: _builtins.str
+    """The name of the tool that the favourite was for; empty for any."""
     @_builtins.property
     def scene(self) -> _types_pb2.Scene:
-        """Required, with its kinds. Its colour is not read."""
+        """Required, with its kinds. Its colour is read only for a cup."""
 
     @_builtins.property
     def labels(self) -> _types_pb2.Image:
@@ -167,10 +170,6 @@ class SearchRequest(_message.Message):
     @_builtins.property
     def clouds(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.ObjectCloud]:
         """In the table frame, all with the same number of points."""
-
-    @_builtins.property
-    def gripper(self) -> _types_pb2.Gripper:
-        """Required."""
 
     @_builtins.property
     def targets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -183,10 +182,6 @@ class SearchRequest(_message.Message):
     @_builtins.property
     def result_from_table(self) -> _types_pb2.Pose:
         """The table frame's pose in the result frame. Required."""
-
-    @_builtins.property
-    def avoid(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Pose]:
-        """The poses of grasps that failed, in the table frame."""
 
     @_builtins.property
     def approach(self) -> _types_pb2.Cone:
@@ -224,17 +219,23 @@ class SearchRequest(_message.Message):
     def joints(self) -> _types_pb2.JointPositions:
         """Where that arm is. Optional."""
 
+    @_builtins.property
+    def tools(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Tool]:
+        """One to eight."""
+
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[_types_pb2.Grasp]:
+        """Grasps that failed, in the table frame."""
+
     def __init__(
         self,
         *,
         scene: _types_pb2.Scene | None = ...,
         labels: _types_pb2.Image | None = ...,
         clouds: _abc.Iterable[_types_pb2.ObjectCloud] | None = ...,
-        gripper: _types_pb2.Gripper | None = ...,
         targets: _abc.Iterable[_builtins.int] | None = ...,
         workspace: _types_pb2.Box | None = ...,
         result_from_table: _types_pb2.Pose | None = ...,
-        avoid: _abc.Iterable[_types_pb2.Pose] | None = ...,
         min_score: _builtins.float = ...,
         seed: _builtins.int = ...,
         approach: _types_pb2.Cone | None = ...,
@@ -250,10 +251,13 @@ class SearchRequest(_message.Message):
         pose_error: _builtins.float | None = ...,
         arm: _types_pb2.Arm | None = ...,
         joints: _types_pb2.JointPositions | None = ...,
+        tools: _abc.Iterable[_types_pb2.Tool] | None = ...,
+        failures: _abc.Iterable[_types_pb2.Grasp] | None = ...,
+        favourite_gripper: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "favourite", b"favourite", "gripper", b"gripper", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "favourite", b"favourite", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "workspace", b"workspace"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "avoid", b"avoid", "clouds", b"clouds", "enclosures", b"enclosures", "favourite", b"favourite", "floors", b"floors", "gripper", b"gripper", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "workspace", b"workspace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps", "_max_mass", b"_max_mass", "_pose_error", b"_pose_error", "approach", b"approach", "arm", b"arm", "clouds", b"clouds", "enclosures", b"enclosures", "failures", b"failures", "favourite", b"favourite", "favourite_gripper", b"favourite_gripper", "floors", b"floors", "joints", b"joints", "labels", b"labels", "max_grasps", b"max_grasps", "max_mass", b"max_mass", "min_score", b"min_score", "mode", b"mode", "obstacles", b"obstacles", "other_views", b"other_views", "pose_error", b"pose_error", "reach", b"reach", "result_from_table", b"result_from_table", "scene", b"scene", "seed", b"seed", "targets", b"targets", "tools", b"tools", "workspace", b"workspace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_grasps: _TypeAlias = _typing.Literal["max_grasps"]  # noqa: Y015
     _WhichOneofArgType__max_grasps: _TypeAlias = _typing.Literal["_max_grasps", b"_max_grasps"]  # noqa: Y015

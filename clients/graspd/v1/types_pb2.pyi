@@ -161,6 +161,8 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     """There, the arm would meet itself, the scene or one of the request's obstacles."""
     REASON_ARM_HAS_NO_PATH: _Reason.ValueType  # 23
     """The arm, the tool or its load cannot follow the straight way in or out."""
+    REASON_CANNOT_SEAL: _Reason.ValueType  # 24
+    """The surface there is too steep or too narrow for the cup."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why there is no grasp. REASON_NO_OBJECTS, REASON_NO_TARGET, REASON_NO_SUPPORT and REASON_ATTACHED are said only of
@@ -215,6 +217,8 @@ REASON_ARM_COLLIDES: Reason.ValueType  # 22
 """There, the arm would meet itself, the scene or one of the request's obstacles."""
 REASON_ARM_HAS_NO_PATH: Reason.ValueType  # 23
 """The arm, the tool or its load cannot follow the straight way in or out."""
+REASON_CANNOT_SEAL: Reason.ValueType  # 24
+"""The surface there is too steep or too narrow for the cup."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final
@@ -605,6 +609,117 @@ class Gripper(_message.Message):
 Global___Gripper: _TypeAlias = Gripper  # noqa: Y015
 
 @_typing.final
+class Cup(_message.Message):
+    """A round suction cup on bellows, on a stem, on a round body. The grasp frame's origin is the middle of its lip."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    DIAMETER_FIELD_NUMBER: _builtins.int
+    TRAVEL_FIELD_NUMBER: _builtins.int
+    MAX_TILT_FIELD_NUMBER: _builtins.int
+    VACUUM_FIELD_NUMBER: _builtins.int
+    STEM_DIAMETER_FIELD_NUMBER: _builtins.int
+    STEM_LENGTH_FIELD_NUMBER: _builtins.int
+    BODY_DIAMETER_FIELD_NUMBER: _builtins.int
+    BODY_LENGTH_FIELD_NUMBER: _builtins.int
+    BOXES_FIELD_NUMBER: _builtins.int
+    TCP_OFFSET_FIELD_NUMBER: _builtins.int
+    FLANGE_YAW_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """1 to 64 printable characters."""
+    diameter: _builtins.float
+    """Metres across the lip, 0.01 to 0.06."""
+    travel: _builtins.float
+    """Metres that the bellows give along z."""
+    max_tilt: _builtins.float
+    """Radians from square, at which the lip still seals."""
+    vacuum: _builtins.float
+    """Pascals below the air's pressure, once it has sealed."""
+    stem_diameter: _builtins.float
+    """Metres."""
+    stem_length: _builtins.float
+    """Metres from the lip to the body."""
+    body_diameter: _builtins.float
+    """Metres."""
+    body_length: _builtins.float
+    """Metres along z."""
+    tcp_offset: _builtins.float
+    """Metres from an arm's flange to the lip, along z. A request with an arm needs this and the next."""
+    flange_yaw: _builtins.float
+    """Radians about z from the flange's axes to the grasp frame's."""
+    @_builtins.property
+    def boxes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Box]:
+        """Anything else that moves with the body, in the grasp frame. At most 16."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        diameter: _builtins.float = ...,
+        travel: _builtins.float = ...,
+        max_tilt: _builtins.float = ...,
+        vacuum: _builtins.float = ...,
+        stem_diameter: _builtins.float = ...,
+        stem_length: _builtins.float = ...,
+        body_diameter: _builtins.float = ...,
+        body_length: _builtins.float = ...,
+        boxes: _abc.Iterable[Global___Box] | None = ...,
+        tcp_offset: _builtins.float | None = ...,
+        flange_yaw: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_flange_yaw", b"_flange_yaw", "_tcp_offset", b"_tcp_offset", "flange_yaw", b"flange_yaw", "tcp_offset", b"tcp_offset"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_flange_yaw", b"_flange_yaw", "_tcp_offset", b"_tcp_offset", "body_diameter", b"body_diameter", "body_length", b"body_length", "boxes", b"boxes", "diameter", b"diameter", "flange_yaw", b"flange_yaw", "max_tilt", b"max_tilt", "name", b"name", "stem_diameter", b"stem_diameter", "stem_length", b"stem_length", "tcp_offset", b"tcp_offset", "travel", b"travel", "vacuum", b"vacuum"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__flange_yaw: _TypeAlias = _typing.Literal["flange_yaw"]  # noqa: Y015
+    _WhichOneofArgType__flange_yaw: _TypeAlias = _typing.Literal["_flange_yaw", b"_flange_yaw"]  # noqa: Y015
+    _WhichOneofReturnType__tcp_offset: _TypeAlias = _typing.Literal["tcp_offset"]  # noqa: Y015
+    _WhichOneofArgType__tcp_offset: _TypeAlias = _typing.Literal["_tcp_offset", b"_tcp_offset"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__flange_yaw) -> _WhichOneofReturnType__flange_yaw | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__tcp_offset) -> _WhichOneofReturnType__tcp_offset | None: ...
+
+Global___Cup: _TypeAlias = Cup  # noqa: Y015
+
+@_typing.final
+class Tool(_message.Message):
+    """One of the things that a robot can take hold with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    FINGERS_FIELD_NUMBER: _builtins.int
+    CUP_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Fingers or a cup that the server knows."""
+    @_builtins.property
+    def fingers(self) -> Global___Gripper:
+        """Any other fingers."""
+
+    @_builtins.property
+    def cup(self) -> Global___Cup:
+        """Any other cup."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        fingers: Global___Gripper | None = ...,
+        cup: Global___Cup | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cup", b"cup", "fingers", b"fingers", "kind", b"kind", "name", b"name"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cup", b"cup", "fingers", b"fingers", "kind", b"kind", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["name", "fingers", "cup"]  # noqa: Y015
+    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
+
+Global___Tool: _TypeAlias = Tool  # noqa: Y015
+
+@_typing.final
 class ArmJoint(_message.Message):
     """One joint of an arm. It moves its link about its own z, or along it."""
 
@@ -974,6 +1089,7 @@ class Grasp(_message.Message):
     JOINTS_FIELD_NUMBER: _builtins.int
     LOAD_FIELD_NUMBER: _builtins.int
     HANG_FIELD_NUMBER: _builtins.int
+    GRIPPER_FIELD_NUMBER: _builtins.int
     opening: _builtins.float
     """Metres between the pads, to be set before approaching."""
     score: _builtins.float
@@ -984,6 +1100,8 @@ class Grasp(_message.Message):
     """Metres between the pads when they meet the object."""
     hang: _builtins.float
     """Metres that the object reaches below the TCP: along the world's z, or else square to its support."""
+    gripper: _builtins.str
+    """The name of the fingers or the cup that it is for. For a cup, opening and width are 0."""
     @_builtins.property
     def pose(self) -> Global___Pose:
         """The grasp frame's pose."""
@@ -1017,10 +1135,11 @@ class Grasp(_message.Message):
         joints: Global___JointPath | None = ...,
         load: Global___OrientedBox | None = ...,
         hang: _builtins.float = ...,
+        gripper: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["joints", b"joints", "load", b"load", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hang", b"hang", "joints", b"joints", "load", b"load", "object_id", b"object_id", "opening", b"opening", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat", "score", b"score", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gripper", b"gripper", "hang", b"hang", "joints", b"joints", "load", b"load", "object_id", b"object_id", "opening", b"opening", "pose", b"pose", "pregrasp", b"pregrasp", "retreat", b"retreat", "score", b"score", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,27 +1,39 @@
-"""The gripper file: TOML whose keys are `Gripper`'s fields."""
+"""The gripper file: TOML whose keys are the fields of a `Gripper` or a `Cup`."""
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from graspd.errors import InvalidInput
 
 FORMAT = 1
 MAX_BYTES = 64 << 10
 
+Kind = Literal["fingers", "cup"]
 
-def read_settings(path: Path, required: dict[str, bool]) -> dict[str, Any]:
-    """`required` has every key that may be given, and says whether it must be."""
+
+def read_settings(path: Path) -> tuple[Kind, dict[str, Any]]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError("it is over 64 KiB")
         settings: dict[str, Any] = _lower_case(tomllib.loads(path.read_text("utf-8-sig")))
     except UnicodeError:
-        raise InvalidInput("gripper: the file is not UTF-8 text; save it as UTF-8") from None
+        raise InvalidInput(f"gripper: {path} is not UTF-8 text; save it as UTF-8") from None
     except (OSError, ValueError, RecursionError) as error:
-        raise InvalidInput(f"gripper: cannot read the TOML file: {getattr(error, 'strerror', None) or error}") from None
+        cause = getattr(error, "strerror", None) or error
+        raise InvalidInput(f"gripper: cannot read the TOML file: {cause} (in {path})") from None
     if str(version := settings.pop("format", FORMAT)) != str(FORMAT):
-        raise InvalidInput(f"gripper.format: this release reads format {FORMAT}, not {version!r}")
+        raise InvalidInput(f"gripper.format: this release reads format {FORMAT}, not {version!r} (in {path})")
+    kind: Any = str(settings.pop("kind", "fingers")).strip().lower()
+    if kind not in get_args(Kind):
+        raise InvalidInput(f"gripper.kind: no kind {kind!r:.64}; known: {', '.join(get_args(Kind))} (in {path})")
+    if kind != "cup" and "vacuum" in settings:
+        raise InvalidInput(f'gripper.kind: a file that gives a vacuum must say kind = "cup" (in {path})')
+    return kind, settings
+
+
+def check_settings(settings: dict[str, Any], required: dict[str, bool]) -> dict[str, Any]:
+    """`required` has every key that may be given, and says whether it must be."""
     # A misspelt key must not pass for an absent one: the hand would be planned smaller than it is.
     if unknown := [key for key in settings if key not in required]:
         raise InvalidInput(f"gripper: no setting {unknown[0]!r:.64}; known: {', '.join(required)}")

@@ -27,3 +27,5 @@ class Memory:
     next_id: int = 1
     favourite: Array | None = None
     """The pose of the last best grasp."""
+    favourite_gripper: str = ""
+    """The name of what it was for; empty for any."""

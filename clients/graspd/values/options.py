@@ -3,7 +3,7 @@
 # ruff: noqa: RUF009 (`_option` returns a field)
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, Literal, Self, TypedDict, get_args
 
@@ -15,7 +15,8 @@ from graspd.geometry import Array, as_box, as_number
 from graspd.values.arm import ArmModel, as_arm
 from graspd.values.constraints import Cone, Sphere, as_cone, as_obstacles, as_sphere
 from graspd.values.containers import Container, as_container
-from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
+from graspd.values.effectors import Effector, as_effectors, stand_in
+from graspd.values.grippers import FRANKA_HAND
 from graspd.values.memory import Memory
 from graspd.values.plan import Grasp
 
@@ -62,6 +63,12 @@ def _as_grasps(grasps: Sequence[Grasp] | None, name: str) -> list[Grasp]:
     return list(grasps)
 
 
+def _against(effectors: Sequence[Effector], failed: Sequence[Grasp]) -> list[Grasp]:
+    """Each as a failure of one of these. What fingers dropped says nothing about a cup."""
+    blamed = ((grasp, stand_in(grasp.gripper, effectors)) for grasp in failed)
+    return [grasp if own is grasp.gripper else replace(grasp, gripper=own) for grasp, own in blamed if own]
+
+
 def _as_seed(seed: int, name: str) -> int:
     if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
         raise InvalidInput(f"{name}: expected a whole number from 0 to 2^64 − 1, got {seed!r}")
@@ -89,7 +96,7 @@ def _option(default: object, check: Callable[[Any, str], object]) -> Any:
 class PlanOptions:
     """Each option, with its default and its check. The wire and the stages go by this list."""
 
-    gripper: Gripper = _option(FRANKA_HAND, lambda gripper, _: find_gripper(gripper))
+    gripper: tuple[Effector, ...] = _option((FRANKA_HAND,), as_effectors)
     target: Target | None = _option(None, _as_target)
     labels: Array | None = _option(None, lambda labels, _: labels)  # Checked against the frame, by `checked_labels`.
     workspace: Array | None = _option(None, as_box)
@@ -116,8 +123,10 @@ class PlanOptions:
             value = getattr(self, option.name)
             if value is not None or option.default is not None:
                 object.__setattr__(self, option.name, option.metadata["check"](value, option.name))
+        object.__setattr__(self, "avoid", _against(self.gripper, self.avoid))
         if self.arm:
-            self.gripper.flange_from_tcp()
+            for each in self.gripper:
+                each.flange_from_tcp()
             object.__setattr__(self, "joints", None if self.joints is None else self.arm.checked(self.joints))
         elif self.joints is not None:
             raise InvalidInput("joints: they say where an arm is, so give arm too")
@@ -131,7 +140,7 @@ class PlanOptions:
 class PlanArguments(TypedDict, total=False):
     """For type checkers alone, which cannot derive it: the forms that `plan` takes each option in."""
 
-    gripper: str | Gripper
+    gripper: str | Effector | Sequence[str | Effector]
     target: Target | None
     labels: Array | None
     workspace: ArrayLike | None

@@ -9,7 +9,8 @@ import numpy as np
 from graspd.geometry import Array, as_pose, shifted
 from graspd.values.boxes import Box
 from graspd.values.containers import Container, Status, as_containers, check_status
-from graspd.values.grippers import FRANKA_HAND, Gripper
+from graspd.values.effectors import Effector
+from graspd.values.grippers import FRANKA_HAND
 from graspd.values.memory import Memory
 from graspd.values.reasons import Reason
 
@@ -27,9 +28,9 @@ _UNSTATED = cast(Status, None)  # Only a default: no plan keeps it.
 @dataclass(frozen=True, eq=False)
 class Grasp:
     pose: Array
-    """4×4. The origin is the TCP, midway between the pads; +z is the approach and y the closing axis."""
+    """4×4. The origin is the TCP, amid the pads or the lip; +z is the approach and y the closing axis."""
     opening: float
-    """Metres between the pads, to be set before approaching."""
+    """Metres between the pads, to be set before approaching. It is 0 for a cup, as is `width`."""
     score: float
     """The probability of reaching the pose untouched and carrying the object, alone and steadily."""
     object_id: int
@@ -39,7 +40,8 @@ class Grasp:
     lift: tuple[float, float, float] = (0, 0, -RETREAT_DISTANCE)
     """The straight move from `pose` to `retreat`, in the grasp's own frame."""
     frame: FrameName = "world"
-    gripper: Gripper = field(default=FRANKA_HAND, repr=False)
+    gripper: Effector = field(default=FRANKA_HAND, repr=False)
+    """The fingers or the cup that it is for."""
     joints: Array | None = field(default=None, repr=False)
     """With an arm: K×N positions, to be followed in straight lines from clear of the container, in, and out again."""
     closes_at: int = 0
@@ -71,6 +73,7 @@ class Plan:
     """Why there is no grasp, for people to read; empty when there is one."""
     frame: FrameName
     gripper: str
+    """The names of those that were asked for, with commas between. Each grasp says which it is for."""
     timestamp: float | None = None
     """The frame's own."""
     depth_scale: float = 1.0

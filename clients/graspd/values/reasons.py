@@ -34,3 +34,4 @@ class Reason(IntEnum):
     ARM_CANNOT_REACH = 21
     ARM_COLLIDES = 22
     ARM_HAS_NO_PATH = 23
+    CANNOT_SEAL = 24

@@ -8,6 +8,13 @@ from graspd.geometry import Array
 
 _MIRROR = np.array([1, -1, 1])
 _SLICES = np.array([0.6, 0.3, 0.12, 0])  # Shares of the taper, behind the tip. Beside a wall, the tip counts most.
+STROKE = 0.04  # Metres of a sketch's last stroke, which shows the approach.
+
+
+def corners_of(boxes: Array) -> Array:
+    """K×8×3, of K×2×3 boxes."""
+    corners: Array = boxes[:, list(np.ndindex(2, 2, 2)), [0, 1, 2]]
+    return corners
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +46,11 @@ class JawSolid:
         (face, thickness), _, (tip, _) = self.profile
         half = self.finger_half_width, self.max_opening / 2 + thickness
         return np.array([[(-half[0], -half[1], face), (*half, tip)], *self.body])
+
+    @property
+    def mouth(self) -> tuple[float, float]:
+        """The z of the middle of where it meets an object, and how far that spreads."""
+        return self.tip_at(self.max_opening), self.max_opening / 2
 
     @property
     def palm_face(self) -> float:
@@ -77,7 +89,13 @@ class JawSolid:
 
     def parts(self, opening: float) -> list[Array]:
         """The corners of each convex part: the two fingers, the palm, and any other boxes."""
-        return [*self.fingers(opening), *self.body[:, list(np.ndindex(2, 2, 2)), [0, 1, 2]]]
+        return [*self.fingers(opening), *corners_of(self.body)]
+
+    def sketch(self, opening: float) -> Array:
+        """N×2×3 strokes: the fingers, the palm's face, and the way back."""
+        half, tip, face = opening / 2, self.tip_at(opening), self.palm_face
+        fingers = [((0, side, tip), (0, side, face)) for side in (-half, half)]
+        return np.array([*fingers, ((0, -half, face), (0, half, face)), ((0, 0, face), (0, 0, face - STROKE))])
 
     def bounding_boxes(self, inner: Array, half_opening: Array) -> Array:
         """N×K×2×3 float32 boxes that hold the whole gripper at each of N half openings, wherever its tips are.

@@ -24,10 +24,11 @@ def pixels_of_arm(detected: Detected, options: PlanOptions, camera_from_world: A
         return None
     spheres = arm.spheres_at(joints)
     spheres[:, :3] = spheres[:, :3] @ camera_from_world[:3, :3].T + camera_from_world[:3, 3]
-    tcp_from_camera = invert(camera_from_world @ arm.world_from_flange(joints) @ options.gripper.flange_from_tcp())
     own = np.zeros(labels.shape, np.uint8)
     _mark_spheres(scan.depth, scan.pinhole, spheres, own)
-    _mark_boxes(scan.depth, scan.pinhole, options.gripper.solid.envelope.astype(f32), tcp_from_camera.astype(f32), own)
+    for tool in options.gripper:
+        tcp_from_camera = invert(camera_from_world @ arm.world_from_flange(joints) @ tool.flange_from_tcp())
+        _mark_boxes(scan.depth, scan.pinhole, tool.solid.envelope.astype(f32), tcp_from_camera.astype(f32), own)
     # The table that it stands on is within the margin too.
     own[(scan.kinds == Kind.SUPPORT.value) & (np.abs(scan.points[..., 2]) < MARGIN / 2)] = 0
     if not own.any():

@@ -4,6 +4,7 @@ import numpy as np
 
 from graspd.geometry import Array, cross, invert, make_pose, unit
 from graspd.values.arm import ArmModel
+from graspd.values.effectors import Effector
 from graspd.values.kinds import Kind
 from graspd.values.options import PlanOptions
 from graspd.values.plan import APPROACH_DISTANCE
@@ -23,17 +24,17 @@ ELBOW_ROOM = 0.4
 
 
 def rig_of(
-    arm: ArmModel, options: PlanOptions, tool: Array, around: Surroundings, place: Array, approach: Array
+    arm: ArmModel, options: PlanOptions, tool: Effector, around: Surroundings, place: Array, approach: Array
 ) -> Rig:
-    """For grasps near `place`, along about `approach`. `tool` is the boxes that hold the tool."""
-    flange_from_tcp = options.gripper.flange_from_tcp()
+    """For grasps near `place`, along about `approach`."""
+    flange_from_tcp = tool.flange_from_tcp()
     chain = Chain.of(arm, invert(around.scene.result_from_table), flange_from_tcp)
-    body = _body_of(arm, chain.origins[-1], tool)
+    body = _body_of(arm, chain.origins[-1], tool.solid.envelope)
     solids = _solids_of(around, options.obstacles, chain.base)
     now = chain.limits.mean(1) if options.joints is None else options.joints.clip(*chain.limits.T)
     side = unit(cross(approach, place - chain.base[:3, 3] + 1e-6))
     goal = make_pose(np.column_stack([cross(side, approach), side, approach]), place - OVER_TARGETS * approach)
-    rig = Rig(chain, body, solids, now[None], now, 1 + options.gripper.is_symmetric)
+    rig = Rig(chain, body, solids, now[None], now, 1 + tool.is_symmetric)
     return rig._replace(starts=_branches(rig, goal))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from graspd.values.arm import ArmModel, Joint
+from graspd.values.grippers import FRANKA_HAND
 from graspd.values.options import PlanOptions
 from graspd_models.arm.in_picture import pixels_of_arm
 from graspd_models.arm.moves import MOST_ROWS, can_stand, find_path, steer
@@ -22,8 +23,8 @@ def compile_masking(view: Labelled) -> None:
 
 
 def compile_moves(around: Surroundings) -> None:
-    tool, poses = OPTIONS.gripper.solid.envelope, np.diag([1, -1, -1, 1]).astype(np.float32)[None]
-    rig = rig_of(TURNTABLE, OPTIONS, tool, around, np.ones(3), np.array([0, 0, -1.0]))
+    tool, poses = FRANKA_HAND.solid.envelope, np.diag([1, -1, -1, 1]).astype(np.float32)[None]
+    rig = rig_of(TURNTABLE, OPTIONS, FRANKA_HAND, around, np.ones(3), np.array([0, 0, -1.0]))
     ways, way = Ways(around, rig.solids), np.diag([0, 0, 1.0])
     list(ways.of(poses[0], tool.astype(np.float32), 0))
     ways.has_room(poses[0], tool.astype(np.float32), 0, way, is_loaded=True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graspd.geometry import Array
-from graspd_kernels import kernel
-from graspd_models.collision.points import f32
+from graspd_kernels import fast_kernel, kernel
+from graspd_models.collision.points import Metres, f32, to_grasp_frame
 
 CELL = 0.03
 
@@ -83,3 +83,23 @@ def scratch_for(obstacles: Obstacles) -> Nearby:
         np.empty_like(obstacles.centres),
         np.empty_like(obstacles.radii),
     )
+
+
+@fast_kernel
+def gather(obstacles: Obstacles, pose: Array, margin: Metres, nearby: Nearby) -> int:
+    """Fill `nearby` with the points, in the grasp frame, of cells whose `gaps` are under `margin`. Returns how many."""
+    starts, gaps = obstacles.starts, nearby.gaps
+    count, cell = 0, 0
+    while cell < len(gaps):
+        first = cell
+        while cell < len(gaps) and gaps[cell] < margin:
+            cell += 1
+        if cell > first:
+            start, stop = starts[first], starts[cell]
+            to_grasp_frame(pose, obstacles.points, start, stop, nearby.points, count)
+            source, target = obstacles.owners[start:stop], nearby.owners[count:]
+            for i in range(len(source)):
+                target[i] = source[i]
+            count += stop - start
+        cell += 1
+    return count

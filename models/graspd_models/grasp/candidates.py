@@ -20,7 +20,8 @@ class Candidates:
     objects: Array
     """Rows of the surroundings' objects."""
     standoffs: Array
-    """How far from the object to put the palm; negative keeps the pose's depth if it is free."""
+    """How a first guess is to be fitted: metres from the object to a palm, or radians that a cup may lean. Negative
+    keeps the pose's depth, or its approach."""
     offsets: Array
     """From the middle of the object to the TCP, along the closing axis."""
     widths: Array

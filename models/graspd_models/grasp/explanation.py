@@ -7,6 +7,7 @@ from graspd_models.stages import Found
 WORDS = {
     Reason.MISSES: "missed the object",
     Reason.TOO_WIDE: "were too wide for the gripper",
+    Reason.CANNOT_SEAL: "were too steep or too narrow for the cup",
     Reason.HITS_TABLE: "hit the table",
     Reason.FROM_BELOW: "came from below",
     Reason.OUTSIDE_CONE: "were outside the approach cone",

@@ -35,10 +35,17 @@ class Effort:
 
 
 SERVING = Effort()
+# A lip's room is measured in centimetres, and its first guesses are near the best already.
+FOR_CUPS = Effort(
+    first_candidates=30,
+    schedule=Schedule(rounds=2, samples=16, elites=3, spread=(0.007, 0.007, 0, 0.07, 0.07, 0.2), scales=(1, 0.5)),
+    good_enough=(0.85, 0.7, 0.6, 0, 0),
+)
 
 
-def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort: Effort) -> Candidates:
-    """Every candidate that was scored. With a sure grasp `kept` from the last frame, one draw is enough."""
+def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort: Effort, rival: float) -> Candidates:
+    """Every candidate that was scored. With a sure grasp `kept` from the last frame, one draw is enough. `rival` is
+    the best score of another tool, which ends the search as one of its own would."""
     search = space.search
     wanted = min(effort.first_candidates + CANDIDATES_PER_OBJECT * len(space.targets), MAX_CANDIDATES)
     seen = space.score(space.draw(wanted, rng))
@@ -55,8 +62,8 @@ def search_freely(space: Space, rng: Generator, kept: Candidates | None, effort:
             seen += more(wanted)
         if len(seen):
             seen = _climb(space, seen, rng, effort)
-            if _best_score(space, seen) >= max(enough, search.options.min_score):
-                break
+        if max(_best_score(space, seen), rival) >= max(enough, search.options.min_score, 1e-9):
+            break
     # The default asks for whatever is at hand. Each as many again is worth up to four more draws.
     for _ in range(4 * ((search.options.max_grasps - 1) // PlanOptions.max_grasps)):
         if search.deadline.is_near() or _has_enough(space, seen):

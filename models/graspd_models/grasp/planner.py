@@ -12,17 +12,25 @@ from numpy.random import Generator
 from graspd.errors import DeadlineExceeded
 from graspd.exports import twin
 from graspd.geometry import Array, invert
+from graspd.values.cups import Cup
+from graspd.values.effectors import Effector
+from graspd.values.grippers import Gripper
+from graspd.values.options import PlanOptions
 from graspd.values.plan import Grasp
 from graspd.values.reasons import Reason
 from graspd_models.arm.rigging import bounds_of
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.grasp.candidates import Candidates
+from graspd_models.grasp.critic import Critic, Judge
+from graspd_models.grasp.cups import encoding as cup_encoding
+from graspd_models.grasp.cups.tool import Suction
 from graspd_models.grasp.explanation import explain
-from graspd_models.grasp.free_search import SERVING, Effort, search_freely
-from graspd_models.grasp.jaws.critic import Critic, Judge
-from graspd_models.grasp.jaws.tool import Jaws, reach_of
+from graspd_models.grasp.free_search import FOR_CUPS, SERVING, Effort, search_freely
+from graspd_models.grasp.jaws import encoding as jaws_encoding
+from graspd_models.grasp.jaws.tool import Jaws
 from graspd_models.grasp.ranking import Ranked, rank, recall
 from graspd_models.grasp.space import Space, wanted_labels
+from graspd_models.grasp.tool import reach_of
 from graspd_models.grasp.top_down import search_from_above
 from graspd_models.scene.scene import Floor, Scene
 from graspd_models.scene.specks import ONLY_SPECKS
@@ -33,7 +41,7 @@ GOOD_WAY_ROUND = 0.9
 
 
 class _Result(NamedTuple):
-    """Of the search on one support."""
+    """Of one tool's search on one support."""
 
     table_from_floor: Array
     space: Space
@@ -44,9 +52,8 @@ class _Result(NamedTuple):
 
 class Planner:
     def __init__(self, models: Path | None = None, effort: Effort = SERVING) -> None:
-        critic, self._effort = Critic(models), effort
-        self.model = critic.model
-        self.critic: Judge = critic
+        self._efforts = {Gripper.kind: effort, Cup.kind: FOR_CUPS}
+        self.critics = {Gripper.kind: jaws_critic(models), Cup.kind: cup_critic(models)}
 
     def search(self, scene: Scene, search: Search) -> Found:
         if not scene.shapes:
@@ -69,48 +76,65 @@ class Planner:
 
     def _on_each_floor(self, scene: Scene, search: Search) -> list[_Result]:
         results: list[_Result] = []
-        for table_from_floor, space in islice(spaces_of(scene, search, self.critic), MAX_FLOORS):
-            if results and search.deadline.is_near():
-                break
-            search.deadline.remaining()
-            kept = recall(space)
-            seen = self.explore(space, np.random.default_rng(search.options.seed), kept)
-            results.append(_Result(table_from_floor, space, rank(space, seen, kept), seen.scores))
+        # A cup's search is the quicker, so it goes first and may spare the fingers a long one.
+        effectors = sorted(search.options.gripper, key=lambda each: each.kind != Cup.kind)
+        for table_from_floor, around, own in islice(_floors_of(scene, search), MAX_FLOORS):
+            rival = 0.0
+            for effector in effectors:
+                if results and search.deadline.is_near():
+                    return results
+                search.deadline.remaining()
+                space = space_of(effector, around, own, self.critics[effector.kind])
+                kept = recall(space)
+                seen = self.explore(space, np.random.default_rng(search.options.seed), kept, rival)
+                results.append(_Result(table_from_floor, space, rank(space, seen, kept), seen.scores))
+                rival = rival if space.failures else results[-1].ranked.best.scores.max(initial=rival)
         return results
 
-    def explore(self, space: Space, rng: Generator, kept: Candidates | None = None) -> Candidates:
+    def explore(self, space: Space, rng: Generator, kept: Candidates | None = None, rival: float = 0) -> Candidates:
         """Propose, fit, check, score and refine. It returns every candidate that was scored."""
         if space.search.options.mode == "top_down":
             return search_from_above(space, rng)
-        return search_freely(space, rng, kept, self._effort)
+        return search_freely(space, rng, kept, self._efforts[space.tool.effector.kind], rival)
 
 
-def space_of(scene: Scene, search: Search, critic: Judge) -> Space:
-    arm = search.options.arm
-    near_arm = bounds_of(arm, invert(scene.result_from_table)) if arm else None
-    around = Surroundings.of(scene, reach_of(search.options.gripper), near_arm)
-    return Space(Jaws(search.options, critic, around), around, search)
+def jaws_critic(models: Path | None) -> Critic:
+    return Critic("grasp", jaws_encoding.INPUT_SHAPES, models)
 
 
-def spaces_of(scene: Scene, search: Search, critic: Judge) -> Iterator[tuple[Array, Space]]:
-    """One for each support that bears a target, in that support's own table frame, with that frame's pose."""
-    if not scene.floors:
-        space = space_of(scene, search, critic)
-        yield from [(np.eye(4), space)] * bool(len(space.targets))
-        return
+def cup_critic(models: Path | None) -> Critic:
+    return Critic("cup", cup_encoding.INPUT_SHAPES, models)
+
+
+def surroundings_of(scene: Scene, options: PlanOptions) -> Surroundings:
+    near_arm = bounds_of(options.arm, invert(scene.result_from_table)) if options.arm else None
+    return Surroundings.of(scene, max(map(reach_of, options.gripper)), near_arm)
+
+
+def space_of(effector: Effector, around: Surroundings, search: Search, critic: Judge) -> Space:
+    if isinstance(effector, Cup):
+        return Space(Suction(effector, search.options, critic, around), around, search)
+    return Space(Jaws(effector, search.options, critic, around), around, search)
+
+
+def _floors_of(scene: Scene, search: Search) -> Iterator[tuple[Array, Surroundings, Search]]:
+    """Each support that bears a target: the pose of its own table frame, and the scene and the search in that."""
     wanted = wanted_labels(scene, search)
+    if wanted and not scene.floors:
+        yield np.eye(4), surroundings_of(scene, search.options), replace(search, targets=wanted)
+        return
     elsewhere = {label for floor in scene.floors for label in floor.labels}
     for pose, labels in (Floor(np.eye(4), [label for label in scene.shapes if label not in elsewhere]), *scene.floors):
         if targets := [label for label in labels if label in wanted]:
             floor_from_table = invert(pose)
-            avoid = [floor_from_table @ each for each in search.avoid]
+            avoid = [replace(each, pose=floor_from_table @ each.pose) for each in search.avoid]
             favourite = None if search.favourite is None else floor_from_table @ search.favourite
             own = replace(search, targets=targets, avoid=avoid, favourite=favourite)
-            yield pose, space_of(scene.in_frame(pose), own, critic)
+            yield pose, surroundings_of(scene.in_frame(pose), search.options), own
 
 
 def _merged(results: list[_Result]) -> list[Grasp]:
-    """The best of every support's, in the main table frame."""
+    """The best of every tool's on every support, in the main table frame."""
     ranked = [pair for each in results for pair in zip(each.ranked.priorities, _grasps_of(each), strict=True)]
     return [grasp for _, grasp in sorted(ranked, key=lambda pair: -pair[0])]
 

@@ -19,6 +19,8 @@ TRIES_EACH = 2  # Paths that are sought for each grasp that is wanted.
 def recall(space: Space) -> Candidates | None:
     """The last frame's best grasp, if it passes every check on this frame as any other must."""
     favourite, options = space.search.favourite, space.search.options
+    if space.search.favourite_gripper not in ("", space.tool.effector.name):
+        return None
     if favourite is None or (index := space.object_at(favourite)) not in space.targets:
         return None
     pose, objects = favourite.astype(np.float32), np.array([index])

@@ -23,7 +23,7 @@ from graspd_models.stages import Search
 PROPOSALS_AT_ONCE, MAX_BATCHES = 600, 5
 FROM_THE_CAMERA = 0.6  # Radians about the line of sight, within which most proposals then come.
 ODDS_AFTER_FAILURE = 0.3  # In simulated totes, half of such retries held where the critic gave 84%.
-OBJECT_REACH = 0.005  # An earlier grasp's object has a surface within the fingers' reach, or this far beyond it.
+OBJECT_REACH = 0.005  # An earlier grasp's object has a surface within the tool's reach, or this far beyond it.
 
 
 class Space:
@@ -35,7 +35,8 @@ class Space:
         self.sieve = Sieve(tool, pose_checks(options, scene.result_from_table), path_checks(options, tool, around))
         arm = options.arm if len(self.targets) else None
         self.arm = ArmGuide(arm, options, tool, around, self.sieve, self.targets, self.cone) if arm else None
-        self.failed_objects = [self.object_at(pose) for pose in search.avoid]
+        self.failures = [each.pose for each in search.avoid if each.gripper.name == tool.effector.name]
+        self.failed_objects = [self.object_at(pose) for pose in self.failures]
 
     def draw(self, wanted: int, rng: Generator) -> Candidates:
         """Up to `wanted` new candidates that pass every check, unscored."""
@@ -86,7 +87,7 @@ class Space:
     def priority(self, candidates: Candidates) -> Array:
         """Acceptable before unacceptable; then by how few failures each repeats, in object or place; then by score."""
         repeats = np.zeros(len(candidates))
-        for pose, index in zip(self.search.avoid, self.failed_objects, strict=True):
+        for pose, index in zip(self.failures, self.failed_objects, strict=True):
             repeats += candidates.objects == index
             repeats += alike(candidates.poses, pose.astype(np.float32))
         most_repeats = 2 * len(self.search.avoid)
@@ -98,19 +99,18 @@ class Space:
 
     def object_at(self, pose: Array) -> int:
         """The index of the object that an earlier grasp was for; −1 if it is gone."""
-        gripper = self.search.options.gripper
-        between_tips = (pose[:3, 3] + gripper.tip_reach * pose[:3, 2]).astype(np.float32)
-        distances = np.linalg.norm(self.around.clouds - between_tips[:, None], axis=1).min(1)
-        return int(distances.argmin()) if distances.min() < gripper.max_opening / 2 + OBJECT_REACH else -1
+        depth, spread = self.tool.effector.solid.mouth
+        middle = (pose[:3, 3] + depth * pose[:3, 2]).astype(np.float32)
+        distances = np.linalg.norm(self.around.clouds - middle[:, None], axis=1).min(1)
+        return int(distances.argmin()) if distances.min() < spread + OBJECT_REACH else -1
 
 
 def wanted_labels(scene: Scene, search: Search) -> list[int]:
     """The objects that are asked for, and that come near enough to where the TCP may be."""
     asked = set(search.targets or substantial_labels(scene.views))
     wanted = [label for label in scene.shapes if label in asked]
-    bounds, solid = pose_checks(search.options, scene.result_from_table), search.options.gripper.solid
-    allowed = [
-        label for label in wanted if may_hold(bounds, scene.shapes[label], solid.profile[-1, 0] + solid.max_opening / 2)
-    ]
+    bounds = pose_checks(search.options, scene.result_from_table)
+    slack = max(each.solid.envelope[0, 1, 2] + each.solid.mouth[1] for each in search.options.gripper)
+    allowed = [label for label in wanted if may_hold(bounds, scene.shapes[label], slack)]
     # With none allowed the poses are still tried, so that the answer can say what stopped them.
     return allowed or wanted

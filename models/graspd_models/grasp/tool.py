@@ -1,13 +1,19 @@
 """What a search needs of whatever takes hold of an object."""
 
+from itertools import product
 from typing import NamedTuple, Protocol
 
+import numpy as np
 from numpy.random import Generator
 
 from graspd.geometry import Array
 from graspd.values.constraints import Cone
-from graspd.values.plan import Grasp
+from graspd.values.effectors import Effector
+from graspd.values.plan import APPROACH_DISTANCE, RETREAT_DISTANCE, Grasp
+from graspd_models.collision.sweeps import lifts_of
 from graspd_models.grasp.candidates import Candidates
+
+SPACING, MAX_PER_SIDE = 0.03, 12  # Of probes in a box.
 
 
 class Probes(NamedTuple):
@@ -20,7 +26,10 @@ class Probes(NamedTuple):
 
 
 class Tool(Protocol):
-    """One gripper, at work in one scene. Each fit returns the candidates and a `Reason` for each: `NONE` if it fits."""
+    """An effector at work in one scene. Each fit returns the candidates and a `Reason` for each: `NONE` if it fits."""
+
+    @property
+    def effector(self) -> Effector: ...
 
     @property
     def extras(self) -> Array:
@@ -63,3 +72,34 @@ class Tool(Protocol):
 
     def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
         """With their poses in another frame."""
+
+
+def reach_of(effector: Effector) -> float:
+    """How far from an object any part of it can get, on its way in or out."""
+    return effector.solid.radius() + max(APPROACH_DISTANCE, RETREAT_DISTANCE) + effector.solid.mouth[1]
+
+
+def swept_lattice(boxes: Array) -> Array:
+    """N×3 points through all that K×2×3 boxes sweep on the way in."""
+    points: list[tuple[float, ...]] = []
+    for low, high in boxes.copy():
+        low[2] -= APPROACH_DISTANCE
+        counts = np.ceil((high - low) / SPACING).clip(1, MAX_PER_SIDE).astype(int) + 1
+        points += product(*map(np.linspace, low, high, counts, strict=True))
+    return np.array(points)
+
+
+def grasps_at(candidates: Candidates, effector: Effector, labels: Array, out_from_table: Array) -> list[Grasp]:
+    """With their poses in another frame. `labels` are the surroundings'."""
+    return [
+        Grasp(
+            pose=out_from_table @ candidates.poses[row],
+            opening=min(float(candidates.openings[row]), 2 * effector.solid.mouth[1]),
+            score=float(candidates.scores[row]),
+            object_id=int(labels[candidates.objects[row]]),
+            width=float(candidates.widths[row]),
+            lift=(x, y, z),
+            gripper=effector,
+        )
+        for row, (x, y, z) in enumerate(lifts_of(candidates.poses).tolist())
+    ]

@@ -8,8 +8,8 @@ from graspd.values.grippers import GRIPPERS
 from graspd.values.options import PlanOptions
 from graspd_models.arm.warming import compile_moves
 from graspd_models.grasp.checks.paths import path_checks
-from graspd_models.grasp.jaws.critic import Judge
-from graspd_models.grasp.planner import space_of
+from graspd_models.grasp.critic import Judge
+from graspd_models.grasp.planner import space_of, surroundings_of
 from graspd_models.scene.scene import Enclosure, Scene
 from graspd_models.stages import Search
 
@@ -17,8 +17,9 @@ from graspd_models.stages import Search
 def compile_checks(scene: Scene, critic: Judge) -> None:
     """Run each check once, as for a gripper with extra boxes, among walls, people and a caller's obstacles. And
     what seeks the gaps in a heap, and moves an arm."""
-    options = PlanOptions(gripper=GRIPPERS["robotiq_2f85"], obstacles=np.array([[(1, 1, 1), (2, 2, 2)]]))
-    space = space_of(scene, Search(options, list(scene.shapes)), critic)
+    hand = GRIPPERS["robotiq_2f85"]
+    options = PlanOptions(gripper=(hand,), obstacles=np.array([[(1, 1, 1), (2, 2, 2)]]))
+    space = space_of(hand, surroundings_of(scene, options), Search(options, list(scene.shapes)), critic)
     candidates = space.draw(1, np.random.default_rng(0))
     space.tool.shortfalls(candidates)
     occupancy, around = space.around.occupancy, space.around

@@ -15,7 +15,7 @@ from graspd_models.migration.advice import on_calibration
 from graspd_models.migration.steps import STEPS
 from graspd_models.runtime.folder import CLOTH, MANIFEST, SET_ASIDE, Model, locate, migrate_command, spares
 
-SERVED = ("detection", "shape", "grasp", "naming", *CLOTH, "goal", *PARTS)
+SERVED = ("detection", "shape", "grasp", "cup", "naming", *CLOTH, "goal", *PARTS)
 
 
 def migrate(models: Path) -> Iterator[str]:

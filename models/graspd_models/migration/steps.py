@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graspd_models.detection.detector import Detector
-from graspd_models.grasp.jaws.critic import Critic
+from graspd_models.grasp.planner import jaws_critic
 from graspd_models.runtime.folder import Model
 from graspd_models.runtime.inputs import OtherInputs
 
@@ -31,7 +31,7 @@ def shape(models: Path) -> str | None:
 
 def grasp(models: Path) -> str | None:
     try:
-        Critic(models)
+        jaws_critic(models)
     except OtherInputs:
         return "it reads another release's inputs, and learned only from simulated attempts"
     return None

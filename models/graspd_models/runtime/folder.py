@@ -126,6 +126,8 @@ def migrate_command(models: Path) -> str:
 
 def package_of(name: str) -> str:
     """Where a model's code, recipe and shipped weights are."""
+    if name == "cup":
+        return "graspd_models.grasp.cups"
     return f"graspd_models.cloth.{name}" if name in CLOTH else f"graspd_models.{name}"
 
 

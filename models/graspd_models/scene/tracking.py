@@ -1,7 +1,7 @@
 """Keeping each object's id from frame to frame, by where it is and what it looks like."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +67,7 @@ def track(scene: Scene, memory: Memory | None, labels_are_ids: bool = False) -> 
         if each.id not in ids.values() and each.unseen < REMEMBERED_FOR and not _has_gone(each, scene)
     ]
     next_id = max([memory.next_id - 1, *first_ids]) + 1
-    return Tracks(Memory(tuple(seen + hidden)[:MAX_TRACKED], next_id, memory.favourite), ids)
+    return Tracks(replace(memory, objects=tuple(seen + hidden)[:MAX_TRACKED], next_id=next_id), ids)
 
 
 def _has_gone(known: Tracked, scene: Scene) -> bool:

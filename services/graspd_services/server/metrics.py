@@ -4,7 +4,7 @@ from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from graspd.rpc.transport import STATUS_OF
 from graspd.values.containers import STATUS_WORDS
-from graspd.values.grippers import GRIPPERS
+from graspd.values.effectors import SHIPPED
 from graspd.values.plan import Plan
 from graspd.values.reasons import Reason
 
@@ -44,7 +44,7 @@ EMPTY_LABELS = {
 OTHER_GRIPPER = "other"
 ATTEMPTS = Counter("graspd_attempts", "Executed grasps, as controllers report them.", ["gripper", "outcome"])
 EXPECTED_LIFTS = Counter("graspd_expected_lifts", "The sum of those grasps' scores.", ["gripper"])
-for _gripper in (*GRIPPERS, OTHER_GRIPPER):  # A rate cannot see the first count of a series that starts at one.
+for _gripper in (*SHIPPED, OTHER_GRIPPER):  # A rate cannot see the first count of a series that starts at one.
     EXPECTED_LIFTS.labels(_gripper)
     for _outcome in ("lifted", "failed"):
         ATTEMPTS.labels(_gripper, _outcome)
@@ -86,6 +86,6 @@ def observe_plan(plan: Plan, age: float | None) -> None:
 
 
 def observe_attempt(gripper: str, score: float, succeeded: bool) -> None:
-    label = gripper if gripper in GRIPPERS else OTHER_GRIPPER
+    label = gripper if gripper in SHIPPED else OTHER_GRIPPER
     ATTEMPTS.labels(label, "lifted" if succeeded else "failed").inc()
     EXPECTED_LIFTS.labels(label).inc(score)

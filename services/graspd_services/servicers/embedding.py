@@ -6,7 +6,8 @@ import numpy as np
 
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, shifted
-from graspd.rpc.wire import cloth, values
+from graspd.rpc.wire import cloth
+from graspd.rpc.wire.grippers import decode_gripper
 from graspd.v1 import embedding_pb2 as pb
 from graspd.values.cloth import DIMENSIONS, MAX_MARKS, Sketch, checked_rows
 from graspd.values.grippers import FRANKA_HAND
@@ -56,7 +57,7 @@ def service(shelf: Shelf) -> Service:
         if np.abs(wanted).max() > 10 or not 0 <= least <= 1:
             raise InvalidInput("marks, min_confidence: expected descriptors that Embed gave, and 0 to 1")
         previous = _moved(cloth.decode_sketch(request.previous), -table) if request.HasField("previous") else None
-        gripper = values.decode_gripper(request.gripper) if request.HasField("gripper") else FRANKA_HAND
+        gripper = decode_gripper(request.gripper) if request.HasField("gripper") else FRANKA_HAND
         found = marks.locate(reading, wanted, previous, gripper, least)
         pinches = [pinch and replace(pinch, pose=shifted(pinch.pose, table)) for pinch in found.pinches]
         return cloth.encode_located(

@@ -21,11 +21,12 @@ class Attempt(NamedTuple):
     """The objects' names."""
     crash: tuple[str, str] | None
     """Which part of the hand crashed, and into what."""
+    gripper: str
 
     @classmethod
     def of(cls, grasp: Grasp, carried: Carried, world: RigidWorld) -> Attempt:
         names = tuple(world.items[index].name for index in carried.arrived)
-        return cls(float(grasp.score), carried.outcome, carried.turn, names, carried.crash)
+        return cls(float(grasp.score), carried.outcome, carried.turn, names, carried.crash, grasp.gripper.name)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Rounds of clearing a table or a tote, with a carry for each grasp."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,9 @@ from numpy.random import Generator
 
 from graspd.errors import InvalidInput
 from graspd.protocols import GraspPlanner
+from graspd.values.cups import Cup
+from graspd.values.effectors import Effector
+from graspd.values.grippers import FRANKA_HAND
 from graspd.values.plan import Grasp
 from graspd_sim.benchmark.carries import Attempt, Round
 from graspd_sim.benchmark.places import Place
@@ -18,7 +21,8 @@ from graspd_sim.physics.carry import Carried, carry
 from graspd_sim.physics.items import Item, procedural_item, read_urdf
 from graspd_sim.physics.jaws import Jaws
 from graspd_sim.physics.objects import HELD_OUT_OBJECTS
-from graspd_sim.physics.rigid_world import RigidWorld
+from graspd_sim.physics.rigid_world import RigidWorld, Tool
+from graspd_sim.physics.suction import Suction
 from graspd_sim.sensors.stereo import StereoCamera
 
 FRUITLESS_LOOKS_TO_END = 3
@@ -33,7 +37,12 @@ class Clearing:
     """The objects to draw from. Without any, procedural ones that training never saw."""
     seed: int = 0
     keep_failures: bool = False
-    jaws: Jaws = field(default_factory=Jaws)
+    grippers: Sequence[Effector] = (FRANKA_HAND,)
+    """With several, the wrist takes whichever each grasp is for."""
+
+    @property
+    def first_tool(self) -> Tool:
+        return tool_of(self.grippers[0])
 
     def run(self, make_planner: MakePlanner, rounds: int, jobs: int = 1) -> Iterator[Round]:
         """Rounds in order. Each depends on the seed and its own number alone, however many jobs there are."""
@@ -41,14 +50,14 @@ class Clearing:
 
     def play(self, planner: GraspPlanner, number: int) -> Round:
         rng = np.random.default_rng([self.seed, number])
-        world = self.place.lay([self.draw(rng) for _ in range(self.place.objects)], self.jaws, rng)
+        world = self.lay(rng)
         camera = StereoCamera(world, self.place.view(rng), rng)
         result = Round(f"{number:03d}", len(world.present))
         failed: list[Grasp] = []
         fruitless = 0
         while world.present and fruitless < FRUITLESS_LOOKS_TO_END:
             frame = camera.read()
-            grasp = best_grasp(planner, frame, avoid=failed)
+            grasp = best_grasp(planner, frame, avoid=failed, gripper=self.grippers)
             fruitless += 1
             if grasp is None:
                 result.empty_plans += 1
@@ -65,7 +74,12 @@ class Clearing:
                 result.failures.append(failed_carry(name, frame, grasp, carried, before))
         return result
 
+    def lay(self, rng: Generator) -> RigidWorld:
+        return self.place.lay([self.draw(rng) for _ in range(self.place.objects)], self.first_tool, rng)
+
     def pick(self, world: RigidWorld, grasp: Grasp) -> Carried:
+        if len(self.grippers) > 1 and grasp.gripper.name != world.tool.gripper.name:
+            world.change_tool(tool_of(grasp.gripper))
         carried = carry(world, grasp)
         self.tidy(world, carried)
         return carried
@@ -83,6 +97,10 @@ class Clearing:
 
     def _play_all(self, planner: GraspPlanner, numbers: Sequence[int]) -> list[Round]:
         return [self.play(planner, number) for number in numbers]
+
+
+def tool_of(gripper: Effector) -> Tool:
+    return Suction(gripper) if isinstance(gripper, Cup) else Jaws.of(gripper)
 
 
 def scanned_objects(assets: Path, split: str) -> list[Path]:

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from graspd.geometry import Array, make_pose, transform
 from graspd_sim.physics.items import Item
 from graspd_sim.physics.rigid_world import RigidWorld, Tool
-from graspd_sim.scenes.layouts import bin_walls
+from graspd_sim.scenes.layouts import Block, bin_walls
 from graspd_sim.sensors.views import orbit
 
 DENSITIES = (200, 1200)  # Kilograms a cubic metre.
@@ -33,10 +33,13 @@ class Place:
     tilts: tuple[float, float]
     """The camera's, in degrees from vertical."""
 
+    @property
+    def walls(self) -> list[Block]:
+        return bin_walls(*self.half_sides, self.wall_height, WALL_THICKNESS, 0) if self.wall_height else []
+
     def lay(self, items: Sequence[Item], tool: Tool, rng: Generator) -> RigidWorld:
         """A world with the items dropped in one by one. Any that roll away are dropped again."""
-        walls = bin_walls(*self.half_sides, self.wall_height, WALL_THICKNESS, 0) if self.wall_height else []
-        world = RigidWorld(items, [item.mass(rng.uniform(*DENSITIES)) for item in items], tool, walls)
+        world = RigidWorld(items, [item.mass(rng.uniform(*DENSITIES)) for item in items], tool, self.walls)
         for _ in range(DROP_TRIES):
             for index in sorted(set(range(len(items))) - world.present):
                 world.place(index, self._drop_pose(world, items[index], rng))

@@ -27,10 +27,14 @@ def play_in_batches[Task, Result](
 
 
 def best_grasp(planner: GraspPlanner, frame: Frame, **options: Unpack[PlanArguments]) -> Grasp | None:
+    return next(iter(best_grasps(planner, frame, 1, **options)), None)
+
+
+def best_grasps(planner: GraspPlanner, frame: Frame, count: int, **options: Unpack[PlanArguments]) -> list[Grasp]:
     try:
-        return next(iter(planner.plan(frame, **options).grasps), None)
+        return planner.plan(frame, **options).grasps[:count]
     except InvalidInput:  # A refused frame is one with no grasp offered.
-        return None
+        return []
 
 
 def _play_batch[Task, Result](

@@ -9,7 +9,6 @@ from graspd.geometry import Array, invert, look_at, transform
 from graspd.values.frame import Frame
 from graspd.values.plan import Grasp
 from graspd_sim.physics.carry import Carried
-from graspd_sim.physics.jaws import Jaws
 from graspd_sim.physics.rigid_world import RigidWorld, wrist_corners
 from graspd_sim.scenes.props import Body
 from graspd_sim.sensors.pinhole import INTRINSICS
@@ -32,8 +31,8 @@ class Sight(NamedTuple):
 
 def failed_carry(name: str, frame: Frame, grasp: Grasp, carried: Carried, bodies: Sequence[Body]) -> Sight:
     """`bodies` are the objects before the attempt, posed in the frame's result frame."""
-    hand = Jaws()
-    parts = [*hand.gripper.solid.parts(grasp.opening), wrist_corners(hand)]
+    solid = grasp.gripper.solid
+    parts = [*solid.parts(grasp.opening), wrist_corners(float(solid.envelope[:, 0, 2].min()))]
     caption = f"scored {grasp.score:.2f}; {_describe(carried)}"
     return Sight(f"{name}-{carried.outcome}", caption, frame, (grasp.pose, parts), _close_up(bodies, grasp))
 

@@ -45,6 +45,13 @@ class Item:
     def volume(self) -> float:
         return sum(part.volume for part in self.solid.parts)
 
+    @cached_property
+    def centre(self) -> Array:
+        """Of its volume."""
+        tetrahedra = np.linalg.det(corners := self.solid.triangles.astype(float))  # Each face's, with the origin.
+        centre: Array = tetrahedra @ corners.sum(1) / (4 * tetrahedra.sum())
+        return centre
+
     def mass(self, density: float) -> float:
         return float(np.clip(density * self.volume, LIGHTEST, HEAVIEST))
 

@@ -1,12 +1,13 @@
 """A MuJoCo world: a floor at z = 0, fixed walls, loose items, and a tool on a wrist that moves without turning."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import mujoco
 import numpy as np
 
-from graspd.geometry import Array, make_pose, quat_xyzw_of, shifted
+from graspd.geometry import Array, invert, make_pose, quat_xyzw_of, shifted, transform
+from graspd.values.effectors import Effector
 from graspd_sim.physics.items import Item
 from graspd_sim.physics.solids import loft
 
@@ -17,6 +18,7 @@ RESTING_SPEED = 0.005  # Metres a second. Slower items sleep, and cost nothing u
 SERVO_STIFFNESS, SERVO_DAMPING, SERVO_FORCE = 100_000, 2000, 200  # Critically damped, for the arm's 10 kg.
 FLOATING_DRAG = 50  # Each second. A nudged item that floats stops within millimetres, as if it stood on something.
 FIXED, TOOL, LOOSE = 1, 2, 4  # Collision bits.
+STEPS_PER_LOOK, LOOKS_TO_BREAK = 5, 3  # At a tie's load. Bellows soak up a shorter shock.
 _AWAY = np.array([0, 0, 20.0])
 
 # MuJoCo's softness scales with mass. With its defaults, a 40 N finger would sink centimetres into a light item.
@@ -44,6 +46,9 @@ class Tool(Protocol):
     """What the wrist carries. Its geometry is in the grasp frame."""
 
     @property
+    def gripper(self) -> Effector: ...
+
+    @property
     def back(self) -> float:
         """The z at which the wrist begins."""
 
@@ -57,23 +62,39 @@ class Tool(Protocol):
         """Step the world until it has taken hold of whatever is there."""
 
 
+class _Tie(NamedTuple):
+    item: int
+    anchor: Array
+    """In the item's frame."""
+    holds: Callable[[Array, Array], bool]
+
+
 class RigidWorld:
     """Items are known by their index. Each is absent until it is placed. `walls` are boxes, as sizes and poses."""
 
     def __init__(
         self, items: Sequence[Item], masses: Sequence[float], tool: Tool, walls: Sequence[tuple[Array, Array]] = ()
     ) -> None:
-        self.items, self.masses, self.tool, self.walls = items, masses, tool, walls
+        self.items, self.masses, self.walls = items, masses, walls
         self.present: set[int] = set()
         self.floating: set[int] = set()
+        self._tie: _Tie | None = None
+        self.change_tool(tool)
+
+    def change_tool(self, tool: Tool) -> None:
+        """The items stay where they lie."""
+        poses = {index: self.pose(index) for index in self.present}
+        self.tool, self._tie = tool, None
         self.model = self._compile()
         self.data = mujoco.MjData(self.model)
-        self._bodies = np.array([self.model.body(f"item{index}").id for index in range(len(items))])
+        self._bodies = np.array([self.model.body(f"item{index}").id for index in range(len(self.items))])
         self._item_of_geom = np.full(self.model.ngeom, -1)
         for index, body in enumerate(self._bodies):
             self._item_of_geom[self.model.geom_bodyid == body] = index
         self._is_tool = self.model.geom_contype == TOOL
         self.reset()
+        for index, pose in poses.items():
+            self.place(index, pose)
 
     def reset(self) -> None:
         """Take away every item, and the tool."""
@@ -107,6 +128,8 @@ class RigidWorld:
         self.present.add(index)
 
     def remove(self, index: int) -> None:
+        if self._tie and self._tie.item == index:
+            self.untie()
         self._move(index, shifted(np.eye(4), -_AWAY * (1 + index)))
         self._set_floating(index, True)
         self._set_collisions(index, 0, 0)
@@ -128,6 +151,23 @@ class RigidWorld:
         self._mount_at(pose, opening)
         mujoco.mj_forward(self.model, self.data)
 
+    @property
+    def tcp(self) -> Array:
+        return shifted(self._mount, self._mount[:3, :3] @ self.data.qpos[:3])
+
+    def tie(self, index: int, anchor: Array, holds: Callable[[Array, Array], bool]) -> None:
+        """Fix an item to the wrist as it lies, for as long as the tie `holds` the force that the item puts on it, and
+        the torque about `anchor`. All three are in the world."""
+        pose, weld = self.pose(index), self.model.equality("tie")
+        relative = invert(self.tcp) @ pose
+        self.model.eq_obj2id[weld.id] = self._bodies[index]
+        weld.data[:10] = 0, 0, 0, *relative[:3, 3], *_quat_wxyz_of(relative)
+        self.data.eq_active[weld.id] = True
+        self._tie, self._overloads = _Tie(index, transform(invert(pose), anchor), holds), 0
+
+    def untie(self) -> None:
+        self.data.eq_active[self.model.equality("tie").id], self._tie = False, None
+
     def clearance_at(self, pose: Array, opening: float, most: float) -> float:
         """From the tool to anything, once it is put at `pose`: up to `most`, and negative inside."""
         self._mount_at(pose, opening)
@@ -146,9 +186,11 @@ class RigidWorld:
         """Take one step towards each of N×3 positions of the TCP."""
         # Aiming ahead by the servo's lag makes it keep to the path.
         targets = positions + velocities * SERVO_DAMPING / SERVO_STIFFNESS
-        for target in (targets - self._mount[:3, 3]) @ self._mount[:3, :3]:
+        for step, target in enumerate((targets - self._mount[:3, 3]) @ self._mount[:3, :3], 1):
             self.data.ctrl[:3] = target
             mujoco.mj_step(self.model, self.data)
+            if self._tie and step % STEPS_PER_LOOK == 0:
+                self._strain(self._tie)
 
     def step(self, seconds: float) -> None:
         mujoco.mj_step(self.model, self.data, round(seconds / self.model.opt.timestep))
@@ -167,10 +209,10 @@ class RigidWorld:
         return set(self._item_of_geom[pairs[own.any(1)]].ravel().tolist()) - {-1}
 
     def borne(self) -> set[int]:
-        """The items that touch the tool, directly or through one another."""
+        """The items that touch the tool or are tied to it, directly or through one another."""
         pairs = self._item_of_geom[self.data.contact.geom]
         pairs = pairs[(pairs >= 0).all(1)]
-        borne = self.touched()
+        borne = self.touched() | ({self._tie.item} if self._tie else set())
         while more := set(pairs[np.isin(pairs, list(borne)).any(1)].ravel().tolist()) - borne:
             borne |= more
         return borne
@@ -196,6 +238,15 @@ class RigidWorld:
         part, other = pair if self._is_tool[pair[0]] else pair[::-1]
         return self._name_of(part), self._name_of(other)
 
+    def _strain(self, tie: _Tie) -> None:
+        data, pose, on_joints = self.data, self.pose(tie.item), np.empty(self.model.nv)
+        mujoco.mj_mulJacTVec(self.model, data, on_joints, data.efc_force * (np.arange(data.nefc) < data.ne))
+        force, torque = -on_joints[self.model.body_dofadr[self._bodies[tie.item]] :][:6].reshape(2, 3)
+        torque = pose[:3, :3] @ torque - np.cross(pose[:3, :3] @ tie.anchor, force)
+        self._overloads = 0 if tie.holds(force, torque) else self._overloads + 1
+        if self._overloads == LOOKS_TO_BREAK:
+            self.untie()
+
     def _mount_at(self, pose: Array, opening: float) -> None:
         self._mount = pose
         self.data.mocap_pos[0], self.data.mocap_quat[0] = pose[:3, 3], _quat_wxyz_of(pose)
@@ -218,6 +269,8 @@ class RigidWorld:
             body.add_freejoint(name=f"item{index}")
             for part in item.solid.parts:
                 add_hull(spec, body, part.vertices, "item").density = mass / item.volume
+        weld = {"type": mujoco.mjtEq.mjEQ_WELD, "objtype": mujoco.mjtObj.mjOBJ_BODY, "solref": (0.02, 1)}
+        spec.add_equality(name="tie", name1="wrist", name2="item0" if self.items else "world", active=False, **weld)
         return spec.compile()
 
     def _joint(self, index: int) -> Any:
@@ -239,9 +292,9 @@ class RigidWorld:
         self.model.geom_contype[geoms], self.model.geom_conaffinity[geoms] = kind, meets
 
 
-def wrist_corners(tool: Tool) -> Array:
-    """Points around the wrist's two ends, in the grasp frame."""
-    return loft([(WRIST_RADIUS, tool.back), (WRIST_RADIUS, tool.back - WRIST_LENGTH)])
+def wrist_corners(back: float) -> Array:
+    """Points around the wrist's two ends, in the grasp frame, behind a tool whose back is at this z."""
+    return loft([(WRIST_RADIUS, back), (WRIST_RADIUS, back - WRIST_LENGTH)])
 
 
 def add_hull(spec: Any, body: Any, points: Array, kind: str) -> Any:

@@ -9,7 +9,8 @@ from graspd.capture import Capture
 from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_number
 from graspd.rpc.connection import Call, Connection
-from graspd.rpc.wire import cloth, values
+from graspd.rpc.wire import cloth
+from graspd.rpc.wire.grippers import encode_gripper
 from graspd.v1 import embedding_pb2 as pb
 from graspd.values.cloth import (
     DIMENSIONS,
@@ -22,7 +23,8 @@ from graspd.values.cloth import (
     descriptors_at,
     nearest_rows,
 )
-from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
+from graspd.values.effectors import find_fingers
+from graspd.values.grippers import FRANKA_HAND, Gripper
 
 SERVICE = "graspd.v1.EmbeddingService"
 Cloud = ArrayLike | Capture
@@ -115,13 +117,13 @@ def locate(
     """Each mark's point and a pinch for it. With the `previous` answer, each stays on its own corner."""
     if not isinstance(marks, Marks) or not isinstance(previous, Located | None):
         raise InvalidInput("marks, previous: expected what mark gave, and what locate gave")
-    hand = find_gripper(gripper)
+    hand = find_fingers(gripper)
     request = pb.LocateRequest(
         cloud=cloth.encode_cloud(points, table_height, "points"),
         model=str(marks.model),
         marks=cloth.encode_rows(checked_rows(marks.descriptors, "marks", DIMENSIONS, 1, MAX_MARKS)),
         previous=cloth.encode_sketch(previous.sketch) if previous else None,
-        gripper=values.encode_gripper(hand),
+        gripper=encode_gripper(hand),
         min_confidence=as_number(min_confidence, "min_confidence"),
     )
     return connection.prepare(

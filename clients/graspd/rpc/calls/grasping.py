@@ -8,6 +8,7 @@ from graspd.rpc.connection import Call, Connection
 from graspd.rpc.transport import GATEWAY
 from graspd.rpc.wire import plans, values
 from graspd.v1 import gateway_pb2 as pb
+from graspd.values.effectors import names_of
 from graspd.values.frame import Frame, Frames, as_views
 from graspd.values.labels import checked_labels
 from graspd.values.options import PlanArguments, PlanOptions
@@ -33,6 +34,8 @@ def plan(
             raise InvalidInput(f"container: the server at {connection.address} is too old to take one; upgrade it")
         if checked.arm and not all(grasp.HasField("joints") for grasp in response.grasps):
             raise InvalidInput(f"arm: the server at {connection.address} is too old to take one; upgrade it")
+        if request.tools and response.gripper != names_of(checked.gripper):  # It planned for its default fingers.
+            raise InvalidInput(f"gripper: the server at {connection.address} is too old for cups or lists; upgrade it")
         answer = plans.decode_plan(response, checked.gripper)
         connection.reported.note_plan(views[0], answer)
         return answer

@@ -80,6 +80,6 @@ def decode_located(response: pb.LocateResponse, gripper: Gripper) -> Located:
     return Located(
         np.array([mark.point for mark in response.marks]),
         np.array([mark.confidence for mark in response.marks]),
-        [decode_grasp(mark.pinch, gripper=gripper) if mark.HasField("pinch") else None for mark in response.marks],
+        [decode_grasp(mark.pinch, [gripper]) if mark.HasField("pinch") else None for mark in response.marks],
         decode_sketch(response.sketch),
     )

@@ -14,6 +14,7 @@ def encode_memory(memory: Memory) -> pb.Memory:
         objects=[pb.TrackedObject(**each._asdict()) for each in memory.objects],
         next_id=memory.next_id,
         favourite=None if memory.favourite is None else encode_pose(memory.favourite),
+        favourite_gripper=memory.favourite_gripper,
     )
 
 
@@ -24,7 +25,7 @@ def decode_memory(message: pb.Memory) -> Memory:
     if len({each.id for each in objects}) < len(objects):
         raise InvalidInput("memory.objects: an id is given twice")
     favourite = decode_pose(message.favourite, "memory.favourite") if message.HasField("favourite") else None
-    return Memory(objects, max(message.next_id, 1), favourite)
+    return Memory(objects, max(message.next_id, 1), favourite, message.favourite_gripper)
 
 
 def _decode_tracked(message: pb.TrackedObject, next_id: int) -> Tracked:

@@ -1,20 +1,24 @@
 """The gateway's plan request and response."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from graspd.errors import InvalidInput
 from graspd.rpc.wire import values
 from graspd.rpc.wire.containers import decode_container, decode_status, encode_container, encode_status
-from graspd.rpc.wire.grasps import decode_grasp, encode_grasp, read_box, write_box
+from graspd.rpc.wire.grasps import decode_failure, decode_grasp, encode_failure, encode_grasp, read_box, write_box
+from graspd.rpc.wire.grippers import decode_effectors, decode_gripper, encode_effector, encode_gripper
 from graspd.rpc.wire.memory import decode_memory, encode_memory
 from graspd.rpc.wire.options import decode_options, encode_options
 from graspd.rpc.wire.reasons import decode_reasons, encode_reasons
 from graspd.v1 import gateway_pb2 as pb
-from graspd.v1 import types_pb2
 from graspd.values.containers import MAX_CONTAINERS
+from graspd.values.effectors import Effector, find_effector
 from graspd.values.frame import Frame
-from graspd.values.grippers import FRANKA_HAND, Gripper, find_gripper
+from graspd.values.grippers import FRANKA_HAND, Gripper
 from graspd.values.labels import checked_labels
 from graspd.values.options import MAX_AVOIDED, PlanOptions, Target
-from graspd.values.plan import FrameName, Grasp, Plan, status_for
+from graspd.values.plan import FrameName, Plan, status_for
 from graspd.values.unused_pose import check_unused_pose
 
 _FRAMES: dict[FrameName, pb.ResultFrame.ValueType] = {"world": pb.RESULT_FRAME_WORLD, "camera": pb.RESULT_FRAME_CAMERA}
@@ -27,8 +31,8 @@ def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOpti
         values.write_view(request.views.add(), view)
     frame = views[0]
     settings = pb.PlanRequest(
-        gripper_description=values.encode_gripper(options.gripper),
-        avoid=[types_pb2.Grasp(pose=values.encode_pose(grasp.pose)) for grasp in options.avoid],
+        avoid=map(encode_failure, options.avoid),
+        **_encode_effectors(options.gripper),
         **encode_options(options, pb.PlanRequest),
     )
     match options.target:
@@ -51,20 +55,30 @@ def write_request(request: pb.PlanRequest, views: list[Frame], options: PlanOpti
 def decode_request(request: pb.PlanRequest) -> tuple[list[Frame], PlanOptions]:
     if len(request.avoid) > MAX_AVOIDED:
         raise InvalidInput(f"avoid: expected at most {MAX_AVOIDED} grasps, got {len(request.avoid)}")
+    effectors = _decode_effectors(request)
     options = PlanOptions(
-        gripper=_decode_gripper(request),
+        gripper=effectors,
         target=_decode_target(request),
         labels=values.decode_labels(request.labels) if request.HasField("labels") else None,
-        avoid=[Grasp(values.decode_pose(grasp.pose, "avoid.pose"), 0, 0, 0) for grasp in request.avoid],
+        avoid=[decode_failure(grasp, effectors) for grasp in request.avoid],
         **decode_options(request),
     )
     return values.decode_views(request.views), options
 
 
-def _decode_gripper(request: pb.PlanRequest) -> Gripper:
+def _encode_effectors(effectors: Sequence[Effector]) -> dict[str, Any]:
+    match effectors:
+        case [Gripper() as only]:
+            return {"gripper_description": encode_gripper(only)}
+    return {"tools": map(encode_effector, effectors)}
+
+
+def _decode_effectors(request: pb.PlanRequest) -> tuple[Effector, ...]:
+    if request.tools and request.WhichOneof("gripper"):
+        raise InvalidInput("tools: give these or a gripper, not both")
     if request.HasField("gripper_description"):
-        return values.decode_gripper(request.gripper_description)
-    return find_gripper(request.gripper_name or FRANKA_HAND)
+        return (decode_gripper(request.gripper_description),)
+    return decode_effectors(request.tools) or (find_effector(request.gripper_name or FRANKA_HAND),)
 
 
 def _decode_target(request: pb.PlanRequest) -> Target | None:
@@ -98,10 +112,10 @@ def encode_plan(plan: Plan) -> pb.PlanResponse:
     return response
 
 
-def decode_plan(response: pb.PlanResponse, gripper: Gripper) -> Plan:
+def decode_plan(response: pb.PlanResponse, effectors: Sequence[Effector]) -> Plan:
     frame, reasons = _FRAME_NAMES[response.frame], decode_reasons(response)
     return Plan(
-        grasps=[decode_grasp(grasp, frame=frame, gripper=gripper) for grasp in response.grasps],
+        grasps=[decode_grasp(grasp, effectors, frame) for grasp in response.grasps],
         partial=response.partial,
         frame=frame,
         gripper=response.gripper,

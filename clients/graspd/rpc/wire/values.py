@@ -9,7 +9,6 @@ from graspd.errors import InvalidInput
 from graspd.geometry import Array, as_pose
 from graspd.v1 import types_pb2 as pb
 from graspd.values.frame import DEPTH_STEPS_PER_METRE, DepthSteps, Frame, Intrinsics, as_views, check_views
-from graspd.values.grippers import DIMENSIONS, GRIP, GRIPPERS, MAX_BOXES, MOUNTING, Gripper
 
 _METRES_PER_STEP = 1 / DEPTH_STEPS_PER_METRE
 _DEPTH_TYPES = {pb.DEPTH_ENCODING_UINT16: "<u2", pb.DEPTH_ENCODING_FLOAT32: "<f4"}
@@ -142,21 +141,6 @@ def decode_clouds(messages: Iterable[pb.ObjectCloud]) -> dict[int, Array]:
     return clouds
 
 
-def encode_gripper(gripper: Gripper) -> pb.Gripper:
-    numbers = {name: getattr(gripper, name) for name in (*DIMENSIONS, *GRIP, *MOUNTING)}
-    return pb.Gripper(name=gripper.name, boxes=map(encode_box, gripper.boxes), **numbers)
-
-
-def decode_gripper(message: pb.Gripper) -> Gripper:
-    return _SHIPPED.get(message.SerializeToString()) or _decode_own_gripper(message)
-
-
-def _decode_own_gripper(message: pb.Gripper) -> Gripper:
-    boxes = tuple(map(decode_box, message.boxes[: MAX_BOXES + 1]))
-    given = (*DIMENSIONS, *filter(message.HasField, GRIP | MOUNTING))  # type: ignore[arg-type]
-    return Gripper(message.name, boxes=boxes, **{name: getattr(message, name) for name in given})
-
-
 def encode_box(corners: Array | Sequence[Sequence[float]]) -> pb.Box:
     return pb.Box(low=corners[0], high=corners[1])
 
@@ -164,6 +148,3 @@ def encode_box(corners: Array | Sequence[Sequence[float]]) -> pb.Box:
 def decode_box(message: pb.Box) -> Any:
     """Unchecked: what takes the corners names them in its errors."""
     return message.low[:4], message.high[:4]
-
-
-_SHIPPED = {encode_gripper(each).SerializeToString(): each for each in GRIPPERS.values()}  # Checked already.

@@ -14,6 +14,7 @@ TABLE_CLEARANCE = f32(0.003)
 GLASS_CLEARANCE = f32(0.008)  # Its outline is often drawn a few pixels small.
 PERSON_CLEARANCE = f32(0.02)
 SHAPE_MARGIN = f32(0.0015)  # Added around other objects' predicted points.
+MAX_UPWARD = 0.1  # The z of an approach.
 
 
 class Check(Protocol):

@@ -3,22 +3,21 @@
 import numpy as np
 
 from graspd.geometry import Array
+from graspd.values.grippers import Gripper
 from graspd.values.options import PlanOptions
 from graspd_kernels import kernel
 from graspd_models.collision.points import f32
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.collision.visibility import BLIND, HIDDEN, Sight, count_of, look
+from graspd_models.grasp.bulk import USUAL_DENSITY, covariances, covered_shares, volumes_of
 from graspd_models.scene.scene import USUAL_DOUBT
 
 SEEN_FACTS, FACTS = 7, 12
 USUAL_FRICTION = 0.7
-USUAL_DENSITY = 600  # Kilograms a cubic metre.
-VOLUME_PER_SPREAD = 20  # From the root of the determinant of a surface's covariance: 19 for a cube, 22 for a ball.
 STRONGEST, ROUGHEST, HEAVIEST = 150, 1.2, 10  # The critic has met no more, and takes any more for these.
-_COVER_CELL, _COVER_GRID = 0.012, 256
 
 
-def object_facts(around: Surroundings, options: PlanOptions) -> Array:
+def object_facts(around: Surroundings, gripper: Gripper, options: PlanOptions) -> Array:
     """One row an object: what is seen of it, and then what the caller has stated."""
     clouds, sight = around.clouds, around.occupancy.sight
     coarse = sight.labels[:, ::2, ::2]
@@ -26,14 +25,12 @@ def object_facts(around: Surroundings, options: PlanOptions) -> Array:
     pixels = np.array([np.count_nonzero(coarse == label) for label in around.labels])
     table = np.abs(around.scene.views[0].scan.points[::5, ::5, 2])
     table = table[table < 0.008]
-    offsets = clouds - clouds.mean(2, keepdims=True)
-    spreads = np.sqrt(np.abs(np.linalg.det(offsets @ offsets.transpose(0, 2, 1) / np.float64(clouds.shape[2]))))
-    volumes = np.maximum(VOLUME_PER_SPREAD * spreads, 1e-7)
-    force, friction = min(options.gripper.grip_force, STRONGEST), min(options.gripper.pad_friction, ROUGHEST)
+    volumes = volumes_of(covariances(clouds))
+    force, friction = min(gripper.grip_force, STRONGEST), min(gripper.pad_friction, ROUGHEST)
     heaviest = min(options.max_mass, HEAVIEST)
     columns = (
         np.log1p(pixels) / 2 - 2,
-        3 * _covered_shares(clouds),
+        3 * covered_shares(clouds),
         4 * _guessed(clouds, sight) - 2,
         clouds[:, 2].max(1).clip(0, 0.4) / 0.1,
         table.mean() / 0.002 if table.size else 1,
@@ -63,20 +60,3 @@ def _guessed(clouds: Array, sight: Sight) -> Array:
         look(sight, np.eye(4, dtype=f32), probes, f32(0), states)
         shares[m] = count_of(states, BLIND, HIDDEN) / count
     return shares
-
-
-@kernel
-def _covered_shares(clouds: Array) -> Array:
-    """The share of each cloud that has another cloud above it."""
-    tops, owners = np.full((_COVER_GRID, _COVER_GRID), -1, f32), np.zeros((_COVER_GRID, _COVER_GRID), np.int16)
-    cells = np.floor(clouds[:, :2] / f32(_COVER_CELL)).astype(np.int32) % _COVER_GRID
-    covered: Array = np.zeros(len(clouds))
-    for m in range(len(clouds)):
-        for i in range(clouds.shape[2]):
-            if clouds[m, 2, i] > tops[cells[m, 0, i], cells[m, 1, i]]:
-                tops[cells[m, 0, i], cells[m, 1, i]], owners[cells[m, 0, i], cells[m, 1, i]] = clouds[m, 2, i], m
-    for m in range(len(clouds)):
-        for i in range(clouds.shape[2]):
-            covered[m] += owners[cells[m, 0, i], cells[m, 1, i]] != m
-    covered /= clouds.shape[2]
-    return covered

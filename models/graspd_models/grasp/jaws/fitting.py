@@ -7,7 +7,7 @@ from graspd.values.reasons import Reason
 from graspd_kernels import fast_kernel, greatest, inlined, least
 from graspd_models.collision.obstacles import Nearby, Obstacles
 from graspd_models.collision.points import Metres, f32, to_grasp_frame
-from graspd_models.grasp.checks.check import BODY_CLEARANCE, CLEARANCE, SHAPE_MARGIN, TABLE_CLEARANCE
+from graspd_models.grasp.checks.check import BODY_CLEARANCE, CLEARANCE, MAX_UPWARD, SHAPE_MARGIN, TABLE_CLEARANCE
 from graspd_models.grasp.jaws.hand import Hand, finger_height, palm_distance, palm_height, thickness_at, tip_at
 from graspd_models.grasp.jaws.nearby import find_nearby
 
@@ -18,7 +18,6 @@ ROOMY = f32(0.015)  # The fingers open no further than this from the object.
 MIN_CONTACT_POINTS = 4
 MIN_MEASURED_POINTS = 6  # A predicted shape alone is a guess, and can be thin air.
 MAX_FOREIGN_SHARE = 0.15
-MAX_UPWARD = 0.1
 SURFACE_BAND = 0.07  # Of the width: how far a predicted surface's points scatter.
 
 

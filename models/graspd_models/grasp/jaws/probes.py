@@ -8,14 +8,12 @@ import numpy as np
 
 from graspd.geometry import Array
 from graspd.values.grippers import Gripper
-from graspd.values.plan import APPROACH_DISTANCE
 from graspd_models.collision.points import f32
 from graspd_models.grasp.jaws.hand import Hand
-from graspd_models.grasp.tool import Probes
+from graspd_models.grasp.tool import Probes, swept_lattice
 
 FINGER_PROBES, PALM_PROBES = 8, 45  # The first probes: each finger's, then the palm's. The critic reads these.
 COARSE_PROBES = 2 * FINGER_PROBES + PALM_PROBES
-SPACING, MAX_PER_SIDE = 0.03, 12  # Of the other probes.
 
 
 @lru_cache(maxsize=16)
@@ -27,10 +25,7 @@ def probes_of(gripper: Gripper) -> Probes:
     palm = product(np.linspace(-1, 1, 3) * hand.palm_x, np.linspace(-1, 1, 5) * hand.palm_y, (0, 0.05, 0.1))
     probes += [(x, y, hand.face - back, 0) for x, y, back in palm]
     probes += [(x, side * hand.base_thickness, hand.face + 0.01, side) for side, x in product((-1, 1), xs)]
-    for low, high in gripper.solid.body.copy():
-        low[2] -= APPROACH_DISTANCE
-        counts = np.ceil((high - low) / SPACING).clip(1, MAX_PER_SIDE).astype(int) + 1
-        probes += [(x, y, z, 0) for x, y, z in product(*map(np.linspace, low, high, counts, strict=True))]
+    probes += [(*point, 0) for point in swept_lattice(gripper.solid.body)]
     return Probes(np.ascontiguousarray(np.array(probes, f32).T), COARSE_PROBES)
 
 

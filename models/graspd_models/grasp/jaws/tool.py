@@ -10,12 +10,11 @@ from graspd.geometry import Array
 from graspd.values.constraints import Cone
 from graspd.values.grippers import Gripper
 from graspd.values.options import PlanOptions
-from graspd.values.plan import APPROACH_DISTANCE, RETREAT_DISTANCE, Grasp
+from graspd.values.plan import Grasp
 from graspd_models.collision.points import f32
 from graspd_models.collision.surroundings import Surroundings
-from graspd_models.collision.sweeps import lifts_of
 from graspd_models.grasp.candidates import Candidates
-from graspd_models.grasp.jaws.critic import Judge
+from graspd_models.grasp.critic import Judge
 from graspd_models.grasp.jaws.encoding import INPUTS, encode
 from graspd_models.grasp.jaws.facts import object_facts
 from graspd_models.grasp.jaws.fitting import FRINGE, contact_widths, open_fingers, seat_hands
@@ -23,24 +22,20 @@ from graspd_models.grasp.jaws.hand import Hand
 from graspd_models.grasp.jaws.probes import hull_of, probes_of
 from graspd_models.grasp.jaws.proposals import propose, sites_on
 from graspd_models.grasp.jaws.shortfalls import SNUG, shortfalls
-
-
-def reach_of(gripper: Gripper) -> float:
-    """How far from an object any part of the hand can get, on its way in or out."""
-    return gripper.solid.radius() + max(APPROACH_DISTANCE, RETREAT_DISTANCE) + gripper.max_opening / 2
+from graspd_models.grasp.tool import grasps_at
 
 
 class Jaws:
     """A `Tool`, which describes each method."""
 
-    def __init__(self, options: PlanOptions, critic: Judge, around: Surroundings) -> None:
-        gripper = options.gripper
+    def __init__(self, gripper: Gripper, options: PlanOptions, critic: Judge, around: Surroundings) -> None:
+        self.effector = gripper
         self._solid, self._critic, self._around = gripper.solid, critic, around
         self._hand = Hand.of(gripper.solid)
         self.extras, self.envelope = gripper.solid.extras.astype(f32), gripper.solid.envelope
         self.probes, self.hull = probes_of(gripper), hull_of(gripper)
         self._eye = around.occupancy.sight.eyes[0]
-        self._facts = object_facts(around, options)
+        self._facts = object_facts(around, gripper, options)
         self._sites_on = cache(partial(sites_on, around.clouds))
 
     def propose(self, targets: Array, cone: Cone, count: int, rng: Generator) -> Candidates:
@@ -109,14 +104,4 @@ class Jaws:
     def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
         poses, around = candidates.poses, self._around
         widths = contact_widths(poses, candidates.openings, candidates.objects, around.clouds, self._hand)
-        return [
-            Grasp(
-                pose=out_from_table @ poses[row],
-                opening=min(float(candidates.openings[row]), self._solid.max_opening),
-                score=float(candidates.scores[row]),
-                object_id=int(around.labels[candidates.objects[row]]),
-                width=float(widths[row]),
-                lift=(x, y, z),
-            )
-            for row, (x, y, z) in enumerate(lifts_of(poses).tolist())
-        ]
+        return grasps_at(replace(candidates, widths=widths), self.effector, around.labels, out_from_table)

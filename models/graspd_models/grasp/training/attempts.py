@@ -11,7 +11,7 @@ from graspd.geometry import Array
 from graspd.values.options import PlanOptions
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.free_search import SERVING, Effort
-from graspd_models.grasp.planner import Planner, space_of
+from graspd_models.grasp.planner import Planner, space_of, surroundings_of
 from graspd_models.grasp.training.labels import labels_of
 from graspd_models.grasp.training.picks import PICKS, brief, picks
 from graspd_models.scene.scene import Enclosure, Scene
@@ -71,7 +71,7 @@ class Collector:
                 if rng.random() < TIGHT_SHARE:
                     tight = tight_layout(world, TRAINING_OBJECTS, gripper.max_opening, rng)
                     layout = tight if tight.objects else layout
-                staged = Stage(_thinned(layout, rng) if rng.random() < THINNED_SHARE else layout, gripper, world, rng)
+                staged = Stage(thinned(layout, rng) if rng.random() < THINNED_SHARE else layout, gripper, world, rng)
                 records += [_try_a_view(staged, detector, shape, planner, rng) for _ in range(VIEWS_PER_LAYOUT)]
         return joined([record for record in records if record])
 
@@ -89,7 +89,7 @@ def joined(parts: list[Attempts]) -> Attempts:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _thinned(layout: Layout, rng: Generator) -> Layout:
+def thinned(layout: Layout, rng: Generator) -> Layout:
     """Only its lowest objects."""
     by_height = sorted(layout.objects, key=lambda placed: placed.pose[2, 3])
     return replace(layout, objects=by_height[: rng.integers(len(by_height)) + 1])
@@ -99,18 +99,19 @@ def _try_a_view(
     staged: Stage, detector: Detector, shape: ShapeStage, planner: Planner | None, rng: Generator
 ) -> Attempts:
     view = plain_example([staged.layout], (240, 320), rng.random() < 0.7, rng, MAKES[rng.integers(len(MAKES))])
-    scene = _scene_of(view, detector, shape)
+    scene = scene_of(view, detector, shape)
     if not scene.shapes or not view.labels.any():
         return {}
     scene = replace(scene, doubts={}) if rng.random() < UNDOUBTED_SHARE else scene
     options = PlanOptions(
-        gripper=staged.gripper,
+        gripper=(staged.gripper,),
         max_mass=staged.stated.heaviest,
         pose_error=staged.stated.pose_error,
         min_score=0,
         mode="top_down" if rng.random() < TOP_DOWN_SHARE else "free",
     )
-    space = space_of(scene, Search(options), planner.critic if planner else _unjudged)
+    critic = planner.critics["fingers"] if planner else unjudged
+    space = space_of(staged.gripper, surroundings_of(scene, options), Search(options), critic)
     if not len(space.targets):
         return {}
     chosen = picks(planner, space, rng) if planner else space.draw(PICKS, rng)
@@ -122,7 +123,7 @@ def _try_a_view(
     return features | labels_of(grasps, owners_of(labels, view.labels), staged, rng)
 
 
-def _scene_of(view: Example, detector: Detector, shape: ShapeStage) -> Scene:
+def scene_of(view: Example, detector: Detector, shape: ShapeStage) -> Scene:
     found = survey(view.scan.depth, detector.detect(view.scan), up=view.world_from_camera[2, :3])
     clouds, doubts = shape.complete(*found.graspable)
     to_table = found.scan.table_from_camera
@@ -130,6 +131,6 @@ def _scene_of(view: Example, detector: Detector, shape: ShapeStage) -> Scene:
     return Scene([found.graspable], clouds, enclosures=enclosures, doubts=doubts)
 
 
-def _unjudged(features: dict[str, Array]) -> Array:
+def unjudged(features: dict[str, Array]) -> Array:
     """Before there is a critic, all candidates are alike."""
     return np.zeros(len(features["scalars"]))

@@ -16,6 +16,7 @@ from scipy.special import expit, logit
 
 from graspd import Frame, GraspPlanner, Plan
 from graspd.geometry import Array
+from graspd.values.cups import CUPS
 from graspd.values.options import PlanArguments
 from graspd_models.detection.detector import Detector
 from graspd_models.grasp.free_search import SERVING
@@ -26,6 +27,7 @@ from graspd_models.runtime.folder import TRAINABLE, WEIGHTS, Manifest, Model, re
 from graspd_models.shape.completer import Completer
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
+from graspd_sim.benchmark.cartons import PackedCartons
 from graspd_sim.benchmark.clearing import Clearing
 from graspd_sim.benchmark.places import PLACES
 from graspd_sim.physics.items import Item
@@ -35,7 +37,6 @@ from graspd_sim.scenes.layouts import Placed
 from graspd_sim.trials.conditions import Conditions
 
 SHARDS = 6
-ROUNDS_PER_SHARD = {"table": 8, "tote": 10}
 FITTING, SCORING = 0, 1  # Added to seeds that are multiples of ten, so that the two never share a scene.
 BINS = 10
 BEST_SHARE = 0.9
@@ -65,6 +66,19 @@ class Assorted(Clearing):
 
     def draw(self, rng: Generator) -> Item:
         return Placed(*draw_product(HELD_OUT_OBJECTS, rng), np.eye(4)).item
+
+
+_CUP = (CUPS["cup_30"],)
+TRIALS: dict[str, list[tuple[Clearing, int]]] = {
+    "grasp": [(Assorted(PLACES["table"]), 8), (Assorted(PLACES["tote"]), 10)],
+    "cup": [
+        (Assorted(PLACES["table"], grippers=(CUPS["cup_50"],)), 2),
+        (Assorted(PLACES["tote"], grippers=(CUPS["cup_20"],)), 2),
+        (Assorted(PLACES["tote"], grippers=_CUP), 3),
+        (PackedCartons(grippers=_CUP), 1),
+    ],
+}
+"""For each critic: where it is tried, and for how many rounds a shard."""
 
 
 def outcomes(trial: Clearing, make_planner: Callable[[], GraspPlanner], rounds: int, jobs: int = 1) -> Array:
@@ -97,7 +111,7 @@ def scores_of(scores: Array, succeeded: Array) -> dict[str, float]:
 
 def recalibrate(run: Run) -> Manifest:
     """The shipped critic, calibrated for the models in `run.out`."""
-    shipped = Model("grasp").manifest
+    shipped = Model(run.model).manifest
     note = "Only the calibration was fitted; the network is the shipped one."
     return calibrate(run, None, started_from=shipped.sha256, trained_with=shipped.trained_with, notes=[note])
 
@@ -105,7 +119,7 @@ def recalibrate(run: Run) -> Manifest:
 def calibrate(run: Run, critic: Path | None, **fields: Any) -> Manifest:
     """Copy the critic under `critic`, or the shipped one, to `run.out`. Its calibration is fitted on some scenes, and
     it is then scored, as it will be served, on others. `fields` go in the manifest."""
-    model = Model("grasp", critic)
+    model = Model(run.model, critic)
     slope, offset = _fit_line(*_play(run, critic, FITTING))
     old_slope, old_offset = model.manifest.calibration
     return run.publish(
@@ -121,14 +135,14 @@ def calibrate(run: Run, critic: Path | None, **fields: Any) -> Manifest:
 
 def _play(run: Run, critic: Path | None, purpose: int) -> Array:
     """Two rows: the scores of attempts on held-out objects, and whether each succeeded."""
-    manifest, partners = Model("grasp", critic).manifest, run.partner_hashes("detection", "shape")
+    manifest, partners = Model(run.model, critic).manifest, run.partner_hashes("detection", "shape")
     own = run.depending_on(manifest.sha256, str(manifest.calibration), str(SERVING), *partners.values())
     planner, shards = partial(_pipeline, run.partners, critic), run.rooted(SHARDS)
     first = 1000 * (run.seed + 1) + purpose
     makers = [
-        partial(outcomes, Assorted(PLACES[place], seed=seed), planner, run.rooted(rounds))
+        partial(outcomes, replace(trial, seed=seed), planner, run.rooted(rounds))
         for seed in range(first, first + 10 * shards, 10)
-        for place, rounds in ROUNDS_PER_SHARD.items()
+        for trial, rounds in TRIALS[run.model]
     ]
     return np.concatenate(cached_shards(own.scratch(f"-calibration{purpose}"), makers, run.jobs)).T
 

@@ -40,10 +40,14 @@ class CriticNetwork(nn.Module):
         hidden, last = self.each_point[0](points.flatten(0, 1)), cast(nn.Linear, self.each_point[1])
         pooled = (hidden @ last.weight.T).unflatten(0, (-1, POINTS)).max(1).values + last.bias
         rest = (values.flatten(1) for values in (touch, sides, vectors, scalars))
-        outputs: Tensor = self.head(self.together(torch.cat([pooled, *rest], 1)))
-        a, b, c = (-outputs.float()[:, :FACTORS]).clamp(-15, 15).exp().unbind(1)  # The odds against each.
-        odds_against_all = a + (1 + a) * (b + c + b * c)
-        return torch.cat([-odds_against_all.log()[:, None], outputs.float()], 1)
+        return with_product(self.head(self.together(torch.cat([pooled, *rest], 1))))
+
+
+def with_product(outputs: Tensor) -> Tensor:
+    """The first three columns are logits. Before them goes the logit of their chances' product."""
+    a, b, c = (-outputs.float()[:, :FACTORS]).clamp(-15, 15).exp().unbind(1)  # The odds against each.
+    odds_against_all = a + (1 + a) * (b + c + b * c)
+    return torch.cat([-odds_against_all.log()[:, None], outputs.float()], 1)
 
 
 def mirror(inputs: Sequence[Tensor], x: bool, y: bool) -> list[Tensor]:

@@ -1,0 +1,1 @@
+"""A suction cup as a `Tool`."""

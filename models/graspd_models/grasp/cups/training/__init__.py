@@ -1,0 +1,1 @@
+"""Training for the cup model. It needs the train extra."""

@@ -1,0 +1,69 @@
+"""Labelled attempts with a cup: plan on a noisy view with the real models, then try the candidates on the truth."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from graspd.values.options import PlanOptions
+from graspd_models.detection.detector import Detector
+from graspd_models.grasp.candidates import Candidates
+from graspd_models.grasp.cem import stepped
+from graspd_models.grasp.cups.training.labels import Labeller
+from graspd_models.grasp.free_search import FOR_CUPS
+from graspd_models.grasp.planner import space_of, surroundings_of
+from graspd_models.grasp.space import Space
+from graspd_models.grasp.training.attempts import Attempts, joined, scene_of, thinned, unjudged
+from graspd_models.shape.completer import Completer
+from graspd_models.stages import Search
+from graspd_models.training.views import plain_example
+from graspd_sim.physics.objects import TRAINING_OBJECTS
+from graspd_sim.robots.grippers import draw_cup
+from graspd_sim.scenes import displays
+from graspd_sim.scenes.layouts import Layout
+from graspd_sim.trials.conditions import Conditions
+
+CUPS_PER_VIEW, DRAWN = 2, 24  # As many again are a step of the search away from those.
+COLOR_SHARE, THINNED_SHARE = 0.8, 0.2
+MAKES = ("rough", None, None, None)
+# Labels need no physics, so what is laid out by geometry alone serves too.
+DISPLAYS = {displays.packed_tote: 0.3, displays.strewn: 0.08, displays.towers: 0.04, displays.lineup: 0.08}
+
+
+def collect(models: Path | None, layouts: list[Layout], seed: tuple[int, ...]) -> Attempts:
+    """From one view of each layout, or of a display in its place."""
+    rng, records = np.random.default_rng(seed), list[Attempts]()
+    detector, completer = Detector(models), Completer(models)
+    for layout in layouts:
+        layout = _varied(layout, rng)
+        view = plain_example([layout], (240, 320), rng.random() < COLOR_SHARE, rng, MAKES[rng.integers(len(MAKES))])
+        scene = scene_of(view, detector, completer)
+        if not scene.shapes or not layout.objects:
+            continue
+        cups = [replace(draw_cup(rng), name=str(number)) for number in range(CUPS_PER_VIEW)]
+        around = surroundings_of(scene, PlanOptions(gripper=tuple(cups)))
+        world_from_table = view.world_from_camera @ scene.views[0].scan.camera_from_table
+        for cup in cups:
+            stated = Conditions.draw(rng)
+            options = PlanOptions(gripper=(cup,), max_mass=stated.heaviest, pose_error=stated.pose_error)
+            space = space_of(cup, around, Search(options), unjudged)
+            if len(space.targets) and len(chosen := _picks(space, rng)):
+                labels = Labeller(layout, cup, stated, rng).labels_of(space.tool.grasps(chosen, world_from_table))
+                features = {name: values.astype(np.float16) for name, values in space.tool.features(chosen).items()}
+                records.append(features | {"labels": labels})
+    return joined(records)
+
+
+def _varied(layout: Layout, rng: Generator) -> Layout:
+    choice = int(np.searchsorted(np.cumsum(list(DISPLAYS.values())), rng.random()))
+    layout = list(DISPLAYS)[choice](TRAINING_OBJECTS, rng) if choice < len(DISPLAYS) else layout
+    return thinned(layout, rng) if layout.objects and rng.random() < THINNED_SHARE else layout
+
+
+def _picks(space: Space, rng: Generator) -> Candidates:
+    drawn = space.sieve.first(DRAWN, space.propose(20 * DRAWN, rng))
+    if not len(drawn):
+        return drawn
+    steps = 1.5 * np.array(FOR_CUPS.schedule.spread) * rng.standard_normal((len(drawn), 1, 6))
+    return drawn + space.sieve.all(Candidates.at(stepped(drawn.poses, steps), drawn.objects, drawn.offsets))
