@@ -30,6 +30,7 @@ def main(
     kinds: Annotated[str, typer.Option(help=f"With commas between: {', '.join(KINDS)}.")] = "",
     scenes: Annotated[int, typer.Option(min=1, help="Of each kind.")] = 20,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    gripper: str = "franka_hand",
     models: Path | None = None,
     pictures: Annotated[Path | None, typer.Option(help="A folder to draw each failure in.")] = None,
     in_process: Annotated[bool, typer.Option("--in-process", help="Plan here, not through gRPC.")] = False,
@@ -38,7 +39,7 @@ def main(
     with _planner(models, in_process) as planner:
         for kind, index in track(list(product(results, range(scenes))), "Planning"):
             scene = make_scene(kind, seed, index)
-            plan, outcome = _attempt(planner, scene, KINDS[kind].right, details=pictures is not None)
+            plan, outcome = _attempt(planner, scene, KINDS[kind].right, gripper, details=pictures is not None)
             results[kind].append(outcome)
             if outcome.faults:
                 print(f"{kind} {index}: {'; '.join(outcome.faults)}", flush=True)
@@ -64,9 +65,11 @@ def _planner(models: Path | None, in_process: bool) -> Iterator[GraspPlanner]:
         yield client
 
 
-def _attempt(planner: GraspPlanner, scene: Scene, right: Right, details: bool) -> tuple[Plan | None, Outcome]:
+def _attempt(
+    planner: GraspPlanner, scene: Scene, right: Right, gripper: str, details: bool
+) -> tuple[Plan | None, Outcome]:
     options = scene.options.copy()
-    options["details"] = details
+    options["gripper"], options["details"] = gripper, details
     try:
         plan = planner.plan(scene.frame, **options)
     except InvalidInput as error:

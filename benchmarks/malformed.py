@@ -17,7 +17,7 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import FieldDescriptor
 from rich.progress import track
 
-from graspd import GRIPPERS, Capture, Client, Frame, Intrinsics, Memory
+from graspd import CUPS, GRIPPERS, Capture, Client, Frame, Grasp, Intrinsics, Memory
 from graspd.rpc.calls import cloth, grasping, stacking
 from graspd.rpc.wire import values
 from graspd.v1 import detection_pb2, gateway_pb2, shape_pb2
@@ -70,7 +70,8 @@ def valid_requests(client: Client) -> list[tuple[str, Any]]:
     ]
     requests = [(call.method, _request_type(call.method).FromString(call.request)) for call in calls]
     encoded, shapes = stage_wire.encode_scene(scene, True), {1: scene.points[labels == 1]}
-    search = Search(PlanOptions(gripper=GRIPPERS["robotiq_2f85"], min_score=0), [1], avoid=[pose], favourite=pose)
+    options = PlanOptions(gripper=(GRIPPERS["robotiq_2f85"], CUPS["cup_20"]), min_score=0)
+    search = Search(options, [1], avoid=[Grasp(pose, 0, 0, 0)], favourite=pose)
     return [
         *requests,
         ("graspd.v1.GatewayService/PlanStream", gateway_pb2.PlanStreamRequest(request=requests[0][1])),

@@ -37,7 +37,7 @@ GRIPPER = Gripper(
 )
 GOLDEN = Path(__file__).parent / "golden"
 SAMPLES, ROWS = 2048, 64  # Values that are kept of each input; or whole rows, where each row is a candidate.
-BY_ROWS = ("grasp", "joiner")
+BY_ROWS = ("grasp", "cup", "joiner")
 
 # Each box's size, middle, yaw and colour. They touch, cover and hide one another, so that no input stays idle.
 BOXES = [
@@ -157,6 +157,7 @@ def served():
     # processor, and would move a third of the rows.
     planning = partial(pipeline.plan, frame, labels=labels, gripper=GRIPPER)
     inputs["grasp"] = given_to("grasp", planning, shape=extruded, detection=trusting)[0]
+    inputs["cup"] = given_to("cup", partial(planning, gripper="cup_20"), shape=extruded, detection=trusting)[0]
     inputs["joiner"] = given_to_the_joiner(calls["detection"])
     return inputs
 

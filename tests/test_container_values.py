@@ -27,7 +27,7 @@ def plan_with(grasps=(), **fields):
 
 
 def received(response):
-    return plans.decode_plan(gateway_pb2.PlanResponse.FromString(response.SerializeToString()), FRANKA_HAND)
+    return plans.decode_plan(gateway_pb2.PlanResponse.FromString(response.SerializeToString()), [FRANKA_HAND])
 
 
 def test_a_container_keeps_checked_copies():

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from graspd import GRIPPERS, Gripper, InvalidInput
 from graspd.geometry import make_pose, transform
-from graspd.rpc.wire.values import decode_gripper, encode_gripper
+from graspd.rpc.wire.grippers import decode_gripper, encode_gripper
 from graspd.values.options import PlanOptions
 from graspd_models.grasp.candidates import Candidates, alike
 from staging import photograph, set_table

@@ -16,7 +16,7 @@ from graspd import InvalidInput
 from graspd_cli.train import train
 from graspd_models.detection.detector import Detector
 from graspd_models.detection.features import CHANNELS
-from graspd_models.grasp.jaws.critic import Critic
+from graspd_models.grasp.planner import jaws_critic
 from graspd_models.local import load_pipeline
 from graspd_models.migration.folder import migrate
 from graspd_models.runtime.folder import Model, hash_of, locate
@@ -178,7 +178,7 @@ def test_the_network_decides_and_not_its_manifest(tmp_path):
 def test_a_critic_of_other_inputs_is_refused_and_migrated_in_the_same_way(tmp_path, change):
     released_critic(tmp_path, network(**Model("grasp").input_shapes | change))
     with pytest.raises(OtherInputs, match=f"graspd migrate {tmp_path}$"):
-        Critic(tmp_path)
+        jaws_critic(tmp_path)
     report(tmp_path)
     assert_serves_shipped(tmp_path, "grasp")
 
@@ -244,7 +244,7 @@ def test_the_users_critic_stays_and_they_are_told_how_to_refit_it(models, is_tra
     for said in (report(models), report(models)):
         assert "Your critic was calibrated with another detection model" in said
         assert f"graspd train grasp {'--calibrate ' * (not is_trained)}--out '{models}'" in said
-    assert files_in(Critic(models).model.folder) == before
+    assert files_in(jaws_critic(models).model.folder) == before
 
 
 def test_a_server_sends_the_owner_of_a_stale_calibration_to_the_migration(tmp_path, caplog):

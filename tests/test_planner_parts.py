@@ -9,10 +9,11 @@ from scipy.spatial.transform import Rotation
 
 from graspd import GRIPPERS, Memory, Reason
 from graspd.geometry import cross, make_pose, transform
+from graspd.values.grippers import FRANKA_HAND
 from graspd.values.memory import Tracked
 from graspd.values.options import PlanOptions
 from graspd_models.grasp.jaws.hand import Hand, finger_height
-from graspd_models.grasp.planner import space_of
+from graspd_models.grasp.planner import space_of, surroundings_of
 from graspd_models.grasp.sieve import Sieve
 from graspd_models.scene.reduction import reduce_frame, reduce_labels
 from graspd_models.scene.scan import Labelled
@@ -75,7 +76,7 @@ class AboveFiveCentimetres:
 
 @pytest.mark.parametrize("wanted", [1, 7, 50, 600])
 def test_a_sieve_gives_the_first_that_pass_its_list_and_counts_no_further(pipeline, scene, wanted):
-    space = space_of(scene, Search(PlanOptions()), pipeline.grasp.critic)
+    space = space_of(FRANKA_HAND, surroundings_of(scene, PlanOptions()), Search(), pipeline.grasp.critics["fingers"])
 
     def proposals():
         return space.tool.propose(space.targets, space.cone, 600, np.random.default_rng(0))

@@ -19,7 +19,7 @@ from graspd_models.training.revision import Revision, revision_of
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 
-SHIPPED = ("detection", "shape", "grasp", "embedding", "flow", "goal")
+SHIPPED = ("detection", "shape", "grasp", "cup", "embedding", "flow", "goal")
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
 

@@ -189,7 +189,8 @@ def test_a_message_that_would_swell_or_must_be_unpacked_is_refused_unread(channe
 def test_the_streaming_call_answers_each_request_as_plan_does(channel, client, frame):
     requests = [gateway_pb2.PlanStreamRequest(request=request_for(replace(frame, timestamp=n))) for n in (1, 2)]
     answers = [
-        plans.decode_plan(each.response, FRANKA_HAND) for each in GatewayServiceStub(channel).PlanStream(iter(requests))
+        plans.decode_plan(each.response, [FRANKA_HAND])
+        for each in GatewayServiceStub(channel).PlanStream(iter(requests))
     ]
     assert [answer.timestamp for answer in answers] == [1, 2]
     assert summary(answers[1]) == summary(client.plan(frame))

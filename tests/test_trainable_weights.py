@@ -26,6 +26,9 @@ from graspd_models.detection.training.loss import detection_loss  # noqa: E402
 from graspd_models.detection.training.network import DetectionNetwork  # noqa: E402
 from graspd_models.goal.training import network as goal  # noqa: E402
 from graspd_models.goal.training.samples import simulated_samples  # noqa: E402
+from graspd_models.grasp.cups.training.attempts import collect  # noqa: E402
+from graspd_models.grasp.cups.training.network import CupNetwork  # noqa: E402
+from graspd_models.grasp.cups.training.recipe import cup_loss  # noqa: E402
 from graspd_models.grasp.jaws.encoding import INPUTS  # noqa: E402
 from graspd_models.grasp.training.attempts import Collector, Variant  # noqa: E402
 from graspd_models.grasp.training.loss import critic_loss  # noqa: E402
@@ -40,6 +43,7 @@ NETWORKS = {
     "detection": lambda: WithJoiner(DetectionNetwork(), Joiner()),
     "shape": ShapeNetwork,
     "grasp": CriticNetwork,
+    "cup": CupNetwork,
     "embedding": embedding.EmbeddingNetwork,
     "flow": flow.FlowNetwork,
     "goal": goal.GoalNetwork,
@@ -50,6 +54,7 @@ LOSSES = {
         network, SimpleNamespace(draw=lambda *_: batch), 0, np.random.default_rng(0)
     ),
     "grasp": lambda network, batch: critic_loss(network(*(batch[name] for name in INPUTS)), batch),
+    "cup": cup_loss,
     "embedding": lambda network, batch: embedding.chart_loss(network, batch)[0],
     "flow": flow.labelled_loss,
     "goal": goal.goal_loss,
@@ -83,6 +88,7 @@ def batches():
     }
     made = {name: [drawn(make), drawn(make)] for name, make in makers.items()}
     made["grasp"] = [Collector(None, None, (0,), Variant()).collect(layouts[index::4], index) for index in range(2)]
+    made["cup"] = [collect(None, layouts[index::2], (0, index)) for index in range(2)]
     tensors = {name: list(map(as_tensors, both)) for name, both in made.items()}
     return tensors | {"detection": [detection.vary(batch, rng) for batch in tensors["detection"]]}
 

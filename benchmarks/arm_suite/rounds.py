@@ -19,7 +19,6 @@ from graspd_sim.benchmark import carries
 from graspd_sim.benchmark.clearing import Clearing
 from graspd_sim.physics.carry import Carried, carry
 from graspd_sim.physics.items import Item
-from graspd_sim.physics.jaws import Jaws
 from graspd_sim.physics.rigid_world import RigidWorld
 from graspd_sim.physics.world import World
 
@@ -50,7 +49,7 @@ class WithArm:
     is_timed: bool
 
     def plan(self, frame: Frame, **options: Unpack[PlanArguments]) -> Plan:
-        options["gripper"], options["max_mass"] = self.cell.gripper, 1 if self.cell.scale == 1 else HEAVIEST
+        options["max_mass"] = 1 if self.cell.scale == 1 else HEAVIEST
         with_arm: PlanArguments = {**options, "arm": self.cell.model, "joints": self.cell.home}
         start = time.perf_counter()
         plan = self.planner.plan(frame, **with_arm)
@@ -113,6 +112,5 @@ def play(
 ) -> tuple[carries.Round, Notes]:
     cell, notes = CELLS[name], Notes()
     with World() as bullet, Client(address) as client:
-        jaws = Jaws.of(cell.gripper)
-        clearing = ArmClearing(cell.place, urdfs, seed, jaws=jaws, cell=cell, bullet=bullet, notes=notes)
+        clearing = ArmClearing(cell.place, urdfs, seed, grippers=[cell.gripper], cell=cell, bullet=bullet, notes=notes)
         return clearing.play(WithArm(client, cell, notes, timed), number), notes

@@ -7,12 +7,14 @@ import numpy as np
 
 from graspd import Grasp
 from graspd.geometry import Array, transform
+from graspd.values.cup_solid import CupSolid
 from hazard_suite.contact import depth_in
 from hazard_suite.solids import Solid
 
 INTO_FIXED, INTO_LOOSE = 0.002, 0.004
 # As much as the open hand is allowed, or fingertips that graze the table would be closing on it.
 LEAST_BITE = INTO_FIXED
+PRESSED = 0.5  # Of a cup's travel.
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,17 @@ def judge_grasp(grasp: Grasp, solids: Sequence[Solid]) -> Verdict:
 
 
 def _hand(grasp: Grasp, opening: float) -> list[Array]:
-    return [transform(grasp.pose, part) for part in grasp.gripper.solid.parts(opening)]
+    """Its hard parts, which a cup's bellows are not."""
+    solid = grasp.gripper.solid
+    return [transform(grasp.pose, part) for part in solid.parts(opening)[isinstance(solid, CupSolid) :]]
 
 
 def _between_pads(grasp: Grasp) -> Array:
+    """For a cup, all that its lip can be pressed onto."""
     hand = grasp.gripper.solid
+    if isinstance(hand, CupSolid):
+        bellows = hand.parts()[0]
+        return transform(grasp.pose, np.vstack([bellows, bellows * (1, 1, -PRESSED)]))
     across = (-hand.finger_half_width, hand.finger_half_width)
     closing = (-grasp.opening / 2, grasp.opening / 2)
     along = (hand.palm_face, hand.tip_at(grasp.opening))

@@ -38,7 +38,7 @@ def benchmark(
         Literal["packed", "pile", "bin", "table", "tote", "cartons", "twins"],
         typer.Argument(
             help="Clutter removal: standing, in a heap, or 15 in a bin. "
-            "Real work, with a carry: a table, a deep tote, a tote packed with cartons, or real frames with true meshes."
+            "Real work, with a carry: a table, a deep tote, packed cartons, or real frames with true meshes."
         ),
     ],
     setting: Annotated[

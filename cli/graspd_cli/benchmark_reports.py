@@ -94,11 +94,8 @@ def report_cup_twins(frames: Sequence[cup_twins.Tried], as_json: bool) -> None:
     for each in frames:
         places.setdefault(place_of(each.name), []).append(each)
     if as_json:
-        print(
-            json.dumps(
-                {place: {**score(own), "frames": [each._asdict() for each in own]} for place, own in places.items()}
-            )
-        )
+        rows = {place: [each._asdict() for each in own] for place, own in places.items()}
+        print(json.dumps({place: {**score(own), "frames": rows[place]} for place, own in places.items()}))
         return
     for place, own in places.items():
         print(f"{place} (frames: {len(own)})")

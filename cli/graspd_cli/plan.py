@@ -124,16 +124,18 @@ def _as_line(container: Container) -> str:
 
 
 def _as_table(result: Plan) -> str:
+    is_mixed = any(grasp.gripper.name != result.gripper for grasp in result.grasps)
     lines = [
         f"Grasps for {result.gripper}, in metres in the {result.frame} frame:",
-        f"score  object  opening  {'TCP':^20}  {'approach':^17}",
+        f"score  object  opening  {'TCP':^20}  {'approach':^17}" + "  gripper" * is_mixed,
     ]
     for grasp in result.grasps:
         position = " ".join(f"{value:6.3f}" for value in grasp.pose[:3, 3])
         approach = " ".join(f"{value:5.2f}" for value in grasp.pose[:3, 2])
-        lines.append(f"{grasp.score:5.3f}  {grasp.object_id:6}  {grasp.opening:7.3f}  {position}  {approach}")
+        row = f"{grasp.score:5.3f}  {grasp.object_id:6}  {grasp.opening:7.3f}  {position}  {approach}"
+        lines.append(f"{row}  {grasp.gripper.name}" if is_mixed else row)
     if (best := result.grasps[0]).joints is not None:
         lines.append(f"The arm's path to the first, in {len(best.joints)} rows (--json gives them all):")
-        for what, row in (("begins", 0), ("closes", best.closes_at), ("ends", -1)):
-            lines.append(f"  {what:6}  " + " ".join(f"{value:6.3f}" for value in best.joints[row]))
+        for what, at in (("begins", 0), ("closes", best.closes_at), ("ends", -1)):
+            lines.append(f"  {what:6}  " + " ".join(f"{value:6.3f}" for value in best.joints[at]))
     return "\n".join(lines)

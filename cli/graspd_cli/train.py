@@ -56,7 +56,7 @@ def train(
         raise InvalidInput("--attempts: only the goal model learns from them")
     if calibrate and model not in ("grasp", "cup"):
         raise InvalidInput("--calibrate: only the grasp and cup models have scores to fit")
-    check_free(out, model, *["grasp"] * bool(snapshots), *["flow"] * bool(sequences))
+    check_free(out, model, *["grasp", "cup"] * bool(snapshots), *["flow"] * bool(sequences))
 
     from graspd_models.detection.detector import Detector
     from graspd_models.runtime.folder import package_of
@@ -113,4 +113,4 @@ def _adapt_shape(run: Run, snapshots: Path) -> None:
         print(f"{name:24} {before:6.4f}  {result.after[name]:6.4f}")
     if not result.helped:
         print("Tuning did not help, so the shipped weights were kept. Record more scenes.")
-    print(f"wrote {run.out / 'shape'} and the recalibrated {run.out / 'grasp'}; pass --models {run.out}")
+    print(f"wrote {run.out / 'shape'} and the recalibrated critics beside it; pass --models {run.out}")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from graspd import Grasp, InvalidInput
 from graspd.geometry import Array
+from graspd.values.effectors import find_fingers
 from graspd_sim.robots.panda import Panda
 
 NEAR_OBJECTS = 0.5  # Radians a second.
@@ -25,6 +26,7 @@ class TrayRobot:
     def pick(self, grasp: Grasp) -> bool:
         if grasp.joints is None:
             raise InvalidInput("grasp: it has no joints; plan with arm")
+        find_fingers(grasp.gripper)  # A cup's grasp is refused before the arm moves.
         self.arm.set_fingers(grasp.opening)
         self.arm.follow(grasp.joints[:1])
         self.arm.follow(grasp.joints[: grasp.closes_at + 1], NEAR_OBJECTS)
@@ -34,9 +36,10 @@ class TrayRobot:
 
     def deliver(self, grasp: Grasp) -> bool:
         """Drop whatever is held into the tray, and go home."""
+        hand = find_fingers(grasp.gripper)
         if self.arm.opening() > EMPTY:
             self.arm.follow(self.over_tray[None])
         delivered = self.arm.opening() > EMPTY
-        self.arm.set_fingers(grasp.gripper.max_opening)
+        self.arm.set_fingers(hand.max_opening)
         self.arm.follow(self.home[None])
         return delivered

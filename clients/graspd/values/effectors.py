@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from graspd.errors import InvalidInput
 from graspd.values.cups import CUPS, Cup
@@ -35,7 +36,7 @@ def find_fingers(gripper: str | Effector) -> Gripper:
 
 
 def as_effectors(given: str | Effector | Sequence[str | Effector], name: str) -> tuple[Effector, ...]:
-    listed = given if isinstance(given, list | tuple) else [given]
+    listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
     if not 1 <= len(listed) <= MAX_EFFECTORS:
         raise InvalidInput(f"{name}: expected 1 to {MAX_EFFECTORS} grippers, got {len(listed)}")
     effectors = tuple(dict.fromkeys(map(find_effector, listed)))

@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from std_msgs.msg import ColorRGBA, Float64MultiArray, Header, MultiArrayDimension
 from visualization_msgs.msg import Marker, MarkerArray
 
-from graspd import Box, Grasp
+from graspd import Box, Cup, Grasp
 from graspd.geometry import Array, pose_from, quat_xyzw_of
 
 LINE_WIDTH, TEXT_HEIGHT = 0.003, 0.015  # Metres.
-STEM = 0.04  # Metres of line behind the palm, which show the approach.
 _BEST, _OTHER = {"r": 0.1, "g": 0.9, "b": 0.2, "a": 1.0}, {"r": 0.3, "g": 0.5, "b": 1.0, "a": 0.5}
 
 
@@ -45,7 +43,7 @@ def path_message(grasps: Sequence[Grasp]) -> Any:
 
 
 def markers_of(grasps: Sequence[Grasp], header: Any) -> Any:
-    """They replace the last plan's: a hand for each grasp, and the best one's score, opening and load."""
+    """They replace the last plan's: a hand or a cup for each grasp, and the best one's score, tool and load."""
     markers = [Marker(header=header, action=Marker.DELETEALL)]
     markers += [_hand(grasp, rank, header) for rank, grasp in enumerate(grasps)]
     markers += [_label(grasp, header) for grasp in grasps[:1]]
@@ -54,10 +52,6 @@ def markers_of(grasps: Sequence[Grasp], header: Any) -> Any:
 
 
 def _hand(grasp: Grasp, rank: int, header: Any) -> Any:
-    half, tip = grasp.opening / 2, grasp.gripper.tip_reach
-    palm = tip - grasp.gripper.finger_length
-    fingers = [(0, side, z) for side in (-half, half) for z in (tip, palm)]
-    ends = np.array([*fingers, (0, -half, palm), (0, half, palm), (0, 0, palm), (0, 0, palm - STEM)])
     return Marker(
         header=header,
         ns="others" if rank else "best",
@@ -66,7 +60,7 @@ def _hand(grasp: Grasp, rank: int, header: Any) -> Any:
         pose=pose_message(grasp.pose),
         scale=Vector3(x=LINE_WIDTH),
         color=ColorRGBA(**(_OTHER if rank else _BEST)),
-        points=[_point(end) for end in ends],
+        points=[_point(end) for end in grasp.gripper.solid.sketch(grasp.opening).reshape(-1, 3)],
     )
 
 
@@ -82,6 +76,7 @@ def _load(box: Box, header: Any) -> Any:
 
 
 def _label(grasp: Grasp, header: Any) -> Any:
+    setting = grasp.gripper.name if isinstance(grasp.gripper, Cup) else f"opening {1000 * grasp.opening:.0f} mm"
     return Marker(
         header=header,
         ns="label",
@@ -89,7 +84,7 @@ def _label(grasp: Grasp, header: Any) -> Any:
         pose=pose_message(grasp.pregrasp),
         scale=Vector3(z=TEXT_HEIGHT),
         color=ColorRGBA(**_BEST),
-        text=f"score {grasp.score:.2f}\nopening {1000 * grasp.opening:.0f} mm",
+        text=f"score {grasp.score:.2f}\n{setting}",
     )
 
 

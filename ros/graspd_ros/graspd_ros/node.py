@@ -12,7 +12,7 @@ import rclpy
 from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.executors import ExternalShutdownException, MultiThreadedExecutor
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
@@ -30,7 +30,7 @@ from graspd_tools.station.frames import LiveFrames
 
 READY = "graspd is ready"
 SAME_POSE = 1e-4  # Metres, and about radians.
-_OUTPUTS = {"grasps": PoseArray, "markers": MarkerArray} | dict.fromkeys(
+_OUTPUTS = {"grasps": PoseArray, "markers": MarkerArray, "grippers": String} | dict.fromkeys(
     ("scores", "openings", "path"), Float64MultiArray
 )
 
@@ -78,6 +78,7 @@ class StationNode:
         header = header_of(self._parameters.wiring.world_frame, seconds)
         self._outputs["scores"].publish(Float64MultiArray(data=[float(grasp.score) for grasp in grasps]))
         self._outputs["openings"].publish(Float64MultiArray(data=[float(grasp.opening) for grasp in grasps]))
+        self._outputs["grippers"].publish(String(data=json.dumps([grasp.gripper.name for grasp in grasps])))
         self._outputs["grasps"].publish(PoseArray(header=header, poses=[pose_message(each.pose) for each in grasps]))
         self._outputs["path"].publish(path_message(grasps))
         self._outputs["markers"].publish(markers_of(grasps, header))

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 
-from graspd import ArmModel, Gripper, InvalidInput
+from graspd import ArmModel, InvalidInput, read_gripper
 from graspd.geometry import level_pose
 from graspd.picking import MAX_AGE
 from graspd.values.options import PlanOptions
@@ -27,7 +27,7 @@ class Wiring(BaseModel):
     world_frame: str
     camera: str = ""
     depth_scale: float | None = Field(None, gt=0)
-    gripper_file: str = ""
+    gripper_file: str | list[str] = ""
     arm_urdf: str = ""
     flange: str = ""
     base: list[float] = Field([0, 0, 0, 0], min_length=4, max_length=4)
@@ -50,8 +50,8 @@ class Parameters:
         except ValidationError as error:
             raise InvalidInput("; ".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())) from None
         wiring = self.wiring
-        hand = Gripper.read(wiring.gripper_file) if wiring.gripper_file else PlanOptions.gripper
-        self._defaults = PlanOptions(gripper=hand)
+        files = [wiring.gripper_file] if isinstance(wiring.gripper_file, str) else wiring.gripper_file
+        self._defaults = PlanOptions(gripper=tuple(map(read_gripper, filter(None, files))) or PlanOptions.gripper)
         self._arm = (
             ArmModel.read(wiring.arm_urdf, wiring.flange, level_pose(wiring.base, "base")) if wiring.arm_urdf else None
         )

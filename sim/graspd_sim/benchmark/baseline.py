@@ -5,6 +5,7 @@ from typing import Unpack
 import numpy as np
 
 from graspd.geometry import make_pose, transform
+from graspd.values.effectors import find_fingers
 from graspd.values.frame import Frame
 from graspd.values.options import PlanArguments, PlanOptions
 from graspd.values.plan import Grasp, Plan
@@ -15,7 +16,7 @@ ABOVE_TABLE, TOP_LAYER, NEIGHBOURHOOD = 0.008, 0.025, 0.06
 class TopDown:
     def plan(self, frame: Frame, **arguments: Unpack[PlanArguments]) -> Plan:
         options = PlanOptions.of(arguments)
-        gripper, workspace = options.gripper, options.workspace
+        gripper, workspace = find_fingers(options.gripper[0]), options.workspace
         assert frame.world_from_camera is not None and workspace is not None and options.table_height is not None
         low, high = workspace
         points = transform(frame.world_from_camera, frame.intrinsics.back_project(frame.depth)[frame.depth > 0])

@@ -15,19 +15,20 @@ from graspd_sim.physics.rigid_world import RigidWorld
 PACKED_TOTE = Place(0, (0.19, 0.135), wall_height=0.15, spread=(0, 0), distances=(0.65, 0.9), tilts=(0, 12))
 NARROWEST = 0.045  # Metres across a carton's top.
 GAPS = (0.0003, 0.002)
-MOST_PRODUCTS, MOST_LAYERS = 3, 2
+MOST_SHARES, MOST_LAYERS, TRIES = 3, 2, 8
 
 
 @dataclass(frozen=True)
 class PackedCartons(Clearing):
-    """One to three products side by side, each in a block of one or two layers."""
+    """Products side by side, each in a block of one or two layers, until no more fit."""
 
     place: Place = PACKED_TOTE
 
     def lay(self, rng: Generator) -> RigidWorld:
         half, left = np.array(self.place.half_sides), -self.place.half_sides[0]
         items, masses, poses = list[Item](), list[float](), list[Array]()
-        for remaining in range(rng.integers(MOST_PRODUCTS) + 1, 0, -1):
+        shares = int(rng.integers(MOST_SHARES)) + 1
+        for remaining in np.maximum(shares - np.arange(TRIES), 1):
             item, turn = _carton(rng), np.eye(3) if rng.random() < 0.5 else np.array([(0, -1, 0), (1, 0, 0), (0, 0, 1)])
             pitch = np.abs(turn) @ item.solid.extents + (*rng.uniform(*GAPS, 2), GAPS[0])
             columns = max(int((half[0] - left) / remaining / pitch[0]), int(left + pitch[0] < half[0]))

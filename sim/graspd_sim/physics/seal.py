@@ -17,7 +17,7 @@ CARRIED_WEIGHT = np.array([0, 0, -1.4 * 9.81])  # Newtons a kilogram, at a carry
 
 def _ring(count: int, radius: float) -> Array:
     angles = np.arange(count) * 2 * np.pi / count
-    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles)])
 
 
 DISC = np.concatenate([_ring(LIP_POINTS, 1), _ring(12, 0.67), _ring(6, 0.33), np.zeros((1, 2))])  # In radii.

@@ -36,7 +36,7 @@ class Desk:
 
     def __init__(self, station: Station) -> None:
         self._station, self._pending = station, 0
-        self.has_arm = station.options.arm is not None
+        self.has_arm, self.grippers = station.options.arm is not None, station.options.gripper
         self._worker = ThreadPoolExecutor(1, "graspd-station")
         PENDING.set_function(lambda: self._pending)
 

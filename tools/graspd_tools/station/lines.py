@@ -17,7 +17,7 @@ from graspd_tools.station.rows import numbers_of
 
 MAX_LINE = 8192  # Bytes: room for the longest token.
 LINE_SECONDS = 5.0  # Of silence in the middle of a line, or to take an answer.
-QUESTIONS = ("pick", "next", "pregrasp", "retreat", "path", "joints", "load", "place", "report", "why", "token")
+QUESTIONS = ("pick", "next", "tool", "pregrasp", "retreat", "path", "joints", "load", "place", "report", "why", "token")
 REPLY_NUMBERS = 7
 _OUTCOMES = {"1": True, "true": True, "0": False, "false": False}
 # A web page can make a browser send lines of its choosing here, but only after a request line or a binary header.
@@ -63,7 +63,7 @@ class _Conversation:
             return self._why + "\n"
         try:
             plan = await self._ask(question, rest)
-            numbers = numbers_of(plan.grasps[0], question, rest) if plan and plan.grasps else []
+            numbers = numbers_of(plan.grasps[0], question, rest, self._desk.grippers) if plan and plan.grasps else []
         except GraspdError as error:
             self._why = message_of(error)
             return _reply(record("tcp", question if question in QUESTIONS else "unknown", error))
@@ -85,11 +85,11 @@ class _Conversation:
                     raise InvalidInput("report: expected 1 if the object was lifted, or 0 if not")
                 await self._desk.report(self._own_offer(), _OUTCOMES[rest.lower()])
                 return None
-            case "next" | "pregrasp" | "retreat" | "path" | "load" if rest:
+            case "next" | "tool" | "pregrasp" | "retreat" | "path" | "load" if rest:
                 raise InvalidInput(f"{question}: expected nothing after it, got {rest!r:.40}")
             case "next":
                 return await self._desk.next(self._own_offer())
-            case "pregrasp" | "retreat" | "path" | "joints" | "load" | "place":
+            case "tool" | "pregrasp" | "retreat" | "path" | "joints" | "load" | "place":
                 return await self._desk.current(self._own_offer())
         raise InvalidInput(f"line: no question {question or rest!r:.40}; known: {', '.join(QUESTIONS)}")
 

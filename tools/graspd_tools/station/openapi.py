@@ -5,8 +5,8 @@ from functools import cache
 from html import escape
 from typing import Any, get_args
 
-from graspd import GRIPPERS
 from graspd.values.containers import STATUS_WORDS
+from graspd.values.effectors import SHIPPED
 from graspd.values.options import Mode
 from graspd_tools.station.codes import Code
 from graspd_tools.station.options import OPTIONS, SHAPES
@@ -35,7 +35,10 @@ Schema = dict[str, Any]
 _TEXT, _NUMBER = {"type": "string"}, {"type": "number"}
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 _BY_NAME: dict[str, Schema] = {
-    "gripper": {"type": "string", "description": f"{', '.join(GRIPPERS)}, or the name of the station's own"},
+    "gripper": {
+        "type": ["string", "array"],
+        "description": f"{', '.join(SHIPPED)}, or the name of one of the station's own; or a list, to rank together",
+    },
     "target": {"type": ["string", "integer", "array"], "description": "A class name, an object id or [column, row]"},
     "mode": {"type": "string", "enum": list(get_args(Mode)), "description": " or ".join(get_args(Mode))},
     "table_height": {"type": "number", "description": "The world z of a level support"},
@@ -63,6 +66,7 @@ _GRASP = _object(
         "load": _object({"pose": _list(_list(_NUMBER), "4×4, in the grasp frame"), "size": _list(_NUMBER)}),
         "joints": _list(_list(_NUMBER), "With an arm: the way in and out, a row for each posture"),
         "closes_at": {"type": "integer", "description": "The row of joints at the grasp"},
+        "gripper": {"type": "string", "description": "The name of the fingers or the cup that it is for"},
         "object_id": {"type": "integer"},
     }
 )

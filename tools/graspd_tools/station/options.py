@@ -9,6 +9,7 @@ import numpy as np
 from graspd import Container, InvalidInput
 from graspd.values.constraints import check_box_units
 from graspd.values.containers import level_container
+from graspd.values.effectors import names_of
 from graspd.values.options import PlanOptions
 from graspd_tools.station.parsing import numbers_in
 
@@ -52,6 +53,8 @@ def read_options(plain: Mapping[str, Any]) -> dict[str, Any]:
 def _read(name: str, value: Any) -> object:
     if isinstance(value, bool) and not isinstance(OPTIONS[name].default, bool):
         raise InvalidInput(f"{name}: it does not take true or false")
+    if name == "gripper" and isinstance(value, list):
+        return [_word(each) if isinstance(each, str) else each for each in value]
     if name not in SHAPES:
         return _word(value) if isinstance(value, str) else value
     if name == "container" and isinstance(value, dict):
@@ -82,10 +85,8 @@ def narrowed(own: PlanOptions, asked: Mapping[str, Any]) -> dict[str, Any]:
     for name in FIXED:
         if name in asked and getattr(own, name) is not None:
             raise InvalidInput(f"{name}: the station was started with its own, which a request cannot change")
-    if own.arm and asked.get("gripper", own.gripper.name.lower()) != own.gripper.name.lower():
-        raise InvalidInput("gripper: the station's arm has its own, which a request cannot change")
-    if asked.get("gripper") == own.gripper.name.lower():
-        asked = {**asked, "gripper": own.gripper}
+    if "gripper" in asked:
+        asked = {**asked, "gripper": _among_own(own, asked["gripper"])}
     checked = PlanOptions.of({**vars(own), **asked})
     options = dict(vars(checked))
     if "obstacles" in asked:
@@ -97,3 +98,13 @@ def narrowed(own: PlanOptions, asked: Mapping[str, Any]) -> dict[str, Any]:
             raise InvalidInput(f"workspace: it lies outside the station's own, {own.workspace.tolist()}")
         options["workspace"] = (low, high)
     return options
+
+
+def _among_own(own: PlanOptions, asked: object) -> list[object]:
+    """A name means the station's own gripper of that name, before any that is shipped."""
+    by_name = {each.name.lower(): each for each in own.gripper}
+    listed = asked if isinstance(asked, list) else [asked]
+    chosen = [by_name.get(each, each) if isinstance(each, str) else each for each in listed]
+    if own.arm and any(each not in own.gripper for each in chosen):
+        raise InvalidInput(f"gripper: the station's arm has its own, so choose among {names_of(own.gripper)}")
+    return chosen

@@ -1,18 +1,23 @@
 """A grasp as the rows of numbers that a controller asks for."""
 
+from collections.abc import Sequence
+
 from scipy.spatial.transform import Rotation
 
-from graspd import Grasp, InvalidInput
+from graspd import Cup, Grasp, InvalidInput
 from graspd.exports import place_pose, tcp_pose
 from graspd.geometry import Array
+from graspd.values.effectors import Effector
 from graspd_tools.station.parsing import numbers_in
 
 
-def numbers_of(grasp: Grasp, question: str, rest: str) -> list[float]:
-    """`rest` is what followed the question on its line."""
+def numbers_of(grasp: Grasp, question: str, rest: str, grippers: Sequence[Effector]) -> list[float]:
+    """`rest` is what followed the question on its line, and `grippers` are the station's."""
     match question:
         case "pregrasp" | "retreat":
             return [*_row_of(tcp_pose(grasp, question)), grasp.opening]
+        case "tool":
+            return [1 + [each.name for each in grippers].index(grasp.gripper.name), isinstance(grasp.gripper, Cup)]
         case "place":
             return [*_row_of(place_pose(grasp, numbers_in(rest, "surface"))), grasp.opening]
         case "load" if grasp.load:

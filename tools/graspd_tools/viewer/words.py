@@ -9,6 +9,7 @@ import numpy as np
 from graspd.errors import printable
 from graspd.geometry import Array, quat_xyzw_of
 from graspd.values.containers import STATUS_WORDS, describe
+from graspd.values.cups import Cup
 from graspd.values.options import PlanOptions
 from graspd.values.plan import Grasp
 from graspd_tools.pictures import colors_of
@@ -66,8 +67,11 @@ def grasp_words(state: State) -> str:
         "TCP, m": _numbers(grasp.pose[:3, 3]),
         "Quaternion, xyzw": _numbers(quat_xyzw_of(grasp.pose)),
         "Approach": _numbers(grasp.pose[:3, 2]),
-        "Opening": f"{1000 * grasp.opening:.0f} mm, {grasp.gripper.name}",
     }
+    if isinstance(grasp.gripper, Cup):
+        rows["Cup"] = grasp.gripper.name
+    else:
+        rows["Opening"] = f"{1000 * grasp.opening:.0f} mm, {grasp.gripper.name}"
     title = "Grasp 1, the best" if state.chosen is None else f"Grasp {state.chosen + 1}, shown alone"
     table = "".join(f"<tr><th>{name}</th><td>{_text(value)}</td></tr>" for name, value in rows.items())
     return _block("grasp", f"{_line(title, 'b')}<table>{table}</table>")

@@ -100,7 +100,7 @@ def _surface(
     if np.hypot(sx, sy) > LOPSIDED * patch * n or not abs(c) > 0.2:
         return Reason.CANNOT_SEAL, 0.0, ahead
     sign = np.sign(c)
-    return Reason.NONE, first + (sz + (a * sx + b * sy) / c) / n, (sign * a, sign * b, sign * c)
+    return Reason.NONE, float(first + (sz + (a * sx + b * sy) / c) / n), (sign * a, sign * b, sign * c)
 
 
 @fast_kernel

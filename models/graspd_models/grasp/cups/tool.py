@@ -72,8 +72,9 @@ class Suction:
         return np.tile(self.envelope.astype(f32), (len(candidates), 1, 1, 1))
 
     def leaving(self, candidates: Candidates) -> Array:
+        """Less the very lip, since what is flush with the object stays behind."""
         boxes = self.arriving(candidates)
-        boxes[:, 0, 1, 2] = -min(self._stem.skin, self.effector.travel)  # What is flush with the object stays behind.
+        boxes[:, 0, 1, 2] = -min(float(self._stem.skin), self.effector.travel)
         return boxes
 
     def features(self, candidates: Candidates) -> dict[str, Array]:

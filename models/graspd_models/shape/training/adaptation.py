@@ -67,8 +67,9 @@ def adapt(run: Run, snapshots: Path) -> Adaptation:
         publish(tuned[0], limits, trainable=tuned[1], scores=after, trained_with=partners, notes=[_TUNED])
     else:
         publish(starting[0], LIMITS, trainable=starting[1], scores=before, notes=[_UNCHANGED])
-    recalibrate(replace(staged, model="grasp"))
-    # Last and together, so that no shape is served without its critic.
+    for critic in ("grasp", "cup"):
+        recalibrate(replace(staged, model=critic))
+    # Last and together, so that no shape is served without its critics.
     files = {str(path.relative_to(staged.out)): path.read_bytes() for path in sorted(staged.out.glob("[!.]*/[!.]*"))}
     write_files(run.out, files, overwrite=True)
     return Adaptation(before, after, helped)

@@ -19,7 +19,7 @@ from graspd_models.grasp.training.calibration import recalibrate as recalibrate
 from graspd_models.runtime.folder import Manifest
 from graspd_models.training.export import to_trainable
 from graspd_models.training.layouts import load_layouts
-from graspd_models.training.loop import fit, on_device
+from graspd_models.training.loop import Batch, fit, on_device
 from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 
@@ -44,7 +44,13 @@ def learn_critic(run: Run) -> Path:
     torch.manual_seed(run.seed)
     network, critic = CupNetwork(), own.scratch("-network")
     data = {name: on_device(values) for name, values in attempts.items()}
-    loss_of = partial(_loss, network, data, run.rooted(BATCH, 64))
+
+    def loss_of(_: int, rng: Generator) -> Tensor:
+        rows = on_device(rng.integers(0, len(data["labels"]), run.rooted(BATCH, 64)))
+        drawn = {name: values[rows].float() for name, values in data.items()}
+        drawn["scalars"][:, :FACTS] += BLUR * torch.randn_like(drawn["scalars"][:, :FACTS])
+        return cup_loss(network, drawn)
+
     fit(network, loss_of, run.rooted(STEPS), LEARNING_RATE, own.checkpoint(""), run.seed)
     replace(run, out=critic).publish(export(network), LIMITS, trainable=to_trainable(network))
     return critic
@@ -58,10 +64,7 @@ def _attempts(run: Run, folder: Path) -> Attempts:
     return joined(cached_shards(folder, makers, run.jobs))
 
 
-def _loss(network: CupNetwork, data: dict[str, Tensor], batch: int, _: int, rng: Generator) -> Tensor:
-    rows = on_device(rng.integers(0, len(data["labels"]), batch))
-    spokes, scalars, labels = (data[name][rows].float() for name in ("spokes", "scalars", "labels"))
-    scalars[:, :FACTS] += BLUR * torch.randn_like(scalars[:, :FACTS])
-    _, seals, bears, comes_free = network(spokes, scalars).unbind(1)
-    sealed, borne, freed = labels.unbind(1)
+def cup_loss(network: CupNetwork, drawn: Batch) -> Tensor:
+    _, seals, bears, comes_free = network(drawn["spokes"], drawn["scalars"]).unbind(1)
+    sealed, borne, freed = drawn["labels"].unbind(1)
     return 2 * entropy(seals, sealed) + entropy(bears, borne, sealed) + entropy(comes_free, freed, sealed)
