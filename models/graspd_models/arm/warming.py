@@ -25,7 +25,7 @@ def compile_masking(view: Labelled) -> None:
 def compile_moves(around: Surroundings) -> None:
     tool, poses = FRANKA_HAND.solid.envelope, np.diag([1, -1, -1, 1]).astype(np.float32)[None]
     rig = rig_of(TURNTABLE, OPTIONS, FRANKA_HAND, around, np.ones(3), np.array([0, 0, -1.0]))
-    ways, way = Ways(around, rig.solids), np.diag([0, 0, 1.0])
+    ways, way = Ways(around, rig.solids, steep=-0.5), np.diag([0, 0, 1.0])
     list(ways.of(poses[0], tool.astype(np.float32), 0))
     ways.has_room(poses[0], tool.astype(np.float32), 0, way, is_loaded=True)
     find_path(rig, poses[0], way, way, np.empty((2 * MOST_ROWS, 1)))

@@ -26,6 +26,7 @@ STILL = f32(0), f32(0), f32(0)
 class Ways:
     around: Surroundings
     solids: Solids
+    steep: float
 
     def of(self, pose: Array, parts: Array, index: int) -> Iterator[tuple[Array, Array]]:
         """Pairs of a way in and a way out that the tool and its load have room for, the higher first.
@@ -34,7 +35,7 @@ class Ways:
         can manage it, they are over all that is near, in case there is a container that was not found.
         """
         tcp, back = pose[:3, 3], -APPROACH_DISTANCE * pose[:3, 2].astype(float)
-        lifted = pose[:3, :3] @ np.array(lift_of(pose), float)
+        lifted = pose[:3, :3] @ np.array(lift_of(pose, self.steep), float)
         of_tool = float(lowest_height(parts, pose, STILL))
         of_load = min(of_tool, float(self.around.clouds[index, 2].min()))
         rim = self._rim_around(tcp)
@@ -42,7 +43,7 @@ class Ways:
         for height in (neighbours, rim) if neighbours > rim + OVER_RIM else (rim,):
             way_in = way_out = _up_from(lifted, height - of_load)
             is_clear = self.has_room(pose, parts, index, way_out, is_loaded=True)
-            if not leaves_as_it_came(pose):
+            if not leaves_as_it_came(pose, self.steep):
                 way_in = _up_from(back, height - of_tool)
                 is_clear = is_clear and self.has_room(pose, parts, index, way_in, is_loaded=False)
             if is_clear:

@@ -1,5 +1,7 @@
 """The held object on its way out, against what is fixed: unlabelled surfaces, and the caller's boxes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from graspd.geometry import Array, evenly
@@ -7,6 +9,7 @@ from graspd_kernels import fast_kernel, greatest, least
 from graspd_models.collision.obstacles import Nearby, Obstacles
 from graspd_models.collision.points import f32, to_grasp_frame
 from graspd_models.collision.sweeps import Move, corners_of, passes_over
+from graspd_models.scene.scene import Enclosure
 
 CORE_POINTS = 256
 SKIN = 0.005  # Left off an object's core, so that it may slide up a wall that it leans on.
@@ -14,6 +17,35 @@ CELL, GRID = f32(0.005), 96  # Of the core's outline, seen along the lift.
 HEADROOM = f32(0.012)  # Points nearer than this to the core are the object's own fringe.
 MIN_BLOCKING_POINTS = 4
 BOX_MARGIN = f32(0.004)  # Closes the gaps between predicted points.
+OFF_WALL = 2 * BOX_MARGIN
+
+
+def within_walls(clouds: Array, enclosures: Sequence[Enclosure]) -> Array:
+    """M×3×K clouds, each drawn back from any wall that it leans on or is predicted to go through. It can slide up that
+    wall, and would otherwise meet it whichever way it was lifted."""
+    clouds = clouds.copy() if enclosures else clouds
+    for table_from_box, _, walls in enclosures:
+        _draw_back(clouds, np.array(table_from_box, f32), np.array(walls, f32))
+    return clouds
+
+
+@fast_kernel
+def _draw_back(clouds: Array, table_from_box: Array, walls: Array) -> None:
+    local = np.empty(clouds.shape[1:], f32)
+    for cloud in clouds:
+        to_grasp_frame(table_from_box, cloud, 0, cloud.shape[1], local, 0)
+        middle = local[0].mean(), local[1].mean()
+        for wall in walls:
+            low, high = wall[0], wall[1]
+            thin = int(high[1] - low[1] < high[0] - low[0])
+            if not low[1 - thin] < middle[1 - thin] < high[1 - thin] or local[2].min() > high[2]:
+                continue
+            side = f32(1) if 2 * middle[thin] > low[thin] + high[thin] else f32(-1)
+            face = high[thin] if side > 0 else low[thin]
+            for i in range(cloud.shape[1]):
+                shift = side * max(OFF_WALL - side * (local[thin, i] - face), f32(0)) * f32(local[2, i] < high[2])
+                for row in range(3):
+                    cloud[row, i] += shift * table_from_box[row, thin]
 
 
 def cores_of(clouds: Array) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graspd.geometry import Array
-from graspd_models.collision.load import cores_of
+from graspd_models.collision.load import cores_of, within_walls
 from graspd_models.collision.occupancy import Occupancy
 from graspd_models.scene.scene import Scene
 
@@ -20,6 +20,8 @@ class Surroundings:
     """M×3×K, each object's predicted surface."""
     doubts: Array
     """M×K metres."""
+    contained: Array
+    """The clouds, kept off containers' walls."""
     cores: Array
     occupancy: Occupancy
 
@@ -32,4 +34,5 @@ class Surroundings:
         if also is not None:
             bounds = np.array([np.minimum(bounds[0], also[0]), np.maximum(bounds[1], also[1])], np.float32)
         labels, doubts = np.array(list(scene.shapes), np.int32), np.stack(list(map(scene.doubts_of, scene.shapes)))
-        return cls(scene, labels, clouds, doubts, cores_of(clouds), Occupancy.of(scene, bounds))
+        contained = within_walls(clouds, scene.enclosures)
+        return cls(scene, labels, clouds, doubts, contained, cores_of(contained), Occupancy.of(scene, bounds))

@@ -8,30 +8,29 @@ from graspd_kernels import fast_kernel, inlined
 from graspd_models.collision.obstacles import Nearby, Obstacles
 from graspd_models.collision.points import Metres, f32, to_grasp_frame
 
-STEEP = -0.5  # The z of an approach that is 60° from downward.
 Move = tuple[Metres, Metres, Metres]
 WAY_IN = f32(0), f32(0), f32(-APPROACH_DISTANCE)  # Swept backwards, from the grasp.
 
 
 @inlined
-def leaves_as_it_came(pose: Array) -> bool:
-    return bool(pose[2, 2] < STEEP)
+def leaves_as_it_came(pose: Array, steep: float) -> bool:
+    return bool(pose[2, 2] < steep)
 
 
 @fast_kernel
-def lift_of(pose: Array) -> Move:
-    """In the grasp frame: back along a steep approach, and otherwise straight up."""
+def lift_of(pose: Array, steep: float) -> Move:
+    """In the grasp frame: back along an approach whose z is under `steep`, and otherwise straight up."""
     length = f32(RETREAT_DISTANCE)
-    if leaves_as_it_came(pose):
+    if leaves_as_it_came(pose, steep):
         return f32(0), f32(0), -length
     return length * pose[2, 0], length * pose[2, 1], length * pose[2, 2]
 
 
 @fast_kernel
-def lifts_of(poses: Array) -> Array:
+def lifts_of(poses: Array, steep: float) -> Array:
     lifts = np.empty((len(poses), 3), f32)
     for i in range(len(poses)):
-        lifts[i, 0], lifts[i, 1], lifts[i, 2] = lift_of(poses[i])
+        lifts[i, 0], lifts[i, 1], lifts[i, 2] = lift_of(poses[i], steep)
     return lifts
 
 

@@ -36,7 +36,7 @@ class ArmGuide:
     ) -> None:
         middle = np.median(around.clouds[targets, :, 0], axis=0).astype(float)
         rig = rig_of(arm, options, tool.effector, around, middle, cone.direction)
-        self.has_path, self._sieve = ArmHasPath(rig, Ways(around, rig.solids), tool), sieve
+        self.has_path, self._sieve = ArmHasPath(rig, Ways(around, rig.solids, tool.steep), tool), sieve
         self._spared: list[Check] = [ArmReaches(rig), ArmReaches(drawn_back(rig)), ArmHasRoom(rig)]
         self._failures = 0
         if len(arm.chain) < FREE_JOINTS and options.mode == "free":

@@ -32,7 +32,8 @@ class Space:
         options, scene = search.options, around.scene
         self.cone = cone_of(options, scene.result_from_table)
         self.targets = np.flatnonzero(np.isin(around.labels, wanted_labels(scene, search)))
-        self.sieve = Sieve(tool, pose_checks(options, scene.result_from_table), path_checks(options, tool, around))
+        bounds = pose_checks(options, scene.result_from_table, tool.steep)
+        self.sieve = Sieve(tool, bounds, path_checks(options, tool, around))
         arm = options.arm if len(self.targets) else None
         self.arm = ArmGuide(arm, options, tool, around, self.sieve, self.targets, self.cone) if arm else None
         self.failures = [each.pose for each in search.avoid if each.gripper.name == tool.effector.name]

@@ -32,6 +32,10 @@ class Tool(Protocol):
     def effector(self) -> Effector: ...
 
     @property
+    def steep(self) -> float:
+        """It leaves as it came where its approach's z is under this, and otherwise straight up."""
+
+    @property
     def extras(self) -> Array:
         """K×2×3 boxes in the grasp frame that the fits take no account of, such as a camera's bracket."""
 
@@ -89,17 +93,17 @@ def swept_lattice(boxes: Array) -> Array:
     return np.array(points)
 
 
-def grasps_at(candidates: Candidates, effector: Effector, labels: Array, out_from_table: Array) -> list[Grasp]:
+def grasps_at(candidates: Candidates, tool: Tool, labels: Array, out_from_table: Array) -> list[Grasp]:
     """With their poses in another frame. `labels` are the surroundings'."""
     return [
         Grasp(
             pose=out_from_table @ candidates.poses[row],
-            opening=min(float(candidates.openings[row]), 2 * effector.solid.mouth[1]),
+            opening=min(float(candidates.openings[row]), 2 * tool.effector.solid.mouth[1]),
             score=float(candidates.scores[row]),
             object_id=int(labels[candidates.objects[row]]),
             width=float(candidates.widths[row]),
             lift=(x, y, z),
-            gripper=effector,
+            gripper=tool.effector,
         )
-        for row, (x, y, z) in enumerate(lifts_of(candidates.poses).tolist())
+        for row, (x, y, z) in enumerate(lifts_of(candidates.poses, tool.steep).tolist())
     ]

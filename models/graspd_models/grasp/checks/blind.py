@@ -37,9 +37,9 @@ class LeavesInSight:
     reason = Reason.CANNOT_LIFT
 
     def passes(self, candidates: Candidates) -> Array:
-        around, probes = self.around, self.tool.probes
+        tool, cores, sight = self.tool, self.around.cores, self.around.occupancy.sight
         return _leaves_in_sight(
-            candidates.poses, candidates.half_held, candidates.objects, around.cores, probes, around.occupancy.sight
+            candidates.poses, tool.steep, candidates.half_held, candidates.objects, cores, tool.probes, sight
         )
 
 
@@ -54,13 +54,13 @@ def _arrives_in_sight(poses: Array, half_openings: Array, probes: Array, sight: 
 
 @fast_kernel
 def _leaves_in_sight(
-    poses: Array, half_held: Array, objects: Array, cores: Array, probes: Probes, sight: Sight
+    poses: Array, steep: float, half_held: Array, objects: Array, cores: Array, probes: Probes, sight: Sight
 ) -> Array:
     clear, load = np.ones(len(poses), np.bool_), np.zeros((4, LOAD_POINTS), f32)
     of_tool = np.empty(probes.coarse, np.uint8)
     at_rest, in_motion = np.empty(LOAD_POINTS, np.uint8), np.empty(LOAD_POINTS, np.uint8)
     for i in range(len(poses)):
-        pose, lift, raised = poses[i], lift_of(poses[i]), poses[i].copy()
+        pose, lift, raised = poses[i], lift_of(poses[i], steep), poses[i].copy()
         to_grasp_frame(pose, cores[objects[i]], 0, LOAD_POINTS, load, 0)
         look(sight, pose, load, f32(0), at_rest)
         for _ in range(LIFT_STEPS):
@@ -68,7 +68,7 @@ def _leaves_in_sight(
                 raised[row, 3] += (
                     pose[row, 0] * lift[0] + pose[row, 1] * lift[1] + pose[row, 2] * lift[2]
                 ) / LIFT_STEPS
-            if not leaves_as_it_came(pose):
+            if not leaves_as_it_came(pose, steep):
                 look(sight, raised, probes.points, half_held[i], of_tool)
                 clear[i] = count_of(of_tool, BLIND, BLIND) == 0
             look(sight, raised, load, f32(0), in_motion)

@@ -49,13 +49,14 @@ class InReach:
 
     sphere: Sphere
     result_from_table: Array
+    steep: float
     reason = Reason.OUT_OF_REACH
 
     def passes(self, candidates: Candidates) -> Array:
         poses = candidates.poses.astype(float)
         grasp = poses[:, :3, 3]
         pregrasp = grasp - APPROACH_DISTANCE * poses[:, :3, 2]
-        retreat = grasp + np.einsum("nij,nj->ni", poses[:, :3, :3], lifts_of(candidates.poses))
+        retreat = grasp + np.einsum("nij,nj->ni", poses[:, :3, :3], lifts_of(candidates.poses, self.steep))
         inside: Array = self.holds(pregrasp) & self.holds(grasp) & self.holds(retreat)
         return inside
 
@@ -65,14 +66,15 @@ class InReach:
         return inside
 
 
-def pose_checks(options: PlanOptions, result_from_table: Array) -> list[Check]:
+def pose_checks(options: PlanOptions, result_from_table: Array, steep: float = 0) -> list[Check]:
+    """`steep` is the tool's. Only `may_hold` can do without it."""
     checks: list[Check] = []
     if options.workspace is not None:
         checks.append(InWorkspace(options.workspace, result_from_table))
     if options.approach:
         checks.append(InCone(cone_of(options, result_from_table)))
     if options.reach:
-        checks.append(InReach(options.reach, result_from_table))
+        checks.append(InReach(options.reach, result_from_table, steep))
     return checks
 
 

@@ -9,8 +9,7 @@ from graspd.values.reasons import Reason
 from graspd_kernels import fast_kernel
 from graspd_models.collision.load import load_hits_boxes
 from graspd_models.collision.points import f32
-from graspd_models.collision.surroundings import Surroundings
-from graspd_models.collision.sweeps import WAY_IN, hits_boxes, lift_of
+from graspd_models.collision.sweeps import WAY_IN, hits_boxes, lifts_of
 from graspd_models.grasp.candidates import Candidates
 from graspd_models.grasp.checks.check import CLEARANCE
 from graspd_models.grasp.tool import Tool
@@ -25,14 +24,17 @@ class KeepsOutOfBoxes:
     boxes_from_table: Array
     """The boxes are along the axes of their own frame."""
     tool: Tool
-    around: Surroundings
+    loads: Array
+    """Each object's cloud."""
     reason: Reason
 
     def passes(self, candidates: Candidates) -> Array:
         pose, boxes = np.array(self.boxes_from_table), np.array(self.boxes)  # Writable, so one kernel serves all.
         parts = self.tool.arriving(candidates)
         in_result = pose @ candidates.poses
-        return _keeps_out(candidates.poses, in_result, parts, candidates.objects, self.around.clouds, pose, boxes)
+        return _keeps_out(
+            lifts_of(candidates.poses, self.tool.steep), in_result, parts, candidates.objects, self.loads, pose, boxes
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +64,11 @@ def _clears(poses: Array, parts: Array, boxes: Array) -> Array:
 
 @fast_kernel
 def _keeps_out(
-    poses: Array, in_result: Array, parts: Array, objects: Array, clouds: Array, result_from_table: Array, boxes: Array
+    lifts: Array, in_result: Array, parts: Array, objects: Array, clouds: Array, result_from_table: Array, boxes: Array
 ) -> Array:
-    clear = np.empty(len(poses), np.bool_)
-    for i in range(len(poses)):
-        lift = lift_of(poses[i])
+    clear = np.empty(len(lifts), np.bool_)
+    for i in range(len(lifts)):
+        lift = lifts[i, 0], lifts[i, 1], lifts[i, 2]
         clear[i] = not (
             hits_boxes(parts[i], in_result[i], WAY_IN, CLEARANCE, boxes)
             or hits_boxes(parts[i], in_result[i], lift, CLEARANCE, boxes)

@@ -25,20 +25,20 @@ def path_checks(options: PlanOptions, tool: Tool, around: Surroundings) -> list[
     if len(tool.extras):
         checks += [ExtrasAboveTable(tool), ExtrasArriveClear(tool, around)]
     if len(options.obstacles):
-        checks += [KeepsOutOfBoxes(options.obstacles, scene.result_from_table, tool, around, Reason.HITS_BOX)]
+        checks += [KeepsOutOfBoxes(options.obstacles, scene.result_from_table, tool, around.clouds, Reason.HITS_BOX)]
     else:  # A caller who gives obstacles has said what is outside the picture.
         checks += [StaysInView(tool, around)]
     for each in scene.enclosures:
         checks += [] if options.arm else [WristClearsWalls(each, tool)]
-        checks += [KeepsOutOfBoxes(each.walls, invert(each.table_from_box), tool, around, Reason.COLLIDES)]
+        checks += [KeepsOutOfBoxes(each.walls, invert(each.table_from_box), tool, around.contained, Reason.COLLIDES)]
     if len(occupancy.people.owners):
         checks += [KeepsClearOf(occupancy.people, PERSON_CLEARANCE, tool, Reason.NEAR_PERSON)]
-    checks += [ToolLeavesClear(tool, around), LoadLeavesClear(occupancy.fixed, around)]
+    checks += [ToolLeavesClear(tool, around), LoadLeavesClear(occupancy.fixed, tool, around)]
     if occupancy.has_walls:
         checks += [ArrivesInSight(tool, around), LeavesInSight(tool, around)]
     if len(occupancy.shadow_edges.owners):
         checks += [KeepsClearOf(occupancy.shadow_edges, CLEARANCE, tool, Reason.ENTERS_BLIND)]
-        checks += [LoadLeavesClear(occupancy.shadow_edges, around)]
+        checks += [LoadLeavesClear(occupancy.shadow_edges, tool, around)]
     if len(occupancy.glass_edges.owners):
         checks += [KeepsClearOf(occupancy.glass_edges, GLASS_CLEARANCE, tool, Reason.ENTERS_BLIND)]
     return checks

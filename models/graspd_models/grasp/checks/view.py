@@ -29,6 +29,7 @@ OPEN = Corridor(aside=(f32(0.145), f32(0.2)), above=(f32(1), f32(1)))
 SHELTERED = Corridor(aside=(f32(0.055), f32(0.11)), above=(f32(0.09), f32(0.15)))
 # The rest of a person who shows is just out of the picture.
 BESIDE_PERSON = Corridor(aside=SHELTERED.aside, above=OPEN.above)
+LEAST_GIRTH = f32(0.108)  # The corridors were set for the Franka Hand. A slimmer tool may go wherever its palm may.
 LOW_CAMERA = f32(np.sin(np.radians(25)))  # It looks no further down than this, as one must to see into a shelf.
 UPRIGHT_REACH = f32(0.45)  # Metres. What rises out of the picture this near to a grasp could bear a board over it.
 MIN_UPRIGHT_POINTS = 5
@@ -52,7 +53,15 @@ class StaysInView:
         witnesses = _witnesses(candidates.poses, occupancy.sight)
         widest = BESIDE_PERSON if len(occupancy.people.owners) else OPEN
         return _stays_in_view(
-            candidates.poses, witnesses, self.tool.hull, occupancy.sight, occupancy.uprights, poses, sizes, widest
+            candidates.poses,
+            self.tool.steep,
+            witnesses,
+            self.tool.hull,
+            occupancy.sight,
+            occupancy.uprights,
+            poses,
+            sizes,
+            widest,
         )
 
 
@@ -77,6 +86,7 @@ def _witnesses(poses: Array, sight: Sight) -> Array:
 @fast_kernel
 def _stays_in_view(
     poses: Array,
+    steep: float,
     witnesses: Array,
     hull: Array,
     sight: Sight,
@@ -85,7 +95,7 @@ def _stays_in_view(
     sizes: Array,
     widest: Corridor,
 ) -> Array:
-    girth = f32(0)
+    girth = LEAST_GIRTH
     for k in range(len(hull)):
         girth = max(girth, np.sqrt(hull[k, 0] ** 2 + hull[k, 1] ** 2))
     clear = np.ones(len(poses), np.bool_)
@@ -95,9 +105,9 @@ def _stays_in_view(
         for box in range(len(sizes)):
             within = box if _is_over(box_from_table[box], sizes[box], tcp, f32(0)) else within
         corridor = SHELTERED if _may_be_sheltered(tcp, sight.eyes, witnesses[i], uprights) else widest
-        for stage, (dx, dy, dz) in enumerate((WAY_IN, still, lift_of(m))):
+        for stage, (dx, dy, dz) in enumerate((WAY_IN, still, lift_of(m, steep))):
             is_lifted = stage == 2
-            for k in range(0 if is_lifted and leaves_as_it_came(m) else len(hull) * clear[i]):
+            for k in range(0 if is_lifted and leaves_as_it_came(m, steep) else len(hull) * clear[i]):
                 point = _moved(m, (hull[k, 0] + dx, hull[k, 1] + dy, hull[k, 2] + dz))
                 if within >= 0 and _is_over(box_from_table[within], sizes[within], point, OVER_RIM):
                     continue

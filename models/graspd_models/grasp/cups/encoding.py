@@ -12,15 +12,17 @@ from graspd_models.collision.points import Metres, f32
 from graspd_models.collision.surroundings import Surroundings
 from graspd_models.collision.visibility import Sight
 from graspd_models.grasp.bulk import USUAL_DENSITY, covariances, covered_shares, volumes_of
+from graspd_models.grasp.cups.seams import lines_in
 from graspd_models.scene.scene import USUAL_DOUBT
 
-SPOKES, RINGS, RING_VALUES = 16, 6, 6
-SPOKE_VALUES = RINGS * RING_VALUES + 5
+SPOKES, RINGS, RING_VALUES = 16, 6, 7
+SPOKE_VALUES = RINGS * RING_VALUES + 7
 FACTS, POSE_VALUES = 14, 10
 INPUT_SHAPES = {"spokes": (SPOKES, SPOKE_VALUES), "scalars": (FACTS + POSE_VALUES,)}
 INSIDE, OUTSIDE = (0.35, 0.7, 1), (0.003, 0.0065, 0.011)  # The rings: in radii, and in metres beyond the lip.
-STRIDE, GROWTH, FURTHEST = f32(0.004), f32(1.2), f32(0.15)  # Of the walk along a spoke to the mask's edge.
+STRIDE, GROWTH, FURTHEST = f32(0.004), f32(1.15), f32(0.15)  # Of the walk along a spoke to the mask's edge.
 PAST_EDGE = f32(0.006)
+LINE = f32(0.015)  # Brings a line's strength to about 1.
 HEAVIEST = 10  # The critic has met no more.
 GRAVITY = 9.81
 ANGLES = np.arange(SPOKES) * 2 * np.pi / SPOKES
@@ -31,18 +33,20 @@ class Pictures(NamedTuple):
     """One layer for each view, as in a `Sight`."""
 
     colors: Array
+    lines: Array
     has_color: Array
     unsensed: Array
 
     @classmethod
     def of(cls, around: Surroundings) -> Pictures:
-        size, scans = around.occupancy.sight.depth.shape, [scan for scan, _ in around.scene.views]
-        colors, unsensed = np.zeros((*size, 3), np.uint8), np.zeros(size, bool)
-        for index, scan in enumerate(scans):
-            height, width = scan.depth.shape
-            colors[index, :height, :width] = 0 if scan.color is None else scan.color
-            unsensed[index, :height, :width] = scan.unsensed
-        return cls(colors, np.array([scan.color is not None for scan in scans]), unsensed)
+        size, views = around.occupancy.sight.depth.shape, around.scene.views
+        colors, lines, unsensed = np.zeros((*size, 3), np.uint8), np.zeros((*size, 2), np.uint8), np.zeros(size, bool)
+        for index, (scan, labels) in enumerate(views):
+            layer = index, *map(slice, labels.shape)
+            unsensed[layer] = scan.unsensed
+            if scan.color is not None:
+                colors[layer], lines[layer] = scan.color, lines_in(scan.color, labels)
+        return cls(colors, lines, np.array([scan.color is not None for scan, _ in views]), unsensed)
 
 
 class Loads(NamedTuple):
@@ -102,7 +106,9 @@ def encode(
                 vectors[0, axis] += pose[row, axis] * (loads.middles[index, row] - pose[row, 3])
                 vectors[1, axis] += pose[row, axis] * (sight.eyes[view, row] - pose[row, 3])
             vectors[2, axis] = pose[2, axis]
-        layer = _Layer(sight.depth[view], sight.labels[view], pictures.colors[view], pictures.unsensed[view])
+        layer = _Layer(
+            sight.depth[view], sight.labels[view], pictures.colors[view], pictures.lines[view], pictures.unsensed[view]
+        )
         _read_spokes(m, layer, loads.labels[index], radii, vectors, spokes[i])
         scalars[i, :FACTS] = loads.facts[index]
         _describe_pose(m, vectors, loads.tipping[index], scalars[i, FACTS:])
@@ -115,6 +121,7 @@ class _Layer(NamedTuple):
     depth: Array
     labels: Array
     color: Array
+    lines: Array
     unsensed: Array
 
 
@@ -197,15 +204,16 @@ def _read_spokes(m: Array, layer: _Layer, label: int, radii: Array, vectors: Arr
             if row < 0:
                 values[at] = -1
                 continue
-            change = lighter = f32(0)
+            change = f32(0)
             for k in range(3):
                 change += abs(f32(color[row, column, k]) - f32(color[last_row, last_column, k]))
-                lighter += f32(color[row, column, k]) - f32(color[middle_row, middle_column, k])
             values[at], values[at + 1] = f32(layer.unsensed[row, column]), f32(layer.labels[row, column] != label)
             values[at + 2], values[at + 3] = _squashed(height / f32(0.002)), _squashed(height / f32(0.015))
-            values[at + 4], values[at + 5] = _squashed(change / f32(60)), _squashed(lighter / f32(120))
+            values[at + 4] = _squashed(change / f32(60))
+            values[at + 5], values[at + 6] = LINE * layer.lines[row, column, 0], LINE * layer.lines[row, column, 1]
             last_row, last_column = row, column
-        reach = _to_edge(m, layer.labels, label, x, y)
+        reach, line, to_line = _to_edge(m, layer, label, x, y)
+        values[-7], values[-6] = LINE * line, np.log(to_line / f32(0.02))
         beyond = reach + PAST_EDGE
         values[-5] = np.log(reach / radii[len(INSIDE) - 1]) - 1
         values[-4] = _squashed(_sample(m, layer, x * beyond, y * beyond, eye_z)[2] / f32(0.01))
@@ -215,17 +223,23 @@ def _read_spokes(m: Array, layer: _Layer, label: int, radii: Array, vectors: Arr
 
 
 @inlined
-def _to_edge(m: Array, labels: Array, label: int, x: f32, y: f32) -> Metres:
-    """How far the object's mask goes along a spoke."""
-    reach = STRIDE
+def _to_edge(m: Array, layer: _Layer, label: int, x: f32, y: f32) -> tuple[Metres, f32, Metres]:
+    """How far the object's mask goes along a spoke; and the darkest line well before that, with how far off it is."""
+    reach, labels = STRIDE, layer.labels
+    darkest, to_darkest, last, to_last = f32(0), STRIDE, f32(0), STRIDE
+    before, to_before = last, to_last
     while reach < FURTHEST:
         across, down, _ = _pixel(m, x * reach, y * reach)
         if not (0 <= across < labels.shape[1] - 1 and 0 <= down < labels.shape[0] - 1):
             break
-        if labels[int(down + f32(0.5)), int(across + f32(0.5))] != label:
+        row, column = int(down + f32(0.5)), int(across + f32(0.5))
+        if labels[row, column] != label:
             break
+        if before > darkest:  # Two strides behind, or it would be the object's own outline.
+            darkest, to_darkest = before, to_before
+        before, to_before, last, to_last = last, to_last, f32(layer.lines[row, column, 0]), reach
         reach = max(reach + STRIDE, reach * GROWTH)
-    return reach
+    return reach, darkest, to_darkest
 
 
 @fast_kernel

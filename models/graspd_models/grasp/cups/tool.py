@@ -30,6 +30,8 @@ THINNEST = 0.002  # Metres above the table. A lip that is any lower may seal on 
 class Suction:
     """A `Tool`, which describes each method."""
 
+    steep = -0.99999  # In effect, always straight up: any other way would wedge a carton among its neighbours.
+
     def __init__(self, cup: Cup, options: PlanOptions, critic: Judge, around: Surroundings) -> None:
         self.effector, self._critic, self._around = cup, critic, around
         self.extras, self.envelope = cup.solid.extras.astype(f32), cup.solid.envelope
@@ -86,7 +88,7 @@ class Suction:
         return self._critic(self.features(candidates))
 
     def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
-        return grasps_at(candidates, self.effector, self._around.labels, out_from_table)
+        return grasps_at(candidates, self, self._around.labels, out_from_table)
 
     def _face(self, poses: Array, approaches: Array) -> None:
         """A bare cup is the same at any roll, so it takes one: two at a spot are then known to be alike."""

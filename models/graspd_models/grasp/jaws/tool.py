@@ -28,6 +28,8 @@ from graspd_models.grasp.tool import grasps_at
 class Jaws:
     """A `Tool`, which describes each method."""
 
+    steep = -0.5  # 60° from downward.
+
     def __init__(self, gripper: Gripper, options: PlanOptions, critic: Judge, around: Surroundings) -> None:
         self.effector = gripper
         self._solid, self._critic, self._around = gripper.solid, critic, around
@@ -104,4 +106,4 @@ class Jaws:
     def grasps(self, candidates: Candidates, out_from_table: Array) -> list[Grasp]:
         poses, around = candidates.poses, self._around
         widths = contact_widths(poses, candidates.openings, candidates.objects, around.clouds, self._hand)
-        return grasps_at(replace(candidates, widths=widths), self.effector, around.labels, out_from_table)
+        return grasps_at(replace(candidates, widths=widths), self, around.labels, out_from_table)

@@ -25,10 +25,10 @@ from graspd_sim.scenes.layouts import Layout
 from graspd_sim.trials.conditions import Conditions
 
 CUPS_PER_VIEW, DRAWN = 2, 24  # As many again are a step of the search away from those.
-COLOR_SHARE, THINNED_SHARE = 0.8, 0.2
+COLOR_SHARE, THINNED_SHARE, UNPACKED_SHARE = 0.88, 0.2, 0.6
 MAKES = ("rough", None, None, None)
 # Labels need no physics, so what is laid out by geometry alone serves too.
-DISPLAYS = {displays.packed_tote: 0.3, displays.strewn: 0.08, displays.towers: 0.04, displays.lineup: 0.08}
+DISPLAYS = {displays.packed_tote: 0.42, displays.strewn: 0.06, displays.towers: 0.03, displays.lineup: 0.07}
 
 
 def collect(models: Path | None, layouts: list[Layout], seed: tuple[int, ...]) -> Attempts:
@@ -58,7 +58,17 @@ def collect(models: Path | None, layouts: list[Layout], seed: tuple[int, ...]) -
 def _varied(layout: Layout, rng: Generator) -> Layout:
     choice = int(np.searchsorted(np.cumsum(list(DISPLAYS.values())), rng.random()))
     layout = list(DISPLAYS)[choice](TRAINING_OBJECTS, rng) if choice < len(DISPLAYS) else layout
+    if layout.style == "tote" and rng.random() < UNPACKED_SHARE:
+        return _partly_unpacked(layout, rng)
     return thinned(layout, rng) if layout.objects and rng.random() < THINNED_SHARE else layout
+
+
+def _partly_unpacked(layout: Layout, rng: Generator) -> Layout:
+    """With only the few that are nearest to one of them. A pair that is left looks like one carton."""
+    places = np.array([each.pose[:2, 3] for each in layout.objects])
+    apart = np.linalg.norm((places - rng.choice(places)) * rng.uniform(0.3, 1, 2), axis=1)
+    furthest = np.sort(apart)[min(rng.geometric(0.25), len(apart) - 1)] + 0.003  # A stack stays or goes whole.
+    return replace(layout, objects=[each for each, far in zip(layout.objects, apart, strict=True) if far < furthest])
 
 
 def _picks(space: Space, rng: Generator) -> Candidates:
