@@ -8,6 +8,8 @@ import pytest
 from building import TABLE, fixed, seen
 from graspd import Frame, GraspdError
 from graspd.geometry import invert, transform
+from graspd_models.detection.upright import turned
+from graspd_models.scene.reduction import reduce_frame
 from graspd_models.shape.completer import FREE_SPACE_SLACK
 from graspd_sim.benchmark.measures import overlap_f
 from graspd_sim.physics.objects import HELD_OUT_OBJECTS, kind_of
@@ -112,3 +114,11 @@ def test_flying_pixels_are_not_grasped(pipeline, world):
 def test_a_low_thing_of_the_tables_own_colour_is_found(pipeline, height):
     frame = seen(TABLE + fixed((-0.04, -0.03, 0), (0.04, 0.03, height)), (0, -0.4, 0.5))
     assert pipeline.detect(frame).labels[240, 320] == 1
+
+
+def test_a_camera_that_is_upside_down_finds_what_an_upright_one_does(pipeline, frame):
+    scan = reduce_frame(frame)
+    upright, inverted = pipeline.detection.detect(scan), pipeline.detection.detect(turned(scan))
+    assert upright.labels.max() == 3
+    assert (inverted.labels[::-1, ::-1] == upright.labels).mean() > 0.9999
+    assert inverted.up == pytest.approx(upright.up * (-1, -1, 1), abs=0.01)

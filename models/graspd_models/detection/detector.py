@@ -21,6 +21,7 @@ from graspd_models.detection.people import confirm_people, shows_a_body
 from graspd_models.detection.pieces import OBJECTNESS, PIXELS, Pieces, cut_pieces
 from graspd_models.detection.rims import close_rims
 from graspd_models.detection.unsensed import allowed_rises, outskirts_of
+from graspd_models.detection.upright import is_upside_down, turned, turned_back
 from graspd_models.detection.window import busy_window, cropped, put_back
 from graspd_models.runtime.folder import Model
 from graspd_models.scene.attachment import border_of
@@ -47,6 +48,10 @@ class Detector:
         self.model = Model("detection", models, {"image": (1, CHANNELS, "height", "width")})
 
     def detect(self, scan: Scan) -> Detected:
+        detected = self._in_window(scan)
+        return turned_back(self._in_window(turned(scan)), scan) if is_upside_down(detected) else detected
+
+    def _in_window(self, scan: Scan) -> Detected:
         window = busy_window(scan)
         return put_back(self._detect(cropped(scan, window)), scan, window) if window else self._detect(scan)
 

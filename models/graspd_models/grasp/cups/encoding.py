@@ -42,7 +42,7 @@ class Pictures(NamedTuple):
         size, views = around.occupancy.sight.depth.shape, around.scene.views
         colors, lines, unsensed = np.zeros((*size, 3), np.uint8), np.zeros((*size, 2), np.uint8), np.zeros(size, bool)
         for index, (scan, labels) in enumerate(views):
-            layer = index, *map(slice, labels.shape)
+            layer = np.s_[index, : labels.shape[0], : labels.shape[1]]
             unsensed[layer] = scan.unsensed
             if scan.color is not None:
                 colors[layer], lines[layer] = scan.color, lines_in(scan.color, labels)
