@@ -37,9 +37,11 @@ def collect(models: Path | None, layouts: list[Layout], seed: tuple[int, ...]) -
     detector, completer = Detector(models), Completer(models)
     for layout in layouts:
         layout = _varied(layout, rng)
+        if not layout.objects:
+            continue
         view = plain_example([layout], (240, 320), rng.random() < COLOR_SHARE, rng, MAKES[rng.integers(len(MAKES))])
         scene = scene_of(view, detector, completer)
-        if not scene.shapes or not layout.objects:
+        if not scene.shapes:
             continue
         cups = [replace(draw_cup(rng), name=str(number)) for number in range(CUPS_PER_VIEW)]
         around = surroundings_of(scene, PlanOptions(gripper=tuple(cups)))
@@ -58,9 +60,11 @@ def collect(models: Path | None, layouts: list[Layout], seed: tuple[int, ...]) -
 def _varied(layout: Layout, rng: Generator) -> Layout:
     choice = int(np.searchsorted(np.cumsum(list(DISPLAYS.values())), rng.random()))
     layout = list(DISPLAYS)[choice](TRAINING_OBJECTS, rng) if choice < len(DISPLAYS) else layout
+    if not layout.objects:
+        return layout
     if layout.style == "tote" and rng.random() < UNPACKED_SHARE:
         return _partly_unpacked(layout, rng)
-    return thinned(layout, rng) if layout.objects and rng.random() < THINNED_SHARE else layout
+    return thinned(layout, rng) if rng.random() < THINNED_SHARE else layout
 
 
 def _partly_unpacked(layout: Layout, rng: Generator) -> Layout:

@@ -24,7 +24,7 @@ from graspd_models.training.run import Run
 from graspd_models.training.shards import cached_shards
 
 LAYOUT_SHARDS = 10  # Of each of the two sorts.
-SHARDS, VIEWS_PER_SHARD = 72, 125
+SHARDS, VIEWS_PER_SHARD = 64, 125
 STEPS, BATCH, LEARNING_RATE = 12_000, 512, 3e-3
 BLUR = 0.1  # On what is the same for all of an object's grasps. Without it, each scene's outcomes are learned by heart.
 LIMITS = (
