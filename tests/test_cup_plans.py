@@ -10,6 +10,7 @@ import typer
 from arm_suite.cells import CELLS
 from graspd import CUPS, Client, InvalidInput, Memory, Reason
 from graspd.geometry import transform
+from graspd.values.effectors import find_fingers
 from graspd_cli.app import app
 from graspd_sim.benchmark.cartons import PackedCartons
 from graspd_sim.benchmark.clearing import tool_of
@@ -56,7 +57,7 @@ def mixed():
 @pytest.mark.parametrize("cup", [*CUPS.values(), replace(CUP, name="mine", diameter=0.012, vacuum=85_000)])
 def test_any_cup_lands_square_on_the_middle_of_a_slab(client, mixed, cup):
     world, frame = mixed
-    best = client.plan(frame, gripper=cup, max_mass=0.3).grasps[0]
+    best = client.plan(frame, gripper=cup, max_mass=0.3, target=(250, 240)).grasps[0]
     assert (best.gripper, best.opening, best.width) == (cup, 0, 0)
     assert best.pose[:3, 3] == pytest.approx((-0.08, 0, 0.03), abs=0.035)
     assert best.pose[2, 3] == pytest.approx(0.03, abs=0.003)
@@ -139,14 +140,15 @@ def test_an_arm_takes_the_lip_to_the_grasp(client, mixed):
     assert lip == pytest.approx(best.pose, abs=0.002)
 
 
-def test_a_cloth_is_not_pinched_by_a_cup(client):
+def test_what_needs_fingers_refuses_a_cup():
     with pytest.raises(InvalidInput, match="cup_30 is a cup"):
-        client.locate(np.zeros((100, 3)), None, gripper="cup_30")
+        find_fingers("cup_30")
 
 
 def test_the_command_the_station_and_pictures_say_which_tool(pipeline, mixed, tmp_path, capsys):
     frame = mixed[1]
-    arguments = ["plan", *save_frame(frame, tmp_path), "--gripper", "franka_hand", "--gripper", "cup_30", "--json"]
+    depth, camera, _ = save_frame(frame, tmp_path)
+    arguments = ["plan", depth, "--camera", camera, "--gripper", "franka_hand", "--gripper", "cup_30", "--json"]
     typer.main.get_command(app).main(list(map(str, arguments)), standalone_mode=False)
     assert {grasp["gripper"] for grasp in json.loads(capsys.readouterr().out)["grasps"]} <= set(BOTH)
     with serving(Eye(frame), pipeline, gripper=BOTH) as cell, cell.connect() as line:
