@@ -21,7 +21,7 @@ from rclpy.serialization import deserialize_message
 from rosbags.highlevel import AnyReader
 from rosgraph_msgs.msg import Clock
 from sensor_msgs import msg as sensor_msgs
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -29,7 +29,7 @@ from visualization_msgs.msg import MarkerArray
 PERIOD, PATIENCE = 0.1, 120
 LAG = 10**9 // 2  # Nanoseconds by which the images are behind /clock.
 ROWS = ("scores", "openings", "path")
-OUTPUTS = {"grasps": PoseArray, "markers": MarkerArray} | dict.fromkeys(ROWS, Float64MultiArray)
+OUTPUTS = {"grasps": PoseArray, "markers": MarkerArray, "grippers": String} | dict.fromkeys(ROWS, Float64MultiArray)
 NODE = [sys.executable, "-m", "graspd_ros", "--ros-args"]
 
 
@@ -113,6 +113,7 @@ class Caller:
             "stamp": grasps.header.stamp.sec + grasps.header.stamp.nanosec / 1e9,
             "poses": [row_of(pose) for pose in grasps.poses],
             "hands": [row_of(each.pose) for each in self.heard["markers"].markers if each.points],
+            "grippers": json.loads(self.heard["grippers"].data),
             **{name: list(self.heard[name].data) for name in ROWS},
         }
 

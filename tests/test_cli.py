@@ -22,6 +22,7 @@ def test_plan_prints_the_pipelines_grasps_in_process_and_through_a_server(argume
         printed = json.loads(graspd(*arguments, "--json", *extra).stdout)
         first = printed["grasps"][0]
         assert first.pop("load")["size"] == pytest.approx(best.load.size)
+        assert first.pop("gripper") == "franka_hand"
         assert first.keys() == {"pose", "opening", "score", "object_id", "width", "pregrasp", "retreat", "hang"}
         for name, value in first.items():
             assert np.allclose(value, getattr(best, name), rtol=0, atol=1e-12)

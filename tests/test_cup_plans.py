@@ -19,7 +19,7 @@ from graspd_sim.physics.carry import carry
 from graspd_sim.physics.items import Item
 from graspd_sim.physics.rays import Bodies
 from graspd_sim.physics.rigid_world import RigidWorld
-from graspd_sim.physics.seal import Seal, seal_of
+from graspd_sim.physics.seal import bears_weights, seal_of
 from graspd_sim.physics.solids import box, ellipsoid
 from graspd_sim.sensors.stereo import StereoCamera
 from graspd_sim.sensors.views import orbit
@@ -55,13 +55,14 @@ def mixed():
 
 
 @pytest.mark.parametrize("cup", [*CUPS.values(), replace(CUP, name="mine", diameter=0.012, vacuum=85_000)])
-def test_any_cup_lands_square_on_the_middle_of_a_slab(client, mixed, cup):
+def test_any_cup_lands_on_a_slab_where_it_bears_it(client, mixed, cup):
     world, frame = mixed
-    best = client.plan(frame, gripper=cup, max_mass=0.3, target=(250, 240)).grasps[0]
+    mass = cup.force / 150
+    best = client.plan(frame, gripper=cup, max_mass=mass, target=(250, 240)).grasps[0]
     assert (best.gripper, best.opening, best.width) == (cup, 0, 0)
-    assert best.pose[:3, 3] == pytest.approx((-0.08, 0, 0.03), abs=0.035)
     assert best.pose[2, 3] == pytest.approx(0.03, abs=0.003)
-    assert isinstance(seal_at(world, best), Seal)
+    assert best.retreat[:3, 3] - best.pose[:3, 3] == pytest.approx((0, 0, 0.1), abs=0.001)
+    assert bears_weights(cup, seal_at(world, best), np.array(mass), world.centre(0))
 
 
 def test_each_thing_gets_the_tool_that_can_take_it_in_one_ranking(client, pipeline, split, mixed):
@@ -94,9 +95,9 @@ def test_a_stream_keeps_to_one_tool_and_one_place(client, mixed):
         assert later.pose == pytest.approx(plan.grasps[0].pose, abs=0.002)
 
 
-def test_the_top_of_a_heap_goes_first(client):
-    card = Item.of("lid", [box((0.09, 0.16, 0.02))])
-    world, frame = staged((SLAB, at(0, 0, 0.015)), (card, at(0.045, 0, 0.04)))
+def test_what_is_seen_to_lie_across_another_thing_goes_first(client):
+    card = Item.of("lid", [box((0.06, 0.16, 0.02))])
+    world, frame = staged((SLAB, at(0, 0, 0.015)), (card, at(0.02, 0, 0.04)))
     assert [seal_at(world, client.plan(frame, gripper=CUP, seed=seed).grasps[0]).item for seed in range(3)] == [1] * 3
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -43,7 +44,8 @@ def folder(frame, tmp_path, monkeypatch):
     save_frame(frame, tmp_path)
     Path("examples").symlink_to(ROOT / "examples")
     np.save("cloud.npy", SHEET)
-    Path("my_gripper.toml").write_text(blocks("toml")[0].values[0])
+    for text in (each.values[0] for each in blocks("toml")):
+        Path(f"{tomllib.loads(text)['name']}.toml").write_text(text)
 
 
 @pytest.mark.parametrize("code", [each for each in blocks("") if re.search("^graspd ", each.values[0], re.M)])

@@ -102,7 +102,7 @@ def test_the_planner_hears_only_of_its_failures_and_three_end_the_round():
     assert [attempt.outcome for attempt in played.attempts] == ["dropped"] * 3
     assert (played.objects, played.taken, len(played.failures)) == (6, 0, 3)
     assert [{key: len(value) for key, value in options.items()} for _, options in planner.asked] == [
-        {"avoid": count} for count in range(3)
+        {"avoid": count, "gripper": 1} for count in range(3)
     ]
     first, second, _ = (frame for frame, _ in planner.asked)
     assert np.array_equal(first.world_from_camera, second.world_from_camera)
@@ -122,7 +122,7 @@ def test_a_round_depends_only_on_its_seed_and_number():
 
 
 def test_rates_are_pooled_over_rounds():
-    steady, two = Attempt(0.9, "steady", 0, ("a",), None), Attempt(0.5, "two", 0, ("a", "b"), None)
+    steady, two = Attempt(0.9, "steady", 0, ("a",), None, "hand"), Attempt(0.5, "two", 0, ("a", "b"), None, "hand")
     rounds = [
         Round("0", 5, 4, [steady] * 4),
         Round("1", 5, 5, [steady, two, two, two._replace(outcome="dropped")]),

@@ -91,6 +91,7 @@ def test_a_played_recording_gives_the_grasps_of_graspd_plan(seen, folder, capsys
     replied = [grasp["pose"] for grasp in answer["reply"]["grasps"]]
     for poses in (poses_of(answer["poses"]), poses_of(answer["hands"]), replied):
         np.testing.assert_allclose(poses, [grasp["pose"] for grasp in expected], atol=0.001, rtol=0)
+    assert answer["grippers"] == [grasp["gripper"] for grasp in expected]
     for name in ("score", "opening"):
         assert answer[f"{name}s"] == pytest.approx([grasp[name] for grasp in expected], abs=0.001)
 

@@ -18,7 +18,7 @@ def read_settings(path: Path) -> tuple[Kind, dict[str, Any]]:
             raise ValueError("it is over 64 KiB")
         settings: dict[str, Any] = _lower_case(tomllib.loads(path.read_text("utf-8-sig")))
     except UnicodeError:
-        raise InvalidInput(f"gripper: {path} is not UTF-8 text; save it as UTF-8") from None
+        raise InvalidInput(f"gripper: the file is not UTF-8 text; save it as UTF-8 (in {path})") from None
     except (OSError, ValueError, RecursionError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InvalidInput(f"gripper: cannot read the TOML file: {cause} (in {path})") from None
