@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graspd.geometry import transform
 from graspd.protocols import GraspPlanner
 from graspd.values.cups import Cup
 from graspd.values.plan import Grasp
@@ -44,7 +45,7 @@ class CupTwins:
         if not isinstance(seal, Seal):
             return seal
         item = twin.objects[seal.item].item
-        centre = (twin.table_from_camera @ np.append(item.centre, 1))[:3]
+        centre = transform(twin.table_from_camera, item.centre)
         return "borne" if bears_weights(self.cup, seal, np.array(item.mass(DENSITY)), centre) else "dropped"
 
     def _play_all(self, planner: GraspPlanner, folders: Sequence[Path]) -> list[Tried]:

@@ -121,10 +121,8 @@ def _outline_of(cup: Cup) -> tuple[Probes, Array]:
     """Its probes and its hull."""
     rings, extras = cup.solid.rings(), cup.solid.extras
     coarse = np.concatenate([rings[1:, :, ::4].reshape(-1, 3), rings[1].mean(0)[::4], *corners_of(extras)])
-    swept = swept_lattice(cup.solid.envelope[1:])
-    radii = np.hypot(swept[:, 0], swept[:, 1])
-    is_round = np.arange(len(swept)) < len(swept_lattice(cup.solid.envelope[1:3]))
-    swept[is_round, :2] *= (np.abs(swept[:, :2]).max(1) / np.maximum(radii, 1e-6))[is_round, None]
-    points = np.pad(np.concatenate([coarse, swept]), ((0, 0), (0, 1)))
+    swept = swept_lattice(cup.solid.envelope[1:3])  # The boxes around the stem and the body, which are then rounded.
+    swept[:, :2] *= (np.abs(swept[:, :2]).max(1) / np.maximum(np.hypot(swept[:, 0], swept[:, 1]), 1e-6))[:, None]
+    points = np.pad(np.concatenate([coarse, swept, swept_lattice(extras).reshape(-1, 3)]), ((0, 0), (0, 1)))
     hull = np.concatenate([rings[0, 1, ::4], rings[2, :, ::2].reshape(-1, 3), *corners_of(extras)])
     return Probes(np.ascontiguousarray(points.T, f32), len(coarse)), hull.astype(f32)
